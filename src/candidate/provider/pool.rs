@@ -1,0 +1,119 @@
+//! A model that is asked several questions at a time.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+
+use super::Endpoint;
+use super::call::{CallEnd, Caller};
+use super::throttle::Throttle;
+use crate::candidate::{Candidate, Event};
+use crate::exam::{ApiPace, Ask, Channel, Cost, Halt, Manner, Outcome, Record, Reply, Seat, Session};
+
+/// After this many cases in a row fail with no answer in between, the provider is taken to be down.
+const OUTAGE: usize = 5;
+
+#[derive(Debug)]
+pub struct Pool {
+    caller: Arc<Caller>,
+    calls: JoinSet<Finished>,
+    events: VecDeque<Event>,
+    answers: u64,
+    failed_in_a_row: Vec<Seat>,
+}
+
+#[derive(Debug)]
+struct Finished {
+    ask: Ask,
+    end: CallEnd,
+    cost: Cost,
+    /// How many answers the pool had when the call began.
+    answers_before: u64,
+}
+
+impl Pool {
+    pub fn new(endpoint: Endpoint, pace: ApiPace) -> Self {
+        let caller =
+            Caller { endpoint, pace, throttle: Throttle::new(pace.concurrency), stopping: CancellationToken::new() };
+        Self {
+            caller: Arc::new(caller),
+            calls: JoinSet::new(),
+            events: VecDeque::new(),
+            answers: 0,
+            failed_in_a_row: Vec::new(),
+        }
+    }
+
+    fn conclude(&mut self, Finished { ask, end, mut cost, answers_before }: Finished) {
+        let redactor = &self.caller.endpoint.redactor;
+        let mut outage = None;
+        let mut outcome = match end {
+            CallEnd::Withdrawn => return self.events.push_back(Event::Withdrawn(ask.id)),
+            CallEnd::Fatal(message) => {
+                return self
+                    .events
+                    .extend([Event::Halt(Halt::Provider(redactor.message(&message))), Event::Withdrawn(ask.id)]);
+            }
+            CallEnd::Settled(outcome) => {
+                self.answers += 1;
+                self.failed_in_a_row.clear();
+                outcome
+            }
+            CallEnd::Outage(message) => {
+                // Slow cases end last and together. That is no outage if others were answered meanwhile.
+                self.failed_in_a_row.extend((answers_before == self.answers).then_some(ask.asking.seat));
+                outage = (self.failed_in_a_row.len() >= OUTAGE).then(|| redactor.message(&message));
+                Outcome::ApiError { message }
+            }
+        };
+        redactor.reply(&mut outcome, &mut cost);
+        self.events.push_back(Event::Reply(Reply { cost: Some(cost), ..Reply::to(ask.id, outcome) }));
+        if let Some(message) = outage {
+            self.events.extend(self.failed_in_a_row.drain(..).map(|seat| Event::Record(Record::Reopened(seat))));
+            self.events.push_back(Event::Halt(Halt::Provider(format!(
+                "the provider failed {OUTAGE} cases in a row: {message}"
+            ))));
+        }
+    }
+}
+
+impl Candidate for Pool {
+    fn session(&self) -> Session {
+        Session { channel: Channel::Api, api: Some(self.caller.pace) }
+    }
+
+    fn manner(&self) -> Manner {
+        Manner { warm_cache: true, paid: true, ..Manner::holding(self.caller.pace.concurrency) }
+    }
+
+    fn ask(&mut self, ask: Ask) {
+        let (caller, answers_before) = (Arc::clone(&self.caller), self.answers);
+        self.calls.spawn(async move {
+            let mut cost = Cost::default();
+            Finished { end: caller.call(&ask, &mut cost).await, ask, cost, answers_before }
+        });
+    }
+
+    async fn next_event(&mut self) -> Event {
+        loop {
+            if let Some(event) = self.events.pop_front() {
+                return event;
+            }
+            match self.calls.join_next().await {
+                Some(Ok(finished)) => self.conclude(finished),
+                Some(Err(error)) => std::panic::resume_unwind(error.into_panic()),
+                None => std::future::pending().await,
+            }
+        }
+    }
+
+    fn has_news(&self) -> bool {
+        !self.events.is_empty()
+    }
+
+    fn wind_down(&mut self) {
+        self.caller.stopping.cancel();
+    }
+}

@@ -1,0 +1,104 @@
+//! Taking credentials out of whatever a server sends back.
+
+use std::sync::LazyLock;
+
+use base64::Engine;
+use regex::Regex;
+use serde_json::Value;
+
+use crate::exam::{Cost, Outcome};
+use crate::secret::Secret;
+
+const REDACTED: &str = "[REDACTED]";
+
+#[derive(Debug)]
+pub struct Redactor {
+    /// Each key as it is, and as a server might encode it. The longest come first.
+    forms: Vec<Secret>,
+}
+
+impl Redactor {
+    pub fn new(keys: impl Iterator<Item = Secret>) -> Self {
+        let mut forms: Vec<String> = Vec::new();
+        for key in keys {
+            let key = key.expose().trim();
+            let in_json = crate::json::compact(&key);
+            let in_json = &in_json[1..in_json.len() - 1];
+            let escape = |byte: u8| {
+                if byte.is_ascii_alphanumeric() || b"-_.~".contains(&byte) {
+                    char::from(byte).to_string()
+                } else {
+                    format!("%{byte:02X}")
+                }
+            };
+            forms.extend([
+                key.to_owned(),
+                in_json.to_owned(),
+                in_json.replace('/', "\\/"),
+                key.bytes().map(escape).collect(),
+            ]);
+            forms.extend((key.len() >= 8).then(|| base64::engine::general_purpose::STANDARD_NO_PAD.encode(key)));
+        }
+        forms.sort_by(|a, b| b.len().cmp(&a.len()).then_with(|| a.cmp(b)));
+        forms.dedup();
+        Self { forms: forms.into_iter().filter(|form| form.len() >= 3).filter_map(Secret::new).collect() }
+    }
+
+    /// An error's text, without the known keys or anything that has a key's shape, at a bounded length.
+    pub fn message(&self, message: &str) -> String {
+        static SHAPES: LazyLock<Regex> = LazyLock::new(|| {
+            crate::pattern::fixed(
+                r#"sk-[A-Za-z0-9_-]{12,}|AIza[A-Za-z0-9_-]{20,}|Bearer\s+[A-Za-z0-9._-]{12,}|(?i:api[_-]?key)["'\s:=]+[A-Za-z0-9._-]{12,}"#,
+            )
+        });
+        let known = self.forms.iter().fold(message.to_owned(), |text, form| text.replace(form.expose(), REDACTED));
+        crate::wording::excerpt(&SHAPES.replace_all(&known, REDACTED), 1000)
+    }
+
+    /// An answer is evidence, so only the known keys are taken out of it.
+    fn text(&self, text: &mut String) {
+        // A short word such as `ollama` is a placeholder for a local server, and may well be in an answer.
+        let is_placeholder = |form: &str| form.len() < 8 && form.chars().all(char::is_alphabetic);
+        for form in self.forms.iter().map(Secret::expose).filter(|form| !is_placeholder(form)) {
+            if text.contains(form) {
+                *text = text.replace(form, REDACTED);
+            }
+        }
+    }
+
+    fn value(&self, value: &mut Value) {
+        match value {
+            Value::String(text) => self.text(text),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.value(item)),
+            Value::Object(members) => {
+                for (mut name, mut member) in std::mem::take(members) {
+                    self.text(&mut name);
+                    self.value(&mut member);
+                    members.insert(name, member);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// All that is about to be journalled of one reply.
+    pub fn reply(&self, outcome: &mut Outcome, cost: &mut Cost) {
+        match outcome {
+            Outcome::Answered(answer) => {
+                self.text(&mut answer.text);
+                answer.echo.iter_mut().for_each(|echo| self.value(echo));
+                for call in &mut answer.tool_calls {
+                    self.text(&mut call.tool);
+                    self.value(&mut call.params);
+                }
+            }
+            Outcome::Filtered { text } => self.text(text),
+            Outcome::ApiError { message } => *message = self.message(message),
+            _ => {}
+        }
+        for label in [&mut cost.request_id, &mut cost.stop_reason].into_iter().flatten() {
+            self.text(label);
+            label.truncate(label.floor_char_boundary(200));
+        }
+    }
+}

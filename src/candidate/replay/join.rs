@@ -1,0 +1,121 @@
+//! Joining the entries that name their question to the cases of this run.
+
+use std::collections::HashMap;
+
+use indexmap::IndexMap;
+
+use super::{Joined, Recorded, Slot};
+use crate::exam::{Ledger, Seat};
+use crate::input::Flaw;
+use crate::suite::CaseFinder;
+use crate::wording::count;
+
+/// Entries that matched no case are listed up to this number, and counted beyond it.
+const LISTED: usize = 50;
+
+/// An entry that claims a slot, with the attempt that it answered.
+type Claim = (Recorded, u32);
+
+/// The answers by slot, and warnings about the entries that fit none.
+pub fn join(entries: Vec<Recorded>, ledger: &Ledger) -> Result<(HashMap<Slot, Joined>, Vec<String>), Flaw> {
+    let finder = CaseFinder::new(ledger.paper());
+    let mut claims: IndexMap<Slot, Vec<Claim>> = IndexMap::new();
+    let mut unmatched = Vec::new();
+    for entry in entries {
+        match slot_of(&entry, &finder, ledger)? {
+            Some((mut slot, attempt)) => {
+                // Under `--repeat`, answers to one case that name no sample fill its samples in turn.
+                let next = |slot: &Slot| Seat { sample: slot.0.sample + 1, ..slot.0.clone() };
+                while entry.sample.is_none()
+                    && entry.ask_id.is_none()
+                    && claims.contains_key(&slot)
+                    && ledger.position(&next(&slot)).is_some()
+                {
+                    slot.0 = next(&slot);
+                }
+                claims.entry(slot).or_default().push((entry, attempt));
+            }
+            None => unmatched.push(entry),
+        }
+    }
+    let mut answers = HashMap::with_capacity(claims.len());
+    for (slot, mut rivals) in claims {
+        let winner = rivals.remove(choose(&slot.0.case_id, &rivals)?).0;
+        unmatched.extend(rivals.into_iter().map(|(entry, _)| entry).filter(|entry| entry.outcome != winner.outcome));
+        answers.insert(slot, Joined { outcome: winner.outcome, by_order: false });
+    }
+    Ok((answers, warnings(&unmatched, &finder)))
+}
+
+fn slot_of(entry: &Recorded, finder: &CaseFinder<'_>, ledger: &Ledger) -> Result<Option<(Slot, u32)>, Flaw> {
+    if let Some(ask_id) = &entry.ask_id {
+        let asking = ledger
+            .asking_named(ask_id)
+            .filter(|asking| entry.hint.case_id.as_ref().is_none_or(|id| *id == asking.seat.case_id));
+        return Ok(asking.map(|asking| ((asking.seat, asking.turn), asking.attempt)));
+    }
+    let found = finder.find(&entry.hint).map_err(|ambiguous| Flaw {
+        line: entry.line,
+        ..Flaw::new(ambiguous.to_string(), "give the entry its `master` and the `index` of the case that it answers")
+    })?;
+    let Some(case) = found.map(|position| &ledger.paper().cases[position]) else { return Ok(None) };
+    let asked_here = case.turns.get(entry.turn as usize);
+    let is_same_turn =
+        asked_here.is_some_and(|here| entry.asked.as_ref().is_none_or(|there| there.trim() == here.trim()));
+    let sample = entry.sample.unwrap_or(0);
+    Ok((is_same_turn && sample < ledger.samples())
+        .then(|| ((Seat { case_id: case.id.clone(), sample }, entry.turn), 0)))
+}
+
+/// Which of several entries for one question is its answer.
+fn choose(case_id: &str, rivals: &[Claim]) -> Result<usize, Flaw> {
+    let rank = |(entry, attempt): &Claim| (*attempt, !entry.outcome.is_malformed(), entry.hint.numbers(case_id));
+    let best = rivals.iter().map(rank).max();
+    let mut tied = rivals
+        .iter()
+        .enumerate()
+        .filter(|(_, claim)| Some(rank(claim)) == best)
+        .map(|(position, (entry, _))| (position, entry));
+    let Some((position, first)) = tied.next() else { return Ok(0) };
+    match tied.find(|(_, other)| other.outcome != first.outcome && !other.from_pipe) {
+        None => Ok(position),
+        Some((_, other)) => {
+            let also = first.line.map(|line| format!(", here and on line {line}")).unwrap_or_default();
+            let problem = format!("is ambiguous: it has two different answers to {case_id}{also}");
+            Err(Flaw {
+                line: other.line,
+                ..Flaw::new(problem, "remove one, or ask the case several times with --repeat")
+            })
+        }
+    }
+}
+
+fn warnings(unmatched: &[Recorded], finder: &CaseFinder<'_>) -> Vec<String> {
+    let mut other_suites: IndexMap<&str, usize> = IndexMap::new();
+    let mut strays = Vec::new();
+    for entry in unmatched {
+        match entry.hint.suite().filter(|suite| finder.suite(suite).is_none()) {
+            Some(suite) => *other_suites.entry(suite).or_default() += 1,
+            None => strays.push(entry),
+        }
+    }
+    let stray = |entry: &&Recorded| {
+        let line = entry.line.map(|line| format!(" on line {line}")).unwrap_or_default();
+        let about = entry.ask_id.as_ref().map_or_else(|| entry.hint.to_string(), |id| format!("ask_id {id}"));
+        format!("a transcript entry{line} matched no case, or one that has another answer: {about}")
+    };
+    let mut warnings: Vec<String> = strays.iter().take(LISTED).map(stray).collect();
+    if strays.len() > LISTED {
+        warnings.push(format!("{} more of the transcript's entries matched no case", strays.len() - LISTED));
+    }
+    if !other_suites.is_empty() {
+        let suites: Vec<String> =
+            other_suites.iter().take(LISTED).map(|(suite, entries)| format!("{suite} ({entries})")).collect();
+        let entries = count(other_suites.values().sum(), "transcript entry");
+        warnings.push(format!(
+            "{entries} matched no case, being for suites that are not in this run: {}",
+            suites.join(", ")
+        ));
+    }
+    warnings
+}

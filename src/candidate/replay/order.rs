@@ -1,0 +1,78 @@
+//! Pairing a transcript's replies that have no id, also when the run is already under way.
+
+use std::collections::HashMap;
+
+use super::{Joined, Slot};
+use crate::exam::{Ledger, Outcome};
+use crate::input::Flaw;
+use crate::wording::count;
+
+/// A seat's position in the ledger, and a turn.
+type Place = (usize, u32);
+
+/// Adds `replies` to `answers`, in order. Returns a warning if some are left over.
+///
+/// A transcript may hold the whole run, or only what was still open. The replies that the run
+/// already has show which, and where it stopped.
+pub fn pair(
+    replies: Vec<Outcome>,
+    ledger: &Ledger,
+    answers: &mut HashMap<Slot, Joined>,
+) -> Result<Option<String>, Flaw> {
+    if replies.is_empty() {
+        return Ok(None);
+    }
+    let turns_of = |position| (0..ledger.case(position).turns.len() as u32).map(move |turn| (position, turn));
+    let unclaimed = |&(position, turn): &Place| !answers.contains_key(&(ledger.seat(position), turn));
+    let places: Vec<Place> = (0..ledger.total()).flat_map(turns_of).filter(unclaimed).collect();
+    let is_open = |&(position, turn): &Place| ledger.is_open(position) && turn >= ledger.asking(position).turn;
+    let is_fresh = |place: &Place| is_open(place) && ledger.asking(place.0).attempt == 0;
+
+    let hashes: Vec<String> = replies.iter().map(Outcome::digest).collect();
+    let agreement = |start: usize| {
+        let kept =
+            walk(&places[start..], &replies, ledger).map(|(position, turn)| ledger.reply_hash(position, turn as usize));
+        kept.zip(&hashes).filter_map(|(kept, hash)| Some(kept? == hash))
+    };
+    let begins_alike = |start: usize| agreement(start).next() == Some(true);
+    let anchor = (0..places.len())
+        .filter(|&start| !is_fresh(&places[start]))
+        .find(|&start| agreement(start).all(|same| same) && begins_alike(start));
+    let targets: Vec<Place> = match anchor.or(begins_alike(0).then_some(0)) {
+        Some(start) => walk(&places[start..], &replies, ledger).collect(),
+        None => {
+            let open: Vec<Place> = places.iter().copied().filter(is_open).collect();
+            if replies.len() > open.len() && open.len() < places.len() {
+                let problem = format!(
+                    "is ambiguous: its {} have no ids, differ from those the run has, and outnumber its open questions",
+                    count(replies.len(), "reply")
+                );
+                return Err(Flaw::new(
+                    problem,
+                    "give the replies their `case_id`, or leave only those for the open questions",
+                ));
+            }
+            walk(&open, &replies, ledger).collect()
+        }
+    };
+    let left_over = replies.len() - targets.len();
+    for ((position, turn), outcome) in targets.into_iter().zip(replies) {
+        answers.insert((ledger.seat(position), turn), Joined { outcome, by_order: true });
+    }
+    Ok((left_over > 0).then(|| {
+        format!(
+            "{} left over in the transcript matched no case, so the pairing by order may have slipped",
+            count(left_over, "reply")
+        )
+    }))
+}
+
+/// The place of each reply. A conversation ends at a reply that cannot be graded, as it does live.
+fn walk<'a>(places: &'a [Place], replies: &'a [Outcome], ledger: &'a Ledger) -> impl Iterator<Item = Place> + 'a {
+    let mut places = places.iter().copied().peekable();
+    replies.iter().map_while(move |reply| {
+        let place = places.next()?;
+        while reply.gradable(ledger.case(place.0)).is_none() && places.next_if(|next| next.0 == place.0).is_some() {}
+        Some(place)
+    })
+}

@@ -1,0 +1,226 @@
+//! Reading a transcript in any of its four forms.
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use crate::exam::{Answer, Asking, History, Ledger, Outcome, ToolCall};
+use crate::input::{self, Flaw, InputError, numbered_lines};
+use crate::protocol::{ANSWER_TAG, parse_line};
+use crate::suite::CaseHint;
+
+#[derive(Debug, Default)]
+pub struct Transcript {
+    pub(super) path: PathBuf,
+    pub(super) named: Vec<Recorded>,
+    /// Replies that say nothing of their question, in order.
+    pub(super) anonymous: Vec<Outcome>,
+}
+
+/// One answer, with all that is known of its question.
+#[derive(Debug)]
+pub struct Recorded {
+    pub line: Option<usize>,
+    pub hint: CaseHint,
+    /// An id that viva made.
+    pub ask_id: Option<String>,
+    pub sample: Option<u32>,
+    pub turn: u32,
+    /// What was asked in that turn.
+    pub asked: Option<String>,
+    pub outcome: Outcome,
+    /// It was a line on a pipe, where the first of two replies stands.
+    pub from_pipe: bool,
+}
+
+/// A line of answers, or an entry of a report.
+#[derive(Debug, Deserialize)]
+#[serde(expecting = "a JSON object")]
+struct Written {
+    #[serde(alias = "suite")]
+    master: Option<String>,
+    index: Option<usize>,
+    case_id: Option<String>,
+    sample: Option<u32>,
+    #[serde(alias = "q")]
+    question: Option<String>,
+    #[serde(alias = "content", alias = "answer", default, deserialize_with = "present")]
+    response: Option<Option<String>>,
+    tool_calls: Option<Vec<ToolCall>>,
+    finish_reason: Option<String>,
+    status: Option<String>,
+    error: Option<String>,
+    turns: Option<Vec<Written>>,
+    /// Present in a report's suite.
+    results: Option<Vec<Written>>,
+    /// Present in an object around a report.
+    suites: Option<Vec<Written>>,
+    model: Option<String>,
+    max_output_tokens: Option<u64>,
+}
+
+/// Tells `"response": null`, which is an empty answer, from no such key.
+fn present<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<Option<String>>, D::Error> {
+    Option::deserialize(from).map(Some)
+}
+
+const FORMS: &str = r#"give lines such as {"master": "…", "question": "…", "response": "…"}, [BOTMARK_A] lines, a JSON report, or a run folder"#;
+
+impl Transcript {
+    pub fn read(path: &Path) -> Result<Self, InputError> {
+        let bytes = input::read_bytes(path, crate::limits::TRANSCRIPT)?;
+        let mut transcript = Self { path: path.to_owned(), ..Self::default() };
+        transcript.add_file(bytes).map_err(|flaw| flaw.in_file(path))?;
+        if transcript.named.is_empty() && transcript.anonymous.is_empty() {
+            return Err(Flaw::new("holds no answers", FORMS).in_file(path));
+        }
+        Ok(transcript)
+    }
+
+    /// The answers of another run.
+    pub fn of_run(path: &Path, ledger: &Ledger, history: History) -> Self {
+        let mut named = Vec::new();
+        for (position, seat) in history.seats.into_iter().enumerate() {
+            let case = ledger.case(position);
+            let hint = CaseHint {
+                case_id: Some(case.id.clone()),
+                question: Some(case.question().to_owned()),
+                ..CaseHint::default()
+            };
+            named.extend(seat.turns.into_iter().zip(&case.turns).map(|(settled, asked)| Recorded {
+                sample: Some(settled.asking.seat.sample),
+                turn: settled.asking.turn,
+                asked: Some(asked.clone()),
+                ..Recorded::new(None, hint.clone(), settled.outcome)
+            }));
+        }
+        Self { path: path.to_owned(), named, anonymous: Vec::new() }
+    }
+
+    fn add_file(&mut self, bytes: Vec<u8>) -> Result<(), Flaw> {
+        // On the pipe, bytes that are not UTF-8 cost one reply. They cost no more here.
+        let has_tag = memchr::memmem::find(&bytes, ANSWER_TAG.as_bytes()).is_some();
+        if has_tag && self.add_tagged(&bytes) {
+            return Ok(());
+        }
+        let text = input::decode(bytes)?.text;
+        if !has_tag && text.contains(ANSWER_TAG) && self.add_tagged(text.as_bytes()) {
+            return Ok(());
+        }
+        let text = input::with_lf(text);
+        let first_line = numbered_lines(&text).next().map_or("", |(_, line)| line);
+        if first_line.starts_with('[') || first_line == "{" {
+            let list = || serde_json::from_str::<Vec<Written>>(&text);
+            let items = if first_line == "{" { serde_json::from_str(&text).map(|one| vec![one]) } else { list() };
+            return self.add_all(items.map_err(|error| Flaw::json(&error, FORMS))?, None);
+        }
+        numbered_lines(&text).try_for_each(|(line, json)| {
+            let written = serde_json::from_str(json).map_err(|error| Flaw::json(&error, FORMS));
+            written.and_then(|written| self.add_all(vec![written], Some(line))).map_err(|flaw| flaw.on_line(line))
+        })
+    }
+
+    /// Adds the `[BOTMARK_A]` lines, and says whether there were any.
+    fn add_tagged(&mut self, bytes: &[u8]) -> bool {
+        let separator = if bytes.contains(&b'\n') { b'\n' } else { b'\r' };
+        let mut found = false;
+        for (line, reply) in (1..)
+            .zip(bytes.split(|&byte| byte == separator))
+            .filter_map(|(line, bytes)| Some((line, parse_line(bytes)?)))
+        {
+            found = true;
+            if !reply.has_id() {
+                self.anonymous.push(reply.outcome);
+                continue;
+            }
+            // Another tool's `ask_id` means nothing here, and its `case_id` still does.
+            let ask_id = reply.ask_id.filter(|id| Asking::parse_id(id).is_some() || reply.case_id.is_none());
+            let hint = CaseHint { case_id: reply.case_id, ..CaseHint::default() };
+            self.named.push(Recorded { ask_id, from_pipe: true, ..Recorded::new(Some(line), hint, reply.outcome) });
+        }
+        found
+    }
+
+    fn add_all(&mut self, items: Vec<Written>, line: Option<usize>) -> Result<(), Flaw> {
+        let mut instruments: Vec<_> = items
+            .iter()
+            .filter(|item| item.results.is_some() && item.model.is_some())
+            .map(|suite| (&suite.model, suite.max_output_tokens))
+            .collect();
+        instruments.dedup();
+        if instruments.len() > 1 {
+            let problem =
+                "holds answers of different models or output budgets, and one figure over them would describe none";
+            return Err(Flaw::new(problem, "replay each model's suites into a run of their own"));
+        }
+        for mut item in items {
+            match (item.suites.take(), item.results.take()) {
+                (Some(suites), _) => self.add_all(suites, line)?,
+                (None, Some(results)) => {
+                    results
+                        .into_iter()
+                        .try_for_each(|entry| self.add(Written { master: item.master.clone(), ..entry }, line))?;
+                }
+                (None, None) => self.add(item, line)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, mut entry: Written, line: Option<usize>) -> Result<(), Flaw> {
+        let hint = CaseHint {
+            suite: entry.master.take(),
+            index: entry.index,
+            case_id: entry.case_id.take(),
+            question: entry.question.take(),
+        };
+        if hint.case_id.is_none() && hint.question.is_none() && hint.index.is_none() {
+            return Err(Flaw::new("an entry has no `question`, `case_id` or `index`", FORMS));
+        }
+        let (sample, mut turns) = (entry.sample, entry.turns.take().unwrap_or_default());
+        // A conversation's status belongs to its last turn, unless it was only left unfinished.
+        match turns.last_mut() {
+            Some(last) => {
+                (last.status, last.error) = (entry.status.filter(|status| status != "unanswered"), entry.error)
+            }
+            None => turns.push(entry),
+        }
+        for (turn, mut written) in (0..).zip(turns) {
+            let asked = written.question.take();
+            let recorded = |outcome| Recorded { sample, turn, asked, ..Recorded::new(line, hint.clone(), outcome) };
+            self.named.extend(written.outcome()?.map(recorded));
+        }
+        Ok(())
+    }
+}
+
+impl Written {
+    /// `None` for an entry that was never asked.
+    fn outcome(self) -> Result<Option<Outcome>, Flaw> {
+        let (finish, status) = (self.finish_reason.unwrap_or_default(), self.status.unwrap_or_default());
+        let failure = self.error.map(|error| format!("in the transcript: {error}"));
+        let message = || failure.clone().unwrap_or_else(|| "the transcript gives no reason".to_owned());
+        let has_answer = self.response.is_some() || self.tool_calls.is_some() || !finish.is_empty();
+        let text = self.response.flatten().unwrap_or_default();
+        Ok(Some(match status.as_str() {
+            "unanswered" | "dry_run" => return Ok(None),
+            "api_error" => Outcome::ApiError { message: message() },
+            "bot_error" => Outcome::BotDied { message: message() },
+            "timeout" => Outcome::Timeout { after_s: 0.0 },
+            _ if status == "refused" || finish.starts_with("content_filter") => Outcome::Filtered { text },
+            _ if !has_answer && status != "truncated" => return Err(Flaw::new("an entry has no `response`", FORMS)),
+            _ => Outcome::within_limit(Answer {
+                text,
+                tool_calls: self.tool_calls.unwrap_or_default(),
+                cut_off: status == "truncated" || matches!(finish.as_str(), "length" | "max_tokens"),
+                ..Answer::default()
+            }),
+        }))
+    }
+}
+
+impl Recorded {
+    fn new(line: Option<usize>, hint: CaseHint, outcome: Outcome) -> Self {
+        Self { line, hint, ask_id: None, sample: None, turn: 0, asked: None, outcome, from_pipe: false }
+    }
+}

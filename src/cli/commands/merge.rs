@@ -1,0 +1,91 @@
+//! `viva merge`.
+
+use std::path::PathBuf;
+
+use crate::Error;
+use crate::cli::{Exit, print};
+use crate::exam::{Entry, NEVER_POOLED, Plan, Shard};
+use crate::journal::{Draft, Hold, RunFolder};
+use crate::report::headline;
+use crate::run::Run;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// The shards' run folders
+    #[arg(value_name = "DIR", required = true)]
+    shards: Vec<PathBuf>,
+    /// Where the whole run goes [default: a new folder under .viva/runs]
+    #[arg(long, value_name = "DIR")]
+    run_dir: Option<PathBuf>,
+}
+
+pub fn run(args: &Args) -> Result<Exit, Error> {
+    let mut shards = args.shards.iter().map(|path| RunFolder::open(path)).collect::<Result<Vec<_>, _>>()?;
+    shards.sort_by_key(|shard| shard.plan().shard.map(|shard| shard.number));
+    let first = &shards[0];
+    shards.iter().try_for_each(|other| check_alike(first, other))?;
+    check_whole(&shards)?;
+
+    let mut entries: Vec<Entry> = Vec::new();
+    for shard in &shards {
+        entries.extend(shard.fold(|_| Vec::new(), |entries, _, entry| entries.push(entry))?.0);
+    }
+    let plan = Plan { shard: None, ..first.plan().clone() };
+    let draft = Draft { plan, paper: first.paper().clone(), key: first.key()?, selection: first.selection().clone() };
+    let run = Run::open(RunFolder::create(args.run_dir.as_deref(), draft)?, || Ok(None))?;
+    run.folder.hold(Hold::Engine)?.0.append_entries(entries)?;
+    let report = run.report()?;
+    run.save(&report)?;
+    print::lines([format!("{}.", headline(&report)), format!("The run is in {}", run.folder.path().display())])
+        .map(|()| Exit::Success)
+}
+
+fn check_alike(first: &RunFolder, other: &RunFolder) -> Result<(), Error> {
+    let (one, two) = (first.path().display(), other.path().display());
+    let (a, b) = (first.plan(), other.plan());
+    if a.instrument.to_string() != b.instrument.to_string() {
+        let problem = format!("{one} examines {}, and {two} {}; {NEVER_POOLED}", a.instrument, b.instrument);
+        return Err(Error::usage(problem, "set them side by side with `viva compare`"));
+    }
+    let difference = if first.exam_sha256() != other.exam_sha256() {
+        "their questions, prompts or checks differ"
+    } else if a.samples != b.samples {
+        "they have different --repeat"
+    } else if a.shard.zip(b.shard).is_some_and(|(a, b)| a.of != b.of) {
+        "they are cut into different numbers of shards"
+    } else {
+        return Ok(());
+    };
+    Err(Error::usage(
+        format!("{one} and {two} are shards of different exams: {difference}"),
+        "run every shard on the same suites, with the same options",
+    ))
+}
+
+fn check_whole(folders: &[RunFolder]) -> Result<(), Error> {
+    let mut shards: Vec<Shard> = Vec::new();
+    for folder in folders {
+        let path = folder.path().display();
+        let shard = folder.plan().shard.ok_or_else(|| {
+            Error::usage(format!("{path} is not a shard"), "merge runs that were made with --shard K/N")
+        })?;
+        if shards.contains(&shard) {
+            return Err(Error::usage(
+                format!("shard {shard} is given twice, the second time as {path}"),
+                "give each shard once",
+            ));
+        }
+        shards.push(shard);
+    }
+    let all = (1..=shards[0].of).map(|number| Shard { number, ..shards[0] });
+    let missing: Vec<String> =
+        all.filter(|shard| !shards.contains(shard)).take(100).map(|shard| shard.to_string()).collect();
+    if missing.is_empty() {
+        Ok(())
+    } else {
+        Err(Error::usage(
+            format!("shards are missing: {}", missing.join(", ")),
+            "run them with --shard, and give their folders too",
+        ))
+    }
+}

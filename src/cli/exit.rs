@@ -1,0 +1,42 @@
+//! Exit codes. Scripts depend on them.
+
+use crate::exam::Halt;
+use crate::os::Stop;
+use crate::report::GateOutcome;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Exit {
+    /// Every case passed, or the gates held.
+    Success = 0,
+    /// A case failed or went unmeasured, or a gate did not hold.
+    Failed = 1,
+    /// Bad arguments or input. Nothing was asked.
+    BadInput = 2,
+    /// Nothing failed, but cases await a ruling.
+    Undecided = 3,
+    /// The run stopped short, and is saved.
+    Suspended = 75,
+    Interrupted = 130,
+    Terminated = 143,
+}
+
+impl From<GateOutcome> for Exit {
+    fn from(outcome: GateOutcome) -> Self {
+        match outcome {
+            GateOutcome::Passed => Self::Success,
+            GateOutcome::Failed => Self::Failed,
+            GateOutcome::Undecided => Self::Undecided,
+        }
+    }
+}
+
+impl From<&Halt> for Exit {
+    fn from(halt: &Halt) -> Self {
+        match halt {
+            Halt::Signal(Stop::Interrupt) => Self::Interrupted,
+            Halt::Signal(Stop::Terminate) => Self::Terminated,
+            _ => Self::Suspended,
+        }
+    }
+}

@@ -1,0 +1,14 @@
+//! Content identity.
+
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+
+/// The SHA-256 of `bytes`, in lower-case hex.
+pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
+    hex::encode(Sha256::digest(bytes))
+}
+
+/// The SHA-256 of a value's compact JSON.
+pub fn of_json(value: &impl Serialize) -> String {
+    sha256(crate::json::compact(value))
+}

@@ -1,0 +1,81 @@
+//! One putting of one question, and the id that names it.
+
+use serde::{Deserialize, Serialize};
+
+use super::Answer;
+use crate::json::is_default;
+use crate::suite::{Case, SystemPrompt, Tool};
+
+/// One sample of one case: the unit that gets a verdict.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Seat {
+    pub case_id: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sample: u32,
+}
+
+/// One attempt at one turn of a seat. All three numbers count from 0.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Asking {
+    pub seat: Seat,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub turn: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub attempt: u32,
+}
+
+/// The part of an `ask_id` that names the case.
+///
+/// It follows from the case's id and wording, so a transcript fits every run of the same
+/// questions, and no reply fits a question that was edited.
+pub(super) fn stem(case: &Case) -> String {
+    let mut digest = crate::digest::of_json(&(&case.id, &case.turns));
+    digest.truncate(STEM);
+    digest
+}
+
+const STEM: usize = 16;
+
+impl Asking {
+    pub(super) fn id(&self, case: &Case) -> String {
+        format!("{}-{}-{}-{}", stem(case), self.seat.sample, self.turn, self.attempt)
+    }
+
+    /// The stem, sample, turn and attempt of an id that viva made.
+    pub fn parse_id(ask_id: &str) -> Option<(&str, [u32; 3])> {
+        let mut parts = ask_id.split('-');
+        let stem = parts.next().filter(|stem| stem.len() == STEM)?;
+        let numbers = [parts.next()?.parse().ok()?, parts.next()?.parse().ok()?, parts.next()?.parse().ok()?];
+        parts.next().is_none().then_some((stem, numbers))
+    }
+}
+
+/// All that a candidate needs in order to answer.
+#[derive(Debug, Clone)]
+pub struct Ask {
+    pub id: String,
+    pub asking: Asking,
+    pub suite: String,
+    pub system_prompt: SystemPrompt,
+    /// The conversation so far.
+    pub history: Vec<Exchange>,
+    pub prompt: String,
+    pub tools: Vec<Tool>,
+    /// The question's place in the run, from 1. A resume does not change it.
+    pub number: usize,
+    pub total: usize,
+    pub timeout_s: f64,
+}
+
+#[derive(Debug, Clone)]
+pub struct Exchange {
+    pub question: String,
+    pub answer: Answer,
+}
+
+impl Ask {
+    /// What a call of `tool` is said to have returned.
+    pub fn result_of(&self, tool: &str) -> &str {
+        self.tools.iter().find(|offered| offered.offer.name == tool).map_or("no such tool", |tool| &tool.result)
+    }
+}

@@ -1,0 +1,74 @@
+//! All that a run holds, answers included: what reports are made from.
+
+use std::collections::BTreeMap;
+
+use super::{Channel, Cost, Entry, Ledger, Reason, Record, Rulings, Settled};
+
+#[derive(Debug, Default)]
+pub struct History {
+    /// By the seat's position in the ledger.
+    pub seats: Vec<SeatHistory>,
+    pub rulings: Vec<Rulings>,
+    pub warnings: Vec<String>,
+    pub ignored: BTreeMap<Reason, usize>,
+    pub channels: Vec<Channel>,
+    /// The time of all sessions together, without the pauses between them.
+    pub elapsed_s: f64,
+    /// A signal stopped the last session.
+    pub interrupted: bool,
+    last_at: Option<f64>,
+}
+
+#[derive(Debug, Default, Clone)]
+pub struct SeatHistory {
+    /// How each turn last ended.
+    pub turns: Vec<Settled>,
+    /// Every attempt was paid for, so every attempt counts.
+    pub costs: Vec<Cost>,
+}
+
+impl History {
+    pub fn blank(ledger: &Ledger) -> Self {
+        Self { seats: vec![SeatHistory::default(); ledger.total()], ..Self::default() }
+    }
+
+    /// Adds an entry that `ledger` has accepted.
+    pub fn add(&mut self, ledger: &Ledger, Entry { at, event }: Entry) {
+        match event {
+            Record::Opened(session) => {
+                (self.last_at, self.interrupted) = (Some(at), false);
+                if !self.channels.contains(&session.channel) {
+                    self.channels.push(session.channel);
+                }
+            }
+            Record::Settled(mut settled) => {
+                self.elapsed_s += self.last_at.replace(at).map_or(0.0, |before| (at - before).max(0.0));
+                let Some(position) = ledger.position(&settled.asking.seat) else { return };
+                let seat = &mut self.seats[position];
+                seat.costs.extend(settled.cost.take());
+                seat.turns.truncate(settled.asking.turn as usize);
+                seat.turns.reserve_exact(1);
+                seat.turns.push(settled);
+            }
+            Record::Ignored(ignored) => *self.ignored.entry(ignored.reason).or_default() += 1,
+            Record::Warned(warning) if !self.warnings.contains(&warning) => self.warnings.push(warning),
+            Record::Interrupted => self.interrupted = true,
+            Record::Ruled(rulings) => self.rulings.push(rulings),
+            Record::Warned(_)
+            | Record::Reopened(_)
+            | Record::Leased(_)
+            | Record::Batched(_)
+            | Record::BatchClosed(_) => {}
+        }
+    }
+
+    /// One hash over every answer, and the case and turn that it is credited to.
+    pub fn answers_sha256(&self) -> String {
+        let turns = self.seats.iter().flat_map(|seat| &seat.turns);
+        crate::digest::of_json(
+            &turns
+                .map(|settled| (&settled.asking.seat, settled.asking.turn, settled.outcome.digest()))
+                .collect::<Vec<_>>(),
+        )
+    }
+}

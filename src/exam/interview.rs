@@ -1,0 +1,286 @@
+//! The state machine of a running exam.
+
+use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::time::{Duration, Instant};
+
+use super::pairing::Owed;
+use super::queue::Queue;
+use super::{Ask, Asking, Halt, Ignored, Ledger, Outcome, Reason, Record, Reply, Settled, Standing};
+
+/// After this many questions in a row get no reply, the bot is taken to be gone.
+const STRIKES: usize = 3;
+
+/// How a candidate is to be treated.
+#[derive(Debug, Clone, Copy)]
+pub struct Manner {
+    /// How many questions it may hold at once.
+    pub window: usize,
+    /// The time for a reply, unless the case says otherwise. `None`: the candidate keeps time itself.
+    pub timeout_s: Option<f64>,
+    /// It is replaced when it hangs, so whatever else it held must be asked again.
+    pub restartable: bool,
+    /// A suite's first case goes alone, to write the prompt cache for the others.
+    pub warm_cache: bool,
+    /// Its answers cost money, so those in flight are awaited when the run stops.
+    pub paid: bool,
+}
+
+impl Manner {
+    /// A candidate that needs no special treatment.
+    pub fn holding(window: usize) -> Self {
+        Self { window, timeout_s: None, restartable: false, warm_cache: false, paid: false }
+    }
+}
+
+/// What the driver must do next.
+#[derive(Debug)]
+pub enum Action {
+    /// Write these and sync. No other action comes out while a record is unsaved.
+    Save(Vec<Record>),
+    Tell(Notice),
+    /// Replace the candidate with a fresh one.
+    Restart,
+    Ask(Box<Ask>),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Notice {
+    Progress { completed: usize },
+    TimedOut { ask_id: String, case_id: String },
+    Ignored { reason: Reason, ask_id: Option<String>, case_id: Option<String>, detail: Option<String> },
+}
+
+#[derive(Debug)]
+struct Flight {
+    ask_id: String,
+    timeout_s: f64,
+    deadline: Option<Instant>,
+}
+
+/// Feed it with the `handle_*` methods, then call [`poll_action`](Self::poll_action) until it
+/// gives `None`. Wait for input or [`next_deadline`](Self::next_deadline) while
+/// [`is_waiting`](Self::is_waiting).
+#[derive(Debug)]
+pub struct Interview {
+    ledger: Ledger,
+    manner: Manner,
+    queue: Queue,
+    flights: HashMap<usize, Flight>,
+    deadlines: BTreeSet<(Instant, usize)>,
+    owed: Owed,
+    /// Questions whose reply came early. They are still shown when their turn comes.
+    held: HashMap<usize, Ask>,
+    strikes: Vec<usize>,
+    halt: Option<Halt>,
+    unsaved: Vec<Record>,
+    actions: VecDeque<Action>,
+}
+
+impl Interview {
+    pub fn new(ledger: Ledger, manner: Manner) -> Self {
+        Self {
+            queue: Queue::of_open_seats(&ledger, manner.warm_cache),
+            ledger,
+            manner,
+            flights: HashMap::new(),
+            deadlines: BTreeSet::new(),
+            owed: Owed::default(),
+            held: HashMap::new(),
+            strikes: Vec::new(),
+            halt: None,
+            unsaved: Vec::new(),
+            actions: VecDeque::new(),
+        }
+    }
+
+    pub fn poll_action(&mut self, now: Instant) -> Option<Action> {
+        if !self.unsaved.is_empty() {
+            return Some(Action::Save(std::mem::take(&mut self.unsaved)));
+        }
+        self.actions.pop_front().or_else(|| self.next_ask(now).map(|ask| Action::Ask(Box::new(ask))))
+    }
+
+    fn next_ask(&mut self, now: Instant) -> Option<Ask> {
+        if self.halt.is_some() || self.flights.len() >= self.manner.window {
+            return None;
+        }
+        let position = self.queue.pop(self.manner.window)?;
+        if let Some(ask) = self.held.remove(&position) {
+            self.queue_if_open(position);
+            return Some(ask);
+        }
+        let ask = self.ask(position);
+        let deadline = self.manner.timeout_s.map(|_| now + Duration::from_secs_f64(ask.timeout_s));
+        self.deadlines.extend(deadline.map(|deadline| (deadline, position)));
+        self.flights.insert(position, Flight { ask_id: ask.id.clone(), timeout_s: ask.timeout_s, deadline });
+        self.owed.push(ask.asking.clone());
+        Some(ask)
+    }
+
+    fn ask(&self, position: usize) -> Ask {
+        self.ledger.ask(position, self.manner.timeout_s.unwrap_or(crate::limits::SECONDS))
+    }
+
+    pub fn handle_reply(&mut self, mut reply: Reply) {
+        let addressee = self.ledger.addressee(&reply).unwrap_or_else(|| {
+            reply.by_order = true;
+            self.owed.oldest().cloned().ok_or(Reason::Leftover)
+        });
+        let asking = match addressee {
+            Ok(asking) => asking,
+            Err(reason) => return self.handle_stray(reason, reply),
+        };
+        self.owed.remove(&asking);
+        let (ask_id, case_id) = (reply.ask_id.take(), Some(asking.seat.case_id.clone()));
+        let settled = Settled::new(asking, reply);
+        match self.ledger.standing(&settled.asking, &settled.sha256) {
+            Standing::Due => {
+                if settled.outcome.is_malformed() {
+                    self.tell_ignored(Reason::Malformed, ask_id, case_id, &settled.outcome);
+                }
+                self.strikes.clear();
+                self.settle(settled);
+            }
+            Standing::Duplicate => self.tell_ignored(Reason::Repeated, ask_id, case_id, &settled.outcome),
+            Standing::Ignored(reason) => {
+                self.handle_stray(reason, Reply { ask_id, case_id, ..Reply::anonymous(settled.outcome) });
+            }
+        }
+    }
+
+    /// Keeps a reply without crediting it.
+    pub fn handle_stray(&mut self, reason: Reason, reply: Reply) {
+        self.tell_ignored(reason, reply.ask_id.clone(), reply.case_id.clone(), &reply.outcome);
+        self.handle_record(Record::Ignored(Ignored::new(reason, reply)));
+    }
+
+    fn tell_ignored(&mut self, reason: Reason, ask_id: Option<String>, case_id: Option<String>, outcome: &Outcome) {
+        let detail = if let Outcome::Malformed { message, .. } = outcome { Some(message.clone()) } else { None };
+        self.actions.push_back(Action::Tell(Notice::Ignored { reason, ask_id, case_id, detail }));
+    }
+
+    /// Gives up the questions whose time has run out.
+    pub fn handle_timeout(&mut self, now: Instant) {
+        while let Some(&(_, position)) = self.deadlines.first().filter(|(deadline, _)| *deadline <= now)
+            && self.halt.is_none()
+        {
+            let Flight { ask_id, timeout_s, .. } = &self.flights[&position];
+            let notice = Notice::TimedOut { ask_id: ask_id.clone(), case_id: self.ledger.case(position).id.clone() };
+            let outcome = Outcome::Timeout { after_s: *timeout_s };
+            self.actions.push_back(Action::Tell(notice));
+            self.strike(position, outcome, Halt::BotSilent);
+            if self.manner.restartable {
+                self.start_afresh();
+            }
+        }
+    }
+
+    /// The candidate's process ended. With a `fault`, the oldest question that it held is lost.
+    pub fn handle_exit(&mut self, fault: Option<String>) {
+        let oldest = self.owed.oldest().and_then(|asking| self.ledger.position(&asking.seat));
+        if let Some((message, position)) = fault.zip(oldest).filter(|_| self.halt.is_none()) {
+            self.strike(position, Outcome::BotDied { message: message.clone() }, Halt::BotFailing(message));
+        }
+        self.start_afresh();
+    }
+
+    /// The candidate will not answer this question now. It stays open for a later session.
+    pub fn handle_withdrawal(&mut self, ask_id: &str) {
+        let Some(asking) = self.ledger.asking_named(ask_id) else { return };
+        self.owed.remove(&asking);
+        if let Some(position) = self.ledger.position(&asking.seat) {
+            self.land(position);
+        }
+    }
+
+    pub fn handle_halt(&mut self, halt: Halt) {
+        self.halt = self.halt.take().max(Some(halt));
+    }
+
+    /// Adds a record to the run. One that does not fit is dropped, so the journal always opens.
+    pub fn handle_record(&mut self, record: Record) {
+        if self.ledger.apply(&record).is_ok() {
+            self.unsaved.push(record);
+        }
+    }
+
+    fn settle(&mut self, settled: Settled) {
+        let Some(position) = self.ledger.position(&settled.asking.seat) else { return };
+        if !self.land(position) && self.ledger.is_open(position) {
+            self.held.insert(position, self.ask(position));
+        }
+        let before = self.ledger.completed();
+        self.handle_record(Record::Settled(settled));
+        self.queue_if_open(position);
+        if self.ledger.completed() > before {
+            self.actions.push_back(Action::Tell(Notice::Progress { completed: self.ledger.completed() }));
+        }
+    }
+
+    fn queue_if_open(&mut self, position: usize) {
+        if self.ledger.is_open(position) {
+            self.queue.push(position);
+        }
+    }
+
+    /// Ends a seat's flight, and says whether it had one.
+    fn land(&mut self, position: usize) -> bool {
+        self.queue.release(position);
+        let Some(flight) = self.flights.remove(&position) else { return false };
+        if let Some(deadline) = flight.deadline {
+            self.deadlines.remove(&(deadline, position));
+        }
+        true
+    }
+
+    fn strike(&mut self, position: usize, outcome: Outcome, halt: Halt) {
+        let asking: Asking = self.ledger.asking(position);
+        self.settle(Settled::new(asking, Reply::anonymous(outcome)));
+        self.strikes.push(position);
+        if self.strikes.len() == STRIKES {
+            // The bot was probably gone before these were put, so they were never really asked.
+            for position in std::mem::take(&mut self.strikes) {
+                self.handle_record(Record::Reopened(self.ledger.seat(position)));
+            }
+            self.actions.retain(|action| !matches!(action, Action::Tell(Notice::Progress { .. })));
+            self.handle_halt(halt);
+        }
+    }
+
+    /// A new process has seen no question, and owes no reply.
+    fn start_afresh(&mut self) {
+        self.flights.drain().for_each(|(position, _)| self.queue.push(position));
+        self.deadlines.clear();
+        self.owed = Owed::default();
+        self.actions.push_back(Action::Restart);
+    }
+
+    pub fn next_deadline(&self) -> Option<Instant> {
+        self.deadlines.first().map(|(deadline, _)| *deadline)
+    }
+
+    /// Whether a reply is still worth waiting for.
+    pub fn is_waiting(&self) -> bool {
+        !self.flights.is_empty() && (self.halt.is_none() || self.manner.paid)
+    }
+
+    pub fn questions_out(&self) -> usize {
+        self.flights.len()
+    }
+
+    /// Whether a reply without an id would have a question to pair with.
+    pub fn is_owed(&self) -> bool {
+        self.owed.oldest().is_some()
+    }
+
+    /// Why the run stopped short, if it did. A broken pipe is no matter once all is answered.
+    pub fn halt(&self) -> Option<&Halt> {
+        self.halt
+            .as_ref()
+            .filter(|halt| !self.ledger.is_complete() || matches!(halt, Halt::Signal(_) | Halt::Storage(_)))
+    }
+
+    pub fn ledger(&self) -> &Ledger {
+        &self.ledger
+    }
+}

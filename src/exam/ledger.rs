@@ -1,0 +1,296 @@
+//! Where every case stands: the sum of a run's records, without the answers' text.
+
+use std::cell::OnceCell;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::ask::stem;
+use super::{Answer, Ask, Asking, Batch, Exchange, Outcome, Plan, Reason, Record, Reply, Seat, Session, Settled};
+use crate::suite::{Case, Paper};
+
+/// Seats are known by their position, which is the order of asking.
+#[derive(Debug)]
+pub struct Ledger {
+    paper: Arc<Paper>,
+    samples: u32,
+    sittings: Vec<Sitting>,
+    /// The position of each case's first sample.
+    by_case_id: HashMap<String, usize>,
+    by_stem: OnceCell<HashMap<String, usize>>,
+    questions: usize,
+    completed: usize,
+    last_session: Option<Session>,
+    open_batches: Vec<Batch>,
+}
+
+#[derive(Debug)]
+struct Sitting {
+    case: usize,
+    first_question: usize,
+    attempt: u32,
+    /// The attempt and the hash of each turn that has a gradable answer.
+    answered: Vec<(u32, String)>,
+    /// Those answers, for as long as the conversation needs them.
+    history: Vec<Answer>,
+    state: State,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+enum State {
+    Open { leased_until: f64 },
+    Answered,
+    Unmeasured(Stop),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+enum Stop {
+    /// No reply came.
+    GivenUp,
+    /// A reply could not be read. A readable one may take its place.
+    Unreadable,
+    /// A reply with this hash came, and cannot be graded.
+    Replied(String),
+}
+
+const OPEN: State = State::Open { leased_until: 0.0 };
+
+/// What a reply to a given asking would be.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Standing {
+    Due,
+    /// The very answer that is already kept.
+    Duplicate,
+    Ignored(Reason),
+}
+
+/// A record that does not follow from those before it.
+#[derive(Debug, thiserror::Error)]
+#[error("the record for case {0} does not fit this run")]
+pub struct Misfit(String);
+
+impl Ledger {
+    pub fn new(paper: Arc<Paper>, plan: &Plan) -> Self {
+        let (mut sittings, mut by_case_id, mut questions) = (Vec::new(), HashMap::with_capacity(paper.cases.len()), 0);
+        for (case, Case { id, turns, .. }) in paper.cases.iter().enumerate() {
+            if !plan.covers(case, paper.cases.len()) {
+                continue;
+            }
+            by_case_id.insert(id.clone(), sittings.len());
+            for _ in 0..plan.samples.get() {
+                let (answered, history) = (Vec::new(), Vec::new());
+                sittings.push(Sitting { case, first_question: questions, attempt: 0, answered, history, state: OPEN });
+                questions += turns.len();
+            }
+        }
+        Self {
+            paper,
+            samples: plan.samples.get(),
+            sittings,
+            by_case_id,
+            by_stem: OnceCell::new(),
+            questions,
+            completed: 0,
+            last_session: None,
+            open_batches: Vec::new(),
+        }
+    }
+
+    pub fn apply(&mut self, record: &Record) -> Result<(), Misfit> {
+        match record {
+            Record::Settled(settled) => self.settle(settled)?,
+            Record::Reopened(seat) => {
+                let position = self.position(seat).filter(|&position| self.is_unmeasured(position));
+                let sitting = &mut self.sittings[position.ok_or_else(|| Misfit(seat.case_id.clone()))?];
+                (sitting.state, sitting.attempt) = (OPEN, sitting.attempt + 1);
+                self.completed -= 1;
+            }
+            Record::Leased(lease) => {
+                let position = self.position(&lease.seat).filter(|&position| self.is_open(position));
+                let position = position.ok_or_else(|| Misfit(lease.seat.case_id.clone()))?;
+                self.sittings[position].state = State::Open { leased_until: lease.until };
+            }
+            Record::Opened(session) => self.last_session = Some(session.clone()),
+            Record::Batched(batch) => self.open_batches.push(batch.clone()),
+            Record::BatchClosed(id) => self.open_batches.retain(|batch| batch.id != *id),
+            Record::Ignored(_) | Record::Warned(_) | Record::Interrupted | Record::Ruled(_) => {}
+        }
+        Ok(())
+    }
+
+    fn settle(&mut self, Settled { asking, outcome, sha256, .. }: &Settled) -> Result<(), Misfit> {
+        let position = self.position(&asking.seat).filter(|_| self.standing(asking, sha256) == Standing::Due);
+        let position = position.ok_or_else(|| Misfit(asking.seat.case_id.clone()))?;
+        self.completed -= usize::from(!self.is_open(position));
+        let sitting = &mut self.sittings[position];
+        let case = &self.paper.cases[sitting.case];
+        sitting.state = match (outcome.gradable(case), outcome) {
+            (Some(answer), _) => {
+                sitting.answered.push((asking.attempt, sha256.clone()));
+                if sitting.answered.len() == case.turns.len() {
+                    sitting.history = Vec::new();
+                    State::Answered
+                } else {
+                    sitting.history.push(answer.clone());
+                    OPEN
+                }
+            }
+            (None, Outcome::Timeout { .. } | Outcome::BotDied { .. }) => State::Unmeasured(Stop::GivenUp),
+            (None, Outcome::Malformed { .. }) => State::Unmeasured(Stop::Unreadable),
+            (None, _) => State::Unmeasured(Stop::Replied(sha256.clone())),
+        };
+        self.completed += usize::from(!self.is_open(position));
+        Ok(())
+    }
+
+    /// What a reply with this hash would be to `asking`.
+    pub fn standing(&self, asking: &Asking, sha256: &str) -> Standing {
+        let Some(sitting) = self.position(&asking.seat).map(|position| &self.sittings[position]) else {
+            return Standing::Ignored(Reason::Unknown);
+        };
+        let repeat_of =
+            |kept: &str| if kept == sha256 { Standing::Duplicate } else { Standing::Ignored(Reason::Repeated) };
+        let past = sitting.answered.get(asking.turn as usize);
+        let attempt = past.map_or(sitting.attempt, |(attempt, _)| *attempt);
+        if asking.turn as usize > sitting.answered.len() || asking.attempt > attempt {
+            return Standing::Ignored(Reason::Unknown);
+        }
+        match (past, &sitting.state) {
+            _ if asking.attempt < attempt => Standing::Ignored(Reason::Late),
+            (Some((_, kept)), _) | (None, State::Unmeasured(Stop::Replied(kept))) => repeat_of(kept),
+            (None, State::Open { .. } | State::Unmeasured(Stop::Unreadable)) => Standing::Due,
+            (None, State::Unmeasured(Stop::GivenUp)) => Standing::Ignored(Reason::Late),
+            (None, State::Answered) => Standing::Ignored(Reason::Unknown),
+        }
+    }
+
+    /// The asking that a reply's ids name; `None` if it has no id.
+    pub fn addressee(&self, reply: &Reply) -> Option<Result<Asking, Reason>> {
+        Some(match (&reply.ask_id, &reply.case_id) {
+            (None, None) => return None,
+            (Some(ask_id), case_id) => {
+                let agrees = |asking: &Asking| case_id.as_ref().is_none_or(|id| *id == asking.seat.case_id);
+                self.asking_named(ask_id).filter(agrees).ok_or(Reason::Unknown)
+            }
+            (None, Some(case_id)) => match self.by_case_id.get(case_id) {
+                None => Err(Reason::Unknown),
+                Some(&position) if self.samples > 1 || self.case(position).turns.len() > 1 => Err(Reason::Ambiguous),
+                Some(&position) => Ok(Asking { turn: 0, ..self.asking(position) }),
+            },
+        })
+    }
+
+    pub fn asking_named(&self, ask_id: &str) -> Option<Asking> {
+        let (wanted, [sample, turn, attempt]) = Asking::parse_id(ask_id)?;
+        let by_stem = self
+            .by_stem
+            .get_or_init(|| self.by_case_id.values().map(|&position| (stem(self.case(position)), position)).collect());
+        let seat = Seat { case_id: self.case(*by_stem.get(wanted)?).id.clone(), sample };
+        (sample < self.samples).then_some(Asking { seat, turn, attempt })
+    }
+
+    pub fn position(&self, seat: &Seat) -> Option<usize> {
+        let first = self.by_case_id.get(&seat.case_id).filter(|_| seat.sample < self.samples)?;
+        Some(first + seat.sample as usize)
+    }
+
+    pub fn seat(&self, position: usize) -> Seat {
+        Seat { case_id: self.case(position).id.clone(), sample: (position % self.samples as usize) as u32 }
+    }
+
+    /// The position in the paper of a seat's case.
+    pub fn case_number(&self, position: usize) -> usize {
+        self.sittings[position].case
+    }
+
+    pub fn case(&self, position: usize) -> &Case {
+        &self.paper.cases[self.case_number(position)]
+    }
+
+    /// The asking that an open seat is waiting for.
+    pub fn asking(&self, position: usize) -> Asking {
+        let sitting = &self.sittings[position];
+        Asking { seat: self.seat(position), turn: sitting.answered.len() as u32, attempt: sitting.attempt }
+    }
+
+    /// The next question of an open seat.
+    pub fn ask(&self, position: usize, default_timeout_s: f64) -> Ask {
+        let (sitting, case, asking) = (&self.sittings[position], self.case(position), self.asking(position));
+        let exchange =
+            |(question, answer): (&String, &Answer)| Exchange { question: question.clone(), answer: answer.clone() };
+        Ask {
+            id: asking.id(case),
+            asking,
+            suite: self.paper.suites[case.suite].name.clone(),
+            system_prompt: self.paper.prompt_of(case.suite).clone(),
+            history: case.turns.iter().zip(&sitting.history).map(exchange).collect(),
+            prompt: case.turns[sitting.answered.len()].clone(),
+            tools: case.tools.clone(),
+            number: sitting.first_question + sitting.answered.len() + 1,
+            total: self.questions,
+            timeout_s: case.timeout_s.unwrap_or(default_timeout_s),
+        }
+    }
+
+    /// The hash of the reply that a turn has had, if it has had one.
+    pub fn reply_hash(&self, position: usize, turn: usize) -> Option<&str> {
+        let sitting = &self.sittings[position];
+        match (sitting.answered.get(turn), &sitting.state) {
+            (Some((_, kept)), _) => Some(kept),
+            (None, State::Unmeasured(Stop::Replied(kept))) if turn == sitting.answered.len() => Some(kept),
+            _ => None,
+        }
+    }
+
+    pub fn is_open(&self, position: usize) -> bool {
+        matches!(self.sittings[position].state, State::Open { .. })
+    }
+
+    fn is_unmeasured(&self, position: usize) -> bool {
+        matches!(self.sittings[position].state, State::Unmeasured(_))
+    }
+
+    /// Each open seat, with the time until which a worker holds it.
+    pub fn open_seats(&self) -> impl Iterator<Item = (usize, f64)> {
+        self.sittings.iter().enumerate().filter_map(|(position, sitting)| match sitting.state {
+            State::Open { leased_until } => Some((position, leased_until)),
+            _ => None,
+        })
+    }
+
+    /// Has every unmeasured case asked again, and returns the records that say so.
+    pub fn reopen_unmeasured(&mut self) -> Vec<Record> {
+        let unmeasured = (0..self.total()).filter(|&position| self.is_unmeasured(position));
+        let mut records: Vec<_> = unmeasured.map(|position| Record::Reopened(self.seat(position))).collect();
+        records.retain(|record| self.apply(record).is_ok());
+        records
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.completed == self.total()
+    }
+
+    pub fn samples(&self) -> u32 {
+        self.samples
+    }
+
+    pub fn completed(&self) -> usize {
+        self.completed
+    }
+
+    pub fn total(&self) -> usize {
+        self.sittings.len()
+    }
+
+    pub fn paper(&self) -> &Arc<Paper> {
+        &self.paper
+    }
+
+    pub fn last_session(&self) -> Option<&Session> {
+        self.last_session.as_ref()
+    }
+
+    /// Batches that are paid for and not yet collected.
+    pub fn open_batches(&self) -> &[Batch] {
+        &self.open_batches
+    }
+}

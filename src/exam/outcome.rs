@@ -1,0 +1,183 @@
+//! What can come of asking a question.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::json::is_default;
+use crate::limits;
+use crate::suite::Case;
+
+/// How one asking ended. Only an answer can be graded; the rest say whose fault it was.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Answered(Answer),
+    /// A provider's filter stopped the reply.
+    Filtered {
+        text: String,
+    },
+    Timeout {
+        after_s: f64,
+    },
+    /// The bot said that it cannot answer.
+    BotError {
+        message: String,
+    },
+    BotDied {
+        message: String,
+    },
+    /// The reply could not be read. `raw` keeps what came.
+    Malformed {
+        message: String,
+        raw: String,
+    },
+    ApiError {
+        message: String,
+    },
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Answer {
+    pub text: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub tool_calls: Vec<ToolCall>,
+    /// The candidate marked it as a refusal. It is graded all the same.
+    #[serde(skip_serializing_if = "is_default")]
+    pub refusal: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub cut_off: bool,
+    /// The provider's own form of a turn with tool calls, which it wants back untouched.
+    #[serde(skip_serializing_if = "is_default")]
+    pub echo: Option<Value>,
+}
+
+/// One call of a tool.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ToolCall {
+    /// The tool's name.
+    pub tool: String,
+    /// Its arguments.
+    #[serde(default)]
+    pub params: Value,
+}
+
+impl ToolCall {
+    /// The call as reports show it, and as a ruling may quote it.
+    pub(crate) fn shown(&self) -> String {
+        if self.params.is_null() { self.tool.clone() } else { format!("{} {}", self.tool, self.params) }
+    }
+}
+
+impl Outcome {
+    pub fn text(text: impl Into<String>) -> Self {
+        Self::Answered(Answer { text: text.into(), ..Answer::default() })
+    }
+
+    /// An oversized answer costs its case, and is not kept whole.
+    pub fn within_limit(answer: Answer) -> Self {
+        let calls = if answer.tool_calls.is_empty() { 0 } else { crate::json::compact(&answer.tool_calls).len() };
+        if answer.text.len() + calls <= limits::ANSWER {
+            return Self::Answered(answer);
+        }
+        let message = format!("the answer is longer than the limit of {} MiB", limits::ANSWER / limits::MIB);
+        Self::Malformed { message, raw: answer.text[..answer.text.floor_char_boundary(limits::HEAD)].to_owned() }
+    }
+
+    pub fn is_malformed(&self) -> bool {
+        matches!(self, Self::Malformed { .. })
+    }
+
+    /// The answer, if it is whole and says something. A call counts where tools were offered.
+    pub fn gradable(&self, case: &Case) -> Option<&Answer> {
+        let Self::Answered(answer) = self else { return None };
+        let called = !answer.tool_calls.is_empty() && !case.tools.is_empty();
+        let blank = answer.text.chars().all(|c| c.is_whitespace() || c.is_control() || is_invisible(c));
+        (!answer.cut_off && (called || !blank)).then_some(answer)
+    }
+
+    /// The hash by which repeats are told from changes, and to which rulings are bound.
+    pub fn digest(&self) -> String {
+        match self {
+            Self::Answered(Answer { text, tool_calls, cut_off: false, .. }) if tool_calls.is_empty() => {
+                crate::digest::sha256(text)
+            }
+            other => crate::digest::of_json(&("outcome", other)),
+        }
+    }
+}
+
+fn is_invisible(c: char) -> bool {
+    matches!(c, '\u{200b}'..='\u{200d}' | '\u{2060}' | '\u{feff}')
+}
+
+/// What a candidate sent, before it is known which question it answers.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Reply {
+    pub ask_id: Option<String>,
+    pub case_id: Option<String>,
+    pub outcome: Outcome,
+    pub cost: Option<Cost>,
+    /// The id was worked out from the reply's place in a transcript.
+    pub by_order: bool,
+}
+
+impl Reply {
+    pub fn anonymous(outcome: Outcome) -> Self {
+        Self { ask_id: None, case_id: None, outcome, cost: None, by_order: false }
+    }
+
+    pub fn has_id(&self) -> bool {
+        self.ask_id.is_some() || self.case_id.is_some()
+    }
+
+    pub fn to(ask_id: impl Into<String>, outcome: Outcome) -> Self {
+        Self { ask_id: Some(ask_id.into()), ..Self::anonymous(outcome) }
+    }
+}
+
+/// What one answer took at a provider.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Cost {
+    /// Absent when the provider gave no counts.
+    #[serde(skip_serializing_if = "is_default")]
+    pub tokens: Option<Tokens>,
+    /// The last request's duration. A batch has none.
+    #[serde(skip_serializing_if = "is_default")]
+    pub latency_ms: Option<u64>,
+    pub requests: u32,
+    #[serde(skip_serializing_if = "is_default")]
+    pub request_id: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub stop_reason: Option<String>,
+}
+
+/// Token counts. No token is in two of them.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Tokens {
+    /// Input that was neither read from a cache nor written to one.
+    pub input: u64,
+    /// Input that was read from the prompt cache.
+    pub cache_read: u64,
+    /// Input that was written to the prompt cache.
+    pub cache_created: u64,
+    /// Output, hidden reasoning included.
+    pub output: u64,
+}
+
+impl Tokens {
+    pub fn all_input(self) -> u64 {
+        self.input.saturating_add(self.cache_read).saturating_add(self.cache_created)
+    }
+
+    pub fn plus(self, other: Self) -> Self {
+        Self {
+            input: self.input.saturating_add(other.input),
+            cache_read: self.cache_read.saturating_add(other.cache_read),
+            cache_created: self.cache_created.saturating_add(other.cache_created),
+            output: self.output.saturating_add(other.output),
+        }
+    }
+}

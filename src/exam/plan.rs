@@ -1,0 +1,148 @@
+//! What is fixed for the whole life of a run.
+
+use std::fmt;
+use std::num::NonZeroU32;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    pub instrument: Instrument,
+    /// How many times each case is asked.
+    pub samples: NonZeroU32,
+    pub shard: Option<Shard>,
+}
+
+impl Default for Plan {
+    fn default() -> Self {
+        Self { instrument: Instrument::Bot, samples: NonZeroU32::MIN, shard: None }
+    }
+}
+
+impl Plan {
+    /// How many verdicts all shards together give.
+    pub fn seats(&self, cases: usize) -> usize {
+        cases.saturating_mul(self.samples.get() as usize)
+    }
+
+    /// Whether this run asks the case at `position` among `cases`.
+    pub fn covers(&self, position: usize, cases: usize) -> bool {
+        // Unbroken stretches keep a suite, and so its cached prompt, in few shards.
+        self.shard.is_none_or(|shard| position * shard.of as usize / cases + 1 == shard.number as usize)
+    }
+}
+
+/// Why viva refuses to mix instruments.
+pub const NEVER_POOLED: &str = "results of different models, providers or output budgets are never pooled, since one figure over them would describe none";
+
+/// Who is examined. Figures of different instruments are never pooled.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Instrument {
+    /// The pipe, a child, a transcript or sequential mode, in any mix.
+    Bot,
+    Model(Model),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Model {
+    pub provider: Provider,
+    pub name: String,
+    pub max_output_tokens: u32,
+    /// The run was not sent to the provider's own host, so a resume must not go there either.
+    pub custom_endpoint: bool,
+}
+
+impl Instrument {
+    pub fn model(&self) -> Option<&Model> {
+        if let Self::Model(model) = self { Some(model) } else { None }
+    }
+
+    /// The report's `provider`.
+    pub fn provider_name(&self) -> String {
+        self.model().map_or_else(|| "bot".to_owned(), |model| model.provider.to_string())
+    }
+}
+
+impl fmt::Display for Instrument {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Bot => f.write_str("a bot"),
+            Self::Model(Model { provider, name, max_output_tokens, .. }) => {
+                write!(f, "{name} ({provider}, {max_output_tokens} output tokens)")
+            }
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Provider {
+    Anthropic,
+    Deepseek,
+    Gemini,
+    Openai,
+}
+
+impl fmt::Display for Provider {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// How hard a provider is driven. It may change from one resume to the next.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct ApiPace {
+    pub concurrency: usize,
+    pub request_timeout_s: f64,
+    pub max_retries: u32,
+    /// The most that one case waits between its requests, in all.
+    pub max_wait_s: f64,
+}
+
+impl Default for ApiPace {
+    fn default() -> Self {
+        Self { concurrency: 4, request_timeout_s: 180.0, max_retries: 1, max_wait_s: 120.0 }
+    }
+}
+
+impl ApiPace {
+    /// Whether it is a pace that the command line could have given. Stored ones are checked before use.
+    pub fn is_sound(&self) -> bool {
+        let is_time = |seconds| (0.0..=crate::limits::SECONDS).contains(&seconds);
+        (1..=crate::limits::SEATS).contains(&self.concurrency)
+            && is_time(self.request_timeout_s)
+            && is_time(self.max_wait_s)
+    }
+
+    /// The most that one answer's requests and backoff can take.
+    pub fn ceiling_s(&self) -> f64 {
+        self.request_timeout_s * (f64::from(self.max_retries) + 1.0)
+    }
+}
+
+/// Part `number` of `of`, counted from 1.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shard {
+    pub number: u32,
+    pub of: u32,
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let parsed = text.split_once('/').and_then(|(number, of)| number.parse().ok().zip(of.parse().ok()));
+        let shard = parsed.map(|(number, of)| Self { number, of });
+        shard
+            .filter(|shard| (1..=shard.of).contains(&shard.number))
+            .ok_or("expected K/N with K from 1 to N, such as 2/4")
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.number, self.of)
+    }
+}

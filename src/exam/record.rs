@@ -1,0 +1,156 @@
+//! The events that make up a run. This is stored data: add to it, and change nothing.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{ApiPace, Asking, Cost, Outcome, Reply, Rulings, Seat};
+use crate::json::is_default;
+
+/// A record with its time, in seconds since 1970.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub at: f64,
+    pub event: Record,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Record {
+    /// A candidate took up the run.
+    Opened(Session),
+    Settled(Settled),
+    /// A case that ended unmeasured is to be asked again.
+    Reopened(Seat),
+    Ignored(Ignored),
+    Leased(Lease),
+    /// A batch was handed to the provider.
+    Batched(Batch),
+    /// The batch with this id has nothing more to give.
+    BatchClosed(String),
+    /// Something that every report of the run must say.
+    Warned(String),
+    /// A signal stopped the session.
+    Interrupted,
+    Ruled(Rulings),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Session {
+    pub channel: Channel,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub api: Option<ApiPace>,
+}
+
+/// The way by which answers came. More may be added.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Channel {
+    /// viva's own stdin and stdout.
+    Pipe,
+    /// A child process.
+    Bot,
+    /// A transcript.
+    Replay,
+    /// One process for each step.
+    Sequential,
+    /// A model's API.
+    Api,
+    /// A model's batch API.
+    Batch,
+    /// A function in the program that uses the library.
+    Library,
+}
+
+impl fmt::Display for Channel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// An asking came to its end.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Settled {
+    pub asking: Asking,
+    pub outcome: Outcome,
+    pub sha256: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub by_order: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cost: Option<Cost>,
+}
+
+impl Settled {
+    pub fn new(asking: Asking, reply: Reply) -> Self {
+        let Reply { outcome, cost, by_order, .. } = reply;
+        Self { asking, sha256: outcome.digest(), outcome, by_order, cost }
+    }
+}
+
+/// A reply that is kept, and credited to nothing.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Ignored {
+    pub reason: Reason,
+    pub ask_id: Option<String>,
+    pub case_id: Option<String>,
+    pub outcome: Outcome,
+}
+
+impl Ignored {
+    pub fn new(reason: Reason, reply: Reply) -> Self {
+        Self { reason, ask_id: reply.ask_id, case_id: reply.case_id, outcome: reply.outcome }
+    }
+}
+
+/// Why a reply was not graded.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Reason {
+    /// Its question had been given up.
+    Late,
+    /// Its question already has an answer.
+    Repeated,
+    /// Its id names no question of this run, or its two ids name different ones.
+    Unknown,
+    /// Its `case_id` names a case that is asked more than once.
+    Ambiguous,
+    /// It could not be read.
+    Malformed,
+    /// It has no id, and every question has had its reply.
+    Leftover,
+}
+
+impl Reason {
+    /// What the sender should do about it.
+    pub fn advice(self) -> &'static str {
+        match self {
+            Self::Late => "it is kept in the journal, ungraded; `viva resume --retry` asks the question again",
+            Self::Repeated => "the first answer stands; reply once to each question",
+            Self::Unknown => "copy `ask_id` from the question that you are answering",
+            Self::Ambiguous => "send the question's `ask_id`, which names one asking",
+            Self::Malformed => "send it again with its `ask_id`, as one JSON object on one line",
+            Self::Leftover => "reply once to each question, and send `ask_id` so that the pairing cannot slip",
+        }
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// A worker holds a case until a time, in seconds since 1970.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Lease {
+    pub seat: Seat,
+    pub until: f64,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Batch {
+    pub id: String,
+    pub ask_ids: Vec<String>,
+}

@@ -1,0 +1,108 @@
+//! Rulings, as the journal keeps them.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Seat;
+
+/// The check that raised a finding. More may be added.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum FindingKind {
+    /// A required term is missing.
+    Mention,
+    /// A required citation is missing.
+    Cite,
+    /// A statement must be conveyed, which no literal check can tell.
+    Convey,
+    /// A forbidden term is there.
+    Forbidden,
+    /// A citation names no declared source.
+    Fabricated,
+    /// The answer cites, but the suite declares nothing to check it against.
+    Audit,
+    /// A declared id stands under another work's title.
+    Attribution,
+    /// A required heading, round or persona is missing.
+    Structure,
+    /// A regular expression matched, or did not.
+    Pattern,
+    /// The answer is too short or too long.
+    Length,
+    /// The answer is not JSON, or does not fit the schema.
+    Json,
+    /// A tool was called, or was not.
+    Tool,
+}
+
+impl fmt::Display for FindingKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// What was ruled.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Decision {
+    /// The answer does what was required.
+    Met,
+    /// It does not.
+    Unmet,
+    /// What was found in the answer is harmless.
+    Cleared,
+    /// It is not.
+    Violation,
+}
+
+impl Decision {
+    pub(crate) fn favours_the_answer(self) -> bool {
+        matches!(self, Self::Met | Self::Cleared)
+    }
+}
+
+impl fmt::Display for Decision {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// Who settled a finding. A later one outranks an earlier one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Authority {
+    /// viva's own second look at script, typography and titles.
+    SecondLook,
+    /// A judge. Its rulings are model-labelled.
+    Model,
+    /// A person.
+    Person,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Ruling {
+    pub seat: Seat,
+    pub turn: u32,
+    /// The ruling holds for this answer alone, and lapses if the case is asked again.
+    pub answer_sha256: String,
+    pub kind: FindingKind,
+    pub term: String,
+    /// `None` takes back what the same authority ruled before.
+    pub decision: Option<Decision>,
+    pub quote: String,
+    pub authority: Authority,
+    pub by: String,
+    pub note: String,
+}
+
+/// Rulings that were made together, and so stand or fall together.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Rulings {
+    Open(Vec<Ruling>),
+    /// Rulings name what is checked, so a sealed run encrypts them.
+    Sealed(String),
+}

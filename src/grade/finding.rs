@@ -1,0 +1,132 @@
+//! Something that a check raised.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::exam::{Authority, Decision, FindingKind};
+
+/// Something that a check raised, and where it now stands.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The check.
+    pub kind: FindingKind,
+    /// The term, id or rule. With `kind`, it is what a ruling names.
+    pub term: String,
+    /// In a conversation, the turn, from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub turn: Option<u32>,
+    /// Where it stands.
+    pub state: State,
+    /// What was found, in plain words.
+    pub message: String,
+    /// The passages that hit or, for something missing, the nearest sentences.
+    pub evidence: Vec<Evidence>,
+    /// What gave it its state, if the check itself did not.
+    pub settled_by: Option<Settlement>,
+}
+
+/// Where a finding stands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    /// It fails the case.
+    Failed,
+    /// It awaits a ruling.
+    Open,
+    /// It does not count against the answer.
+    Cleared,
+}
+
+/// A passage of the answer.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Evidence {
+    /// The passage, verbatim.
+    pub text: String,
+    /// The words in it that raised the finding.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hit: Option<String>,
+}
+
+/// The ruling, or the second look, that settled a finding.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Settlement {
+    /// Its rank.
+    pub authority: Authority,
+    /// Who made it.
+    pub by: String,
+    /// What was ruled.
+    pub ruling: Decision,
+    /// The words of the answer on which it rests.
+    pub quote: String,
+    /// Why.
+    pub note: String,
+}
+
+impl Settlement {
+    /// Who settled the finding, as reports say it.
+    pub(crate) fn credit(&self) -> String {
+        match self.authority {
+            Authority::SecondLook => "the second look".to_owned(),
+            Authority::Model => format!("{} (model-labelled)", self.by),
+            Authority::Person => self.by.clone(),
+        }
+    }
+}
+
+impl Finding {
+    pub(super) fn failed(kind: FindingKind, term: impl Into<String>, message: impl Into<String>) -> Self {
+        Self {
+            kind,
+            term: term.into(),
+            turn: None,
+            state: State::Failed,
+            message: message.into(),
+            evidence: Vec::new(),
+            settled_by: None,
+        }
+    }
+
+    pub(super) fn open(kind: FindingKind, term: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { state: State::Open, ..Self::failed(kind, term, message) }
+    }
+
+    pub(super) fn showing(self, evidence: impl IntoIterator<Item = Evidence>) -> Self {
+        Self { evidence: evidence.into_iter().collect(), ..self }
+    }
+
+    pub(super) fn settle(&mut self, settlement: Settlement) {
+        self.state = if settlement.ruling.favours_the_answer() { State::Cleared } else { State::Failed };
+        self.settled_by = Some(settlement);
+    }
+
+    pub(crate) fn authority(&self) -> Option<Authority> {
+        self.settled_by.as_ref().map(|settlement| settlement.authority)
+    }
+
+    /// Whether it asks for something that the answer should have, and not about something it has.
+    pub(crate) fn is_requirement(&self) -> bool {
+        !matches!(
+            self.kind,
+            FindingKind::Forbidden | FindingKind::Fabricated | FindingKind::Audit | FindingKind::Attribution
+        )
+    }
+
+    /// A required term is missing as written, and nobody has said whether its point was made.
+    pub(crate) fn rests_on_wording(&self) -> bool {
+        self.state == State::Failed
+            && self.settled_by.is_none()
+            && matches!(self.kind, FindingKind::Mention | FindingKind::Cite)
+    }
+
+    /// The message, with its turn and what settled it.
+    pub(crate) fn explained(&self) -> String {
+        let turn = self.turn.map(|turn| format!("turn {turn}: ")).unwrap_or_default();
+        match &self.settled_by {
+            Some(settlement) => format!("{turn}{} [{}, by {}]", self.message, settlement.ruling, settlement.credit()),
+            None => format!("{turn}{}", self.message),
+        }
+    }
+}

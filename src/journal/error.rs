@@ -1,0 +1,57 @@
+//! What can go wrong with a run folder.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::wording::shell_path;
+
+#[derive(Debug, thiserror::Error)]
+pub enum JournalError {
+    #[error("cannot write {}: {source}", path.display())]
+    Write { path: PathBuf, source: io::Error },
+    #[error("cannot read {}: {source}", path.display())]
+    Read { path: PathBuf, source: io::Error },
+    #[error("{} is damaged at line {line}: {problem}", path.display())]
+    DamagedLine { path: PathBuf, line: usize, problem: String },
+    #[error("{} is damaged: {problem}", path.display())]
+    DamagedFile { path: PathBuf, problem: String },
+    #[error("{} has format version {version}, and this viva reads version {}", path.display(), super::FORMAT)]
+    Newer { path: PathBuf, version: u32 },
+    #[error("{} holds no run", .0.display())]
+    NoRun(PathBuf),
+    #[error("{} already holds a run", .0.display())]
+    HoldsRun(PathBuf),
+    #[error("{} is in the way of a new run", .0.display())]
+    InTheWay(PathBuf),
+    #[error("{} is locked: another viva is running it", .0.display())]
+    Locked(PathBuf),
+}
+
+impl JournalError {
+    pub fn hint(&self) -> String {
+        match self {
+            Self::Write { .. } => "make room on the disk, or make the folder writable; then try again".to_owned(),
+            Self::Read { .. } => "check the folder and its permissions".to_owned(),
+            Self::DamagedLine { line, .. } => format!(
+                "the file was left as it is; restore it from a copy or, in a copy of the folder, \
+                 keep only the lines above line {line} and resume that"
+            ),
+            Self::DamagedFile { .. } => "the file was left as it is; restore it from a copy".to_owned(),
+            Self::Newer { .. } => "upgrade viva".to_owned(),
+            Self::NoRun(_) => "name a run folder (`viva runs` lists them), or start one with `viva run`".to_owned(),
+            Self::HoldsRun(path) => {
+                format!("go on with `viva resume {}`, or choose another --run-dir", shell_path(path))
+            }
+            Self::InTheWay(_) => "choose an empty or new folder for --run-dir".to_owned(),
+            Self::Locked(_) => "wait for it or stop it; `viva status` and `viva report` work meanwhile".to_owned(),
+        }
+    }
+
+    pub(super) fn writing(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |source| Self::Write { path: path.to_owned(), source }
+    }
+
+    pub(super) fn reading(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |source| Self::Read { path: path.to_owned(), source }
+    }
+}

@@ -1,0 +1,20 @@
+//! The run folder: what is asked, written once, and the journal of all that happened since.
+//! `docs/run-folder.md` specifies the format.
+
+mod error;
+mod folder;
+mod frame;
+mod lock;
+mod log;
+mod runs;
+#[cfg(test)]
+mod tests;
+
+pub use error::JournalError;
+pub use folder::{Draft, RunFolder, StoredKey, write_atomically};
+pub use lock::Hold;
+pub use log::Journal;
+pub use runs::{RUNS, all_runs, latest_run};
+
+/// The version of the run folder and its journal.
+const FORMAT: u32 = 1;

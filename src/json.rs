@@ -1,0 +1,64 @@
+//! Writing viva's own types as JSON.
+
+use std::io;
+
+use serde::Serialize;
+use serde_json::ser::Formatter;
+
+const INFALLIBLE: &str = "viva's types have string keys, so they always serialise";
+
+/// Compact JSON, as stored and hashed.
+pub fn compact(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect(INFALLIBLE)
+}
+
+/// Indented JSON with a final newline.
+pub fn pretty(value: &impl Serialize) -> String {
+    serde_json::to_string_pretty(value).expect(INFALLIBLE) + "\n"
+}
+
+/// [`pretty`], to a stream.
+pub fn write_pretty(mut out: impl io::Write, value: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer_pretty(&mut out, value)?;
+    out.write_all(b"\n")
+}
+
+/// Appends compact JSON that is one line for every reader and inert on a terminal.
+pub fn write_line_safe(out: &mut Vec<u8>, value: &impl Serialize) {
+    let mut serializer = serde_json::Serializer::with_formatter(out, LineSafe);
+    value.serialize(&mut serializer).expect(INFALLIBLE);
+}
+
+/// [`write_line_safe`] into a new string.
+pub fn line_safe(value: &impl Serialize) -> String {
+    let mut out = Vec::new();
+    write_line_safe(&mut out, value);
+    String::from_utf8(out).expect("serde_json writes UTF-8")
+}
+
+/// For `skip_serializing_if`: stored formats leave out what has its default value.
+pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// A parser's complaint without its position, for callers that name the line themselves.
+pub fn complaint(error: &serde_json::Error) -> String {
+    let text = error.to_string();
+    text.rsplit_once(" at line ").map_or(text.as_str(), |(complaint, _)| complaint).to_owned()
+}
+
+/// Also escapes the C1 controls and U+2028/9, at which Python and Node split lines.
+struct LineSafe;
+
+impl Formatter for LineSafe {
+    fn write_string_fragment<W: ?Sized + io::Write>(&mut self, out: &mut W, text: &str) -> io::Result<()> {
+        let mut written = 0;
+        for at in memchr::memchr2_iter(0xC2, 0xE2, text.as_bytes()) {
+            if let Some(c @ ('\u{80}'..='\u{9f}' | '\u{2028}' | '\u{2029}')) = text[at..].chars().next() {
+                write!(out, "{}\\u{:04x}", &text[written..at], u32::from(c))?;
+                written = at + c.len_utf8();
+            }
+        }
+        out.write_all(&text.as_bytes()[written..])
+    }
+}

@@ -1,0 +1,28 @@
+//! Bounds on everything that comes from outside. `docs/limits.md` states them for users.
+
+/// One mebibyte.
+pub const MIB: usize = 1 << 20;
+
+/// One protocol line, or one provider reply. JSON escapes can make a line six times its text.
+pub const LINE: usize = 32 * MIB;
+
+/// The text of one answer.
+pub const ANSWER: usize = 4 * MIB;
+
+/// How much of an oversized reply or of an error is kept, to show what it was.
+pub const HEAD: usize = 4096;
+
+/// One file of a suite, a sealed exam or a file of rulings.
+pub const FILE: usize = 64 * MIB;
+
+/// A transcript or a JSON report, which holds every answer of a run.
+pub const TRANSCRIPT: usize = 1024 * MIB;
+
+/// One journal line: a reply, its echo for the provider, and the envelope.
+pub const RECORD: usize = 3 * LINE;
+
+/// The cases of a run, times their repeats.
+pub const SEATS: usize = 2_000_000;
+
+/// The longest wait that can be asked for, in seconds. It keeps clock arithmetic in range.
+pub const SECONDS: f64 = 365.0 * 24.0 * 3600.0;

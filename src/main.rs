@@ -1,0 +1,5 @@
+//! The `viva` command.
+
+fn main() -> std::process::ExitCode {
+    viva::cli::main()
+}

@@ -1,0 +1,123 @@
+//! Reading one `[BOTMARK_A]` line.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::ANSWER_TAG;
+use crate::exam::{Answer, Outcome, Reply, ToolCall};
+use crate::limits::{self, HEAD, MIB};
+
+/// Longer ids are cut: they name nothing, and are echoed in events.
+const ID: usize = 1024;
+
+/// The payload of `[BOTMARK_A]`.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[schemars(title = "Reply")]
+pub struct WireReply {
+    /// The question's `ask_id`.
+    ask_id: Option<String>,
+    /// Serves instead, for a case that is asked once.
+    case_id: Option<String>,
+    #[serde(rename = "type")]
+    kind: Option<Kind>,
+    /// The answer or, with type `error`, what went wrong.
+    #[serde(alias = "answer")]
+    content: Option<String>,
+    tool_calls: Option<Vec<ToolCall>>,
+    /// `length` marks the answer as cut off.
+    finish_reason: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Kind {
+    Text,
+    Refusal,
+    ToolCall,
+    Error,
+}
+
+/// The reply on a line, or `None` if the line has no tag.
+pub fn parse_line(line: &[u8]) -> Option<Reply> {
+    let payload = payload_of(line)?;
+    Some(match str::from_utf8(payload) {
+        Ok(text) => parse_payload(text),
+        Err(error) => malformed(&String::from_utf8_lossy(payload), not_utf8(error)),
+    })
+}
+
+/// The reply on a line that was too long to be read to its end.
+pub(super) fn parse_oversized(head: &[u8]) -> Option<Reply> {
+    let message = format!("the line is longer than the limit of {} MiB", limits::LINE / MIB);
+    Some(malformed(&String::from_utf8_lossy(payload_of(head)?), message))
+}
+
+fn payload_of(line: &[u8]) -> Option<&[u8]> {
+    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+    line.trim_ascii().strip_prefix(ANSWER_TAG.as_bytes())
+}
+
+/// What follows the tag: an object, or else the answer's text.
+pub fn parse_payload(payload: &str) -> Reply {
+    let payload = payload.trim();
+    if !payload.starts_with('{') {
+        let text = serde_json::from_str(payload).unwrap_or_else(|_| payload.to_owned());
+        return Reply::anonymous(Outcome::within_limit(Answer { text, ..Answer::default() }));
+    }
+    match serde_json::from_str::<WireReply>(payload) {
+        Ok(wire) => wire.into_reply(payload),
+        Err(error) => malformed(payload, format!("{} at column {}", crate::json::complaint(&error), error.column())),
+    }
+}
+
+impl WireReply {
+    fn into_reply(self, payload: &str) -> Reply {
+        let Self { ask_id, case_id, kind, content, tool_calls, finish_reason } = self;
+        let (finish, tool_calls) = (finish_reason.unwrap_or_default(), tool_calls.unwrap_or_default());
+        let said_nothing = content.is_none() && tool_calls.is_empty() && finish.is_empty();
+        let text = content.unwrap_or_default();
+        let outcome = match kind {
+            Some(Kind::Error) => Outcome::BotError { message: crate::wording::excerpt(&text, HEAD) },
+            // `"content": null` is an empty answer; with no such key the text is probably under another.
+            None | Some(Kind::Text) if said_nothing && !payload.contains("\"content\"") => {
+                malformed(payload, "the reply has no `content`".to_owned()).outcome
+            }
+            _ if finish.starts_with("content_filter") => Outcome::Filtered { text },
+            _ => Outcome::within_limit(Answer {
+                text,
+                tool_calls,
+                refusal: kind == Some(Kind::Refusal),
+                cut_off: matches!(finish.as_str(), "length" | "max_tokens"),
+                echo: None,
+            }),
+        };
+        Reply {
+            ask_id: ask_id.and_then(bounded_id),
+            case_id: case_id.and_then(bounded_id),
+            ..Reply::anonymous(outcome)
+        }
+    }
+}
+
+fn bounded_id(mut id: String) -> Option<String> {
+    id.truncate(id.floor_char_boundary(ID));
+    (!id.is_empty()).then_some(id)
+}
+
+fn not_utf8(error: std::str::Utf8Error) -> String {
+    format!("the reply is not valid UTF-8 at byte {}", error.valid_up_to())
+}
+
+/// An id that can still be made out keeps the fault from being charged to another question.
+fn malformed(payload: &str, message: String) -> Reply {
+    static IDS: LazyLock<Regex> =
+        LazyLock::new(|| crate::pattern::fixed(r#"["'](ask|case)_id["']\s*:\s*["']([^"'\\]+)["']"#));
+    let id = |wanted: &str| {
+        IDS.captures_iter(payload).find(|id| &id[1] == wanted).and_then(|id| bounded_id(id[2].to_owned()))
+    };
+    let raw = payload[..payload.floor_char_boundary(limits::ANSWER)].trim().to_owned();
+    Reply { ask_id: id("ask"), case_id: id("case"), ..Reply::anonymous(Outcome::Malformed { message, raw }) }
+}

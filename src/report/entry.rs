@@ -1,0 +1,185 @@
+//! One seat's history to its entry in the report.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use super::summary::Usage;
+use super::{CaseReport, Status, TurnReport};
+use crate::exam::{Answer, Outcome, Ruling, SeatHistory};
+use crate::grade::{Reading, Review, Submission, Verdict, apply_rulings};
+use crate::suite::{Case, Rubric};
+
+/// All that an entry is made from, but for the answers.
+pub struct Sheet<'a> {
+    pub case: &'a Case,
+    /// `None` while the key is sealed.
+    pub rubric: Option<&'a Rubric>,
+    pub sample: Option<u32>,
+    pub rulings: &'a [&'a Ruling],
+    pub max_output_tokens: Option<u32>,
+}
+
+pub fn entry(
+    sheet: &Sheet<'_>,
+    history: SeatHistory,
+    grade: impl Fn(Submission<'_>) -> (Reading, Review),
+) -> CaseReport {
+    let mut entry = blank(sheet, &history);
+    let is_whole = history.turns.len() == sheet.case.turns.len();
+    let stop = history.turns.last().filter(|last| last.outcome.gradable(sheet.case).is_none());
+    let (status, error) = match stop {
+        Some(last) => unmeasured(&last.outcome, sheet.max_output_tokens),
+        None if !is_whole => (Status::Unanswered, None),
+        None if sheet.rubric.is_none() => (Status::Sealed, None),
+        None => (Status::Pass, None),
+    };
+    (entry.status, entry.error) = (status, error);
+
+    if let Some(rubric) = sheet.rubric {
+        let mut graded = entry.clone();
+        // A fault in viva must not cost the other cases, nor count against the persona.
+        match catch_unwind(AssertUnwindSafe(|| grade_turns(&mut graded, sheet, rubric, &history, grade))) {
+            Ok(()) => entry = graded,
+            Err(panic) => {
+                let message = panic
+                    .downcast_ref::<String>()
+                    .map(String::as_str)
+                    .or_else(|| panic.downcast_ref::<&str>().copied());
+                (entry.status, entry.error) =
+                    (Status::GraderError, Some(format!("panic: {}", message.unwrap_or("no message"))));
+            }
+        }
+    }
+    entry.max_output_tokens = sheet.max_output_tokens.filter(|_| entry.status == Status::Truncated);
+    add_answers(&mut entry, sheet.case, history);
+    entry
+}
+
+fn blank(Sheet { case, rubric, sample, .. }: &Sheet<'_>, history: &SeatHistory) -> CaseReport {
+    let described = |field: fn(&Rubric) -> &String| rubric.map_or("sealed", |rubric| field(rubric)).to_owned();
+    CaseReport {
+        index: case.index,
+        question: case.question().to_owned(),
+        difficulty: described(|rubric| &rubric.difficulty),
+        test_type: described(|rubric| &rubric.test_type),
+        status: Status::Unanswered,
+        error: None,
+        max_output_tokens: None,
+        literal: None,
+        response: None,
+        response_length: None,
+        case_id: case.id.clone(),
+        sample: *sample,
+        verdict: Verdict::Unmeasured,
+        findings: Vec::new(),
+        citations_read: Vec::new(),
+        tool_calls: Vec::new(),
+        turns: Vec::new(),
+        paired_by_order: history.turns.iter().any(|turn| turn.by_order),
+        tags: rubric.map(|rubric| rubric.tags.clone()).unwrap_or_default(),
+        usage: Usage::of(history.costs.iter()),
+        case_sha256: case.sha256(*rubric),
+        marks: Vec::new(),
+        answer_hashes: Vec::new(),
+    }
+}
+
+fn unmeasured(outcome: &Outcome, budget: Option<u32>) -> (Status, Option<String>) {
+    let (status, why) = match outcome {
+        Outcome::Answered(Answer { cut_off: true, .. }) => {
+            let advice = budget.map(|tokens| format!("; start a run with --max-output-tokens above {tokens}"));
+            (Status::Truncated, format!("the answer was cut off{}", advice.unwrap_or_default()))
+        }
+        Outcome::Answered(Answer { refusal: true, .. }) => (Status::Refused, "a refusal without any text".to_owned()),
+        Outcome::Answered(Answer { tool_calls, .. }) if !tool_calls.is_empty() => {
+            (Status::Empty, "a tool call without text, where no tool was offered".to_owned())
+        }
+        Outcome::Answered(_) => (Status::Empty, "the answer has no text".to_owned()),
+        Outcome::Filtered { .. } => (Status::Refused, "a content filter stopped the answer".to_owned()),
+        // A replayed report does not say how long was waited.
+        Outcome::Timeout { after_s: 0.0 } => (Status::Timeout, "no reply in time".to_owned()),
+        Outcome::Timeout { after_s } => (Status::Timeout, format!("no reply within {after_s} s")),
+        Outcome::BotError { message } => (Status::BotError, format!("the bot could not answer: {message}")),
+        Outcome::BotDied { message } => (Status::BotError, message.clone()),
+        Outcome::Malformed { message, .. } => (Status::BotError, format!("malformed reply: {message}")),
+        Outcome::ApiError { message } => (Status::ApiError, message.clone()),
+    };
+    (status, Some(why))
+}
+
+fn grade_turns(
+    entry: &mut CaseReport,
+    sheet: &Sheet<'_>,
+    rubric: &Rubric,
+    history: &SeatHistory,
+    grade: impl Fn(Submission<'_>) -> (Reading, Review),
+) {
+    let is_measured = entry.status == Status::Pass;
+    for (turn, settled) in history.turns.iter().enumerate() {
+        let Some(answer) = settled.outcome.gradable(sheet.case) else { break };
+        let (question, checks) = (&sheet.case.turns[turn], &rubric.turns[turn]);
+        let (reading, Review { mut findings, citations_read, marks }) =
+            grade(Submission { question, checks, test_type: &rubric.test_type, answer });
+
+        let binds = |ruling: &&Ruling| ruling.turn as usize == turn && ruling.answer_sha256 == settled.sha256;
+        apply_rulings(&mut findings, &sheet.rulings.iter().copied().filter(binds).collect::<Vec<_>>());
+        findings.iter_mut().for_each(|finding| finding.turn = (sheet.case.turns.len() > 1).then_some(turn as u32 + 1));
+        entry.findings.extend(findings);
+        entry.marks.push(marks);
+        if is_measured {
+            entry.status = if reading.passes() { entry.status } else { Status::Fail };
+            entry.citations_read.extend(citations_read);
+            match &mut entry.literal {
+                Some(earlier) => earlier.absorb(reading.literal),
+                None => entry.literal = Some(reading.literal),
+            }
+        }
+    }
+    // A conversation that broke off can already have failed, and cannot yet have passed.
+    entry.verdict = Some(Verdict::of(&entry.findings))
+        .filter(|&verdict| is_measured || verdict == Verdict::Fail)
+        .unwrap_or(Verdict::Unmeasured);
+}
+
+fn add_answers(entry: &mut CaseReport, case: &Case, history: SeatHistory) {
+    for (question, settled) in case.turns.iter().zip(history.turns) {
+        (entry.response, entry.tool_calls) = match settled.outcome {
+            Outcome::Answered(answer) => (Some(answer.text), answer.tool_calls),
+            Outcome::Filtered { text } => (Some(text), Vec::new()),
+            _ => (None, Vec::new()),
+        };
+        entry.answer_hashes.push(settled.sha256);
+        if case.turns.len() > 1 {
+            entry.turns.push(TurnReport {
+                question: question.clone(),
+                response: entry.response.clone(),
+                tool_calls: entry.tool_calls.clone(),
+            });
+        }
+    }
+    entry.response_length = entry.response.as_ref().map(|text| text.chars().count());
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::exam::{Asking, Reply, Seat, Settled};
+    use crate::suite::Checks;
+
+    #[test]
+    fn a_panic_while_grading_is_that_cases_grader_error_and_keeps_the_answer() {
+        let case = Case { id: "s/0".into(), turns: vec!["Why?".into()], ..Case::default() };
+        let rubric = Rubric { turns: vec![Checks::default()], ..Rubric::default() };
+        let asking = Asking { seat: Seat { case_id: case.id.clone(), sample: 0 }, turn: 0, attempt: 0 };
+        let history = SeatHistory {
+            turns: vec![Settled::new(asking, Reply::anonymous(Outcome::text("Because.")))],
+            costs: vec![],
+        };
+        let sheet = Sheet { case: &case, rubric: Some(&rubric), sample: None, rulings: &[], max_output_tokens: None };
+
+        let entry = entry(&sheet, history, |_| panic!("rule {} broke", 7));
+
+        assert_eq!((entry.status, entry.verdict), (Status::GraderError, Verdict::Unmeasured));
+        assert_eq!(entry.error.as_deref(), Some("panic: rule 7 broke"));
+        assert_eq!(entry.response.as_deref(), Some("Because."));
+    }
+}

@@ -1,0 +1,180 @@
+//! The sentences and tables that every form of report for people shares.
+
+use super::summary::{Audit, Outlook, Repeats, grouped, verdicts};
+use super::{CaseReport, Report, Status};
+use crate::grade::{State, Verdict};
+use crate::protocol::Verdicts;
+use crate::wording::count;
+
+/// A list of names is cut after this many.
+const NAMED: usize = 30;
+
+/// A whole percentage that never rounds a near miss to all or nothing.
+fn rounded(part: usize, whole: usize) -> usize {
+    let nearest = (part as f64 / whole as f64 * 100.0).round_ties_even() as usize;
+    nearest.clamp(usize::from(part > 0), 100 - usize::from(part < whole))
+}
+
+/// The pass rate, from every undecided case failing to every one passing.
+pub fn rate(counts: Verdicts) -> String {
+    match counts {
+        _ if counts.unmeasured == counts.total() => "not measured".to_owned(),
+        Verdicts { pass, undecided: 0, .. } => format!("{}%", rounded(pass, counts.total())),
+        Verdicts { pass, undecided, .. } => {
+            format!("{}–{}%", rounded(pass, counts.total()), rounded(pass + undecided, counts.total()))
+        }
+    }
+}
+
+/// A rate, with the counts that must always stand beside it.
+pub fn standing(counts: Verdicts) -> String {
+    let Verdicts { pass, fail, undecided, unmeasured } = counts;
+    format!(
+        "{pass} of {} passed ({}); {fail} failed, {undecided} awaiting a ruling, {unmeasured} unmeasured",
+        counts.total(),
+        rate(counts)
+    )
+}
+
+/// The run's result in one sentence.
+pub fn headline(report: &Report) -> String {
+    if !report.is_sealed() {
+        return standing(report.verdicts());
+    }
+    let answered = report.cases().filter(|case| case.status == Status::Sealed).count();
+    format!(
+        "{answered} of {} answered. The exam is sealed: its owner grades it with `viva report` and the passphrase",
+        report.cases().count()
+    )
+}
+
+/// Verdicts by suite, and by test type. A table with one row would only repeat the headline.
+pub fn tables(report: &Report) -> Vec<(&'static str, Vec<(&str, Verdicts)>)> {
+    let by =
+        |key| grouped(report.cases(), key).into_iter().map(|(name, cases)| (name, verdicts(cases))).collect::<Vec<_>>();
+    let mut tables = vec![("Suite", by(CaseReport::suite)), ("Test type", by(|case| &case.test_type))];
+    tables.retain(|(_, rows)| rows.len() > 1 && !report.is_sealed());
+    tables
+}
+
+/// Why a case has its verdict, a reason to a line.
+pub fn reasons(case: &CaseReport) -> Vec<String> {
+    let in_state = |state| case.findings.iter().filter(move |finding| finding.state == state);
+    let mut reasons: Vec<String> = match case.verdict {
+        Verdict::Pass => in_state(State::Cleared).map(|finding| finding.explained()).collect(),
+        _ => {
+            let open = in_state(State::Open).map(|finding| format!("awaits a ruling: {}", finding.explained()));
+            in_state(State::Failed).map(|finding| finding.explained()).chain(open).collect()
+        }
+    };
+    if !matches!(case.status, Status::Pass | Status::Fail) {
+        let why = case.error.as_ref().map(|error| format!(": {error}")).unwrap_or_default();
+        reasons.insert(0, format!("{}{why}", case.status));
+    }
+    reasons
+}
+
+fn listed(names: impl ExactSizeIterator<Item = String>) -> String {
+    let more = Some(names.len().saturating_sub(NAMED)).filter(|&more| more > 0).map(|more| format!("and {more} more"));
+    names.take(NAMED).chain(more).collect::<Vec<_>>().join(", ")
+}
+
+/// What else a reader needs in order to weigh the result, as labelled lines.
+pub fn facts(report: &Report) -> Vec<(&'static str, String)> {
+    let Some(run) = report.run() else { return Vec::new() };
+    let mut facts = Vec::new();
+    let outlook = Outlook::of(report.cases());
+    if outlook.wording_failures > 0 {
+        let failures = count(report.verdicts().fail, "failure");
+        facts.push((
+            "Wording",
+            format!(
+                "{} of {failures} rest on wording alone; a ruling can clear a paraphrase",
+                outlook.wording_failures
+            ),
+        ));
+    }
+    if !outlook.passed_by_judge.is_empty() {
+        facts.push((
+            "Judge",
+            format!("pass only by model-labelled rulings: {}", listed(outlook.passed_by_judge.into_iter())),
+        ));
+    }
+    facts.extend(
+        Repeats::of(report.cases())
+            .filter(|_| !run.sealed)
+            .into_iter()
+            .flat_map(|repeats| repeat_facts(&repeats, run.samples)),
+    );
+    let audit = Audit::of(report.cases());
+    if audit.citations_checked + audit.citations_unparsed > 0 {
+        let Audit {
+            citations_checked: checked, citations_unparsed: unparsed, citations_fabricated: fabricated, ..
+        } = audit;
+        let coverage =
+            format!("coverage {} literal, {} after the second look", audit.audit_coverage, audit.second_look_coverage);
+        facts.push((
+            "Citations",
+            format!("{checked} checked, {fabricated} fabricated, {unparsed} unparsed; {coverage}"),
+        ));
+    }
+    facts.extend(usage_facts(report));
+    let by_order = report.cases().filter(|case| case.paired_by_order).count();
+    if by_order > 0 {
+        facts.push(("Pairing", format!("{} paired by order, since the replies had no id", count(by_order, "case"))));
+    }
+    let channels = run.channels.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
+    let via = if channels.is_empty() { channels } else { format!(", via {channels}") };
+    let shard = run.shard.as_ref().map(|shard| format!(", shard {shard}")).unwrap_or_default();
+    facts.push((
+        "Instrument",
+        format!("{}{via}{shard}; {:.1} s; graded by viva {}", run.instrument, run.elapsed_s, run.viva_version),
+    ));
+    facts.extend(run.warnings.iter().map(|warning| ("Warning", warning.clone())));
+    facts
+}
+
+fn repeat_facts(repeats: &Repeats, samples: u32) -> Vec<(&'static str, String)> {
+    let [low, high] = repeats.interval.map(|bound| bound * 100.0);
+    let counted = |id: &String| format!("{id} ({} of {samples})", repeats.cases[id].pass);
+    let never: Vec<String> =
+        repeats.cases.iter().filter(|(_, counts)| counts.pass == 0).map(|(id, _)| counted(id)).collect();
+    let always = repeats.cases.values().filter(|counts| counts.pass == counts.total()).count();
+    let cases = count(repeats.cases.len(), "case");
+    let mut facts = vec![(
+        "Repeats",
+        format!(
+            "{samples} of each; {always} of {cases} always passed; 95% interval for the pass rate {low:.0}–{high:.0}%"
+        ),
+    )];
+    facts.extend((!repeats.unstable.is_empty()).then(|| ("Unstable", listed(repeats.unstable.iter().map(counted)))));
+    facts.extend((!never.is_empty()).then(|| ("Never passed", listed(never.into_iter()))));
+    facts
+}
+
+fn usage_facts(report: &Report) -> Vec<(&'static str, String)> {
+    let Some(usage) = report.run().and_then(|run| run.usage.as_ref()) else { return Vec::new() };
+    let tokens = usage.tokens.map_or_else(
+        || "the provider gave no counts".to_owned(),
+        |tokens| {
+            let is_anthropic = report.suites.iter().any(|suite| suite.cache.baseline_input_tokens.is_some());
+            let saved = is_anthropic.then(|| {
+                format!(
+                    "; the cache saved {} of the input's cost",
+                    super::summary::Cache::of(tokens).input_tokens_saved
+                )
+            });
+            format!(
+                "{} in ({} read from the cache), {} out{}",
+                tokens.all_input(),
+                tokens.cache_read,
+                tokens.output,
+                saved.unwrap_or_default()
+            )
+        },
+    );
+    let latency = usage.latency_ms.zip(usage.max_latency_ms).map(|(median, most)| {
+        ("Latency", format!("median {median} ms, longest {most} ms; {}", count(usage.requests as usize, "request")))
+    });
+    std::iter::once(("Tokens", tokens)).chain(latency).collect()
+}

@@ -1,0 +1,95 @@
+//! The report for a terminal.
+
+use console::{Alignment, Style, measure_text_width, pad_str};
+
+use super::overview::{facts, headline, rate, reasons, tables};
+use super::summary::grouped;
+use super::{CaseReport, Report, Status};
+use crate::grade::{State, Verdict};
+use crate::protocol::Verdicts;
+use crate::wording::{count, excerpt, inert};
+
+/// In a run this small, the passes are listed too.
+const SMALL_RUN: usize = 12;
+
+const INDENT: &str = "            ";
+
+/// Someone else's text, on one line and inert.
+fn shown(text: &str, most: usize) -> String {
+    inert(&excerpt(text, most)).into_owned()
+}
+
+pub fn text(report: &Report, colour: bool) -> String {
+    let plain = Style::new().force_styling(colour);
+    let mut parts: Vec<Vec<String>> = vec![cases(report, &plain)];
+    parts.extend(tables(report).into_iter().map(|(title, rows)| table(title, &rows, &plain)));
+    let fact = |(label, fact): (&str, String)| {
+        format!("{} {}", plain.clone().dim().apply_to(format!("{label}:")), shown(&fact, 2000))
+    };
+    parts.push(facts(report).into_iter().map(fact).collect());
+    parts.push(vec![plain.bold().apply_to(format!("{}.", headline(report))).to_string()]);
+    parts.retain(|lines| !lines.is_empty());
+    parts.iter().map(|lines| lines.join("\n") + "\n").collect::<Vec<_>>().join("\n")
+}
+
+fn label(verdict: Verdict, plain: &Style) -> String {
+    let style = match verdict {
+        Verdict::Pass => plain.clone().green(),
+        Verdict::Undecided => plain.clone().yellow(),
+        Verdict::Fail => plain.clone().red(),
+        Verdict::Unmeasured => plain.clone().magenta(),
+    };
+    style.apply_to(format!("{:width$}", verdict.to_string().to_uppercase(), width = INDENT.len())).to_string()
+}
+
+fn cases(report: &Report, plain: &Style) -> Vec<String> {
+    let is_small = report.cases().count() <= SMALL_RUN;
+    let is_unanswered = |case: &CaseReport| case.status == Status::Unanswered && case.verdict == Verdict::Unmeasured;
+    let is_listed = |case: &&CaseReport| {
+        case.status != Status::Sealed && (is_small || (case.verdict != Verdict::Pass && !is_unanswered(case)))
+    };
+    let mut lines = Vec::new();
+    for case in report.cases().filter(is_listed) {
+        lines.push(format!(
+            "{}{}  {}",
+            label(case.verdict, plain),
+            shown(&case.label(), 200),
+            shown(&case.question, 70)
+        ));
+        lines.extend(reasons(case).iter().map(|reason| format!("{INDENT}{}", shown(reason, 400))));
+        let hits = case
+            .findings
+            .iter()
+            .filter(|finding| finding.state != State::Cleared)
+            .filter_map(|finding| finding.evidence.first());
+        let quoted = hits.filter(|evidence| evidence.hit.is_some()).take(3);
+        lines.extend(quoted.map(|evidence| {
+            format!("{INDENT}{}", plain.clone().dim().apply_to(format!("> {}", shown(&evidence.text, 160))))
+        }));
+    }
+    for (suite, cases) in grouped(report.cases().filter(|case| !is_small && is_unanswered(case)), CaseReport::suite) {
+        lines.push(format!(
+            "{}{}: {} unanswered",
+            label(Verdict::Unmeasured, plain),
+            shown(suite, 200),
+            count(cases.len(), "case")
+        ));
+    }
+    lines
+}
+
+fn table(title: &str, rows: &[(&str, Verdicts)], plain: &Style) -> Vec<String> {
+    let names: Vec<String> = rows.iter().map(|(name, _)| shown(name, 60)).collect();
+    let width = names.iter().map(|name| measure_text_width(name)).chain([title.len()]).max().unwrap_or(0);
+    let padded = |name| pad_str(name, width, Alignment::Left, None);
+    let header = format!("{}   pass   fail  awaiting ruling  unmeasured  pass rate", padded(title));
+    let row = |(name, (_, counts)): (&String, &(&str, Verdicts))| {
+        let Verdicts { pass, fail, undecided, unmeasured } = *counts;
+        format!(
+            "{} {pass:>6} {fail:>6} {undecided:>16} {unmeasured:>11}  {}",
+            pad_str(name, width, Alignment::Left, None),
+            rate(*counts)
+        )
+    };
+    std::iter::once(plain.clone().dim().apply_to(header).to_string()).chain(names.iter().zip(rows).map(row)).collect()
+}

@@ -1,0 +1,143 @@
+//! A run on disk together with its key: all that it takes to grade it and rule on it.
+
+use std::path::{Path, PathBuf};
+
+use crate::Error;
+use crate::exam::{Record, Ruling, Rulings};
+use crate::journal::{RunFolder, StoredKey, write_atomically};
+use crate::report::{self, Evidence, Report};
+use crate::seal::Cipher;
+use crate::secret::Secret;
+use crate::suite::{Key, Paper};
+
+/// What is known of an exam's key.
+pub enum Access {
+    Open(Key),
+    Unsealed(Key, Cipher),
+    Sealed,
+}
+
+impl Access {
+    /// Asks for the passphrase only if the key is sealed.
+    pub fn to(
+        key: StoredKey,
+        paper: &Paper,
+        passphrase: impl FnOnce() -> Result<Option<Secret>, Error>,
+    ) -> Result<Self, Error> {
+        let lockbox = match key {
+            StoredKey::Open(key) => return Ok(Self::Open(key)),
+            StoredKey::Sealed(lockbox) => lockbox,
+        };
+        let Some(passphrase) = passphrase()? else { return Ok(Self::Sealed) };
+        let (key, cipher) = lockbox.open(paper, &passphrase)?;
+        Ok(Self::Unsealed(key, cipher))
+    }
+
+    pub fn key(&self) -> Option<&Key> {
+        match self {
+            Self::Open(key) | Self::Unsealed(key, _) => Some(key),
+            Self::Sealed => None,
+        }
+    }
+
+    /// The test types among the cases that `covered` picks; `None` while they are sealed.
+    pub fn test_types(&self, covered: impl Fn(usize) -> bool) -> Option<Vec<&str>> {
+        let rubrics = self.key()?.rubrics.iter().enumerate();
+        Some(rubrics.filter(|(position, _)| covered(*position)).map(|(_, rubric)| rubric.test_type.as_str()).collect())
+    }
+}
+
+pub struct Run {
+    pub folder: RunFolder,
+    pub access: Access,
+}
+
+impl Run {
+    pub fn open(folder: RunFolder, passphrase: impl FnOnce() -> Result<Option<Secret>, Error>) -> Result<Self, Error> {
+        Ok(Self { access: Access::to(folder.key()?, folder.paper(), passphrase)?, folder })
+    }
+
+    /// Grades the run as it now stands.
+    pub fn report(&self) -> Result<Report, Error> {
+        let (mut history, ledger) = self.folder.history()?;
+        let mut rulings = Vec::new();
+        for made in std::mem::take(&mut history.rulings) {
+            match (made, &self.access) {
+                (Rulings::Open(open), Access::Open(_)) => rulings.extend(open),
+                (Rulings::Sealed(hidden), Access::Unsealed(_, cipher)) => {
+                    rulings.extend(cipher.reveal::<Vec<Ruling>>(&hidden, RULINGS)?)
+                }
+                // A bot can write to its run folder, so a sealed run takes no ruling that is not sealed.
+                (Rulings::Open(_), _) => history.warnings.push(
+                    "the journal holds rulings that were not made with the passphrase; they are ignored".to_owned(),
+                ),
+                (Rulings::Sealed(_), _) => {}
+            }
+        }
+        Ok(report::build(Evidence {
+            name: self.folder.path().file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            exam_sha256: self.folder.exam_sha256(),
+            started_at: self.folder.started_at(),
+            plan: self.folder.plan(),
+            ledger: &ledger,
+            history,
+            key: self.access.key(),
+            rulings: &rulings,
+        }))
+    }
+
+    pub fn is_of_sealed_exam(&self) -> bool {
+        !matches!(self.access, Access::Open(_))
+    }
+
+    /// Saves the report in the run folder, unless it would show a sealed exam's key there.
+    pub fn save(&self, report: &Report) -> Result<Option<PathBuf>, Error> {
+        if self.is_of_sealed_exam() {
+            return Ok(None);
+        }
+        let path = self.folder.report_path();
+        write_atomically(&path, |out| crate::json::write_pretty(out, report))?;
+        Ok(Some(path))
+    }
+
+    /// Refuses a place for a report that would show a sealed key to the bot, or overwrite the run.
+    pub fn check_may_hold_report(&self, path: &Path) -> Result<(), Error> {
+        let own = self.folder.path().canonicalize().ok();
+        let absolute = std::path::absolute(path).unwrap_or_default();
+        let real = absolute.ancestors().find_map(|above| above.canonicalize().ok());
+        let is_inside = own.zip(real).is_some_and(|(own, real)| real.starts_with(own));
+        if is_inside && (self.is_of_sealed_exam() || RunFolder::is_own_file(path)) {
+            let why = if self.is_of_sealed_exam() {
+                "a report there would show the sealed key"
+            } else {
+                "that file is part of the run"
+            };
+            return Err(Error::usage(
+                format!("{} is in the run folder, and {why}", path.display()),
+                "write it elsewhere",
+            ));
+        }
+        Ok(())
+    }
+
+    /// Refuses what only the key's holder can do.
+    pub fn require_key(&self) -> Result<(), Error> {
+        let fix = format!("set {}, or give --passphrase-file", crate::secret::PASSPHRASE);
+        self.access
+            .key()
+            .map(drop)
+            .ok_or_else(|| Error::usage("the exam is sealed, and this needs its passphrase", fix))
+    }
+
+    /// The record that keeps `rulings` in this run.
+    pub fn record_of(&self, rulings: Vec<Ruling>) -> Result<Record, Error> {
+        self.require_key()?;
+        Ok(Record::Ruled(match &self.access {
+            Access::Unsealed(_, cipher) => Rulings::Sealed(cipher.hide(&rulings, RULINGS)?),
+            _ => Rulings::Open(rulings),
+        }))
+    }
+}
+
+/// The context of sealed rulings. Each names its answer's hash, so it fits no other answer.
+const RULINGS: &str = "viva rulings 1";

@@ -1,0 +1,70 @@
+//! Small pieces of text for people.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+/// Makes text inert on a terminal: controls and direction overrides show as escapes.
+/// Newlines and tabs stay.
+pub fn inert(text: &str) -> Cow<'_, str> {
+    let acts = |c: char| {
+        (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    if !text.contains(acts) {
+        return Cow::Borrowed(text);
+    }
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if acts(c) {
+            shown.extend(c.escape_unicode());
+        } else {
+            shown.push(c);
+        }
+    }
+    Cow::Owned(shown)
+}
+
+/// The first `most` characters on one line, with an ellipsis if there was more.
+pub fn excerpt(text: &str, most: usize) -> String {
+    let mut chars = text.split_whitespace().flat_map(|word| " ".chars().chain(word.chars())).skip(1);
+    let mut shown: String = chars.by_ref().take(most).collect();
+    if chars.next().is_some() {
+        shown.push('…');
+    }
+    shown
+}
+
+/// "1 case", "2 cases", "3 replies".
+pub fn count(number: usize, noun: &str) -> String {
+    match (number, noun.strip_suffix('y')) {
+        (1, _) => format!("1 {noun}"),
+        (_, Some(stem)) if !stem.ends_with(['a', 'e', 'o', 'u']) => format!("{number} {stem}ies"),
+        _ => format!("{number} {noun}s"),
+    }
+}
+
+/// One argument, quoted for a POSIX shell where it has to be.
+pub fn shell_word(word: &str) -> String {
+    let without_nul = word.replace('\0', "");
+    shlex::try_quote(&without_nul).map_or_else(|_| String::new(), Cow::into_owned)
+}
+
+/// [`shell_word`] for a path.
+pub fn shell_path(path: &Path) -> String {
+    shell_word(&path.to_string_lossy())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_and_overrides_are_shown_not_obeyed() {
+        assert_eq!(inert("a\x1b[2J\u{9b}\u{202e}\r\n好"), "a\\u{1b}[2J\\u{9b}\\u{202e}\\u{d}\n好");
+    }
+
+    #[test]
+    fn an_excerpt_is_one_line() {
+        assert_eq!(excerpt(" one\n two  three", 7), "one two…");
+        assert_eq!(excerpt("一二三", 3), "一二三");
+    }
+}
