@@ -31,14 +31,6 @@ impl Store for Journal {
     }
 }
 
-/// Keeps a run in memory, for what must leave no trace on disk.
-impl Store for Vec<Record> {
-    fn save(&mut self, records: Vec<Record>) -> Result<(), JournalError> {
-        self.extend(records);
-        Ok(())
-    }
-}
-
 /// How a session ended.
 #[derive(Debug)]
 pub struct Ended {

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use crate::Error;
 use crate::exam::{Record, Ruling, Rulings};
-use crate::journal::{RunFolder, StoredKey, write_atomically};
+use crate::journal::{Hold, RunFolder, StoredKey, write_atomically};
 use crate::report::{self, Evidence, Report};
 use crate::seal::Cipher;
 use crate::secret::Secret;
-use crate::suite::{Key, Paper};
+use crate::suite::{Key, Paper, PromptChoice};
 
 /// What is known of an exam's key.
 pub enum Access {
@@ -59,6 +59,16 @@ impl Run {
 
     /// Grades the run as it now stands.
     pub fn report(&self) -> Result<Report, Error> {
+        self.report_under(|_| ())
+    }
+
+    /// Grades the run, and saves the report.
+    pub fn refresh(&self) -> Result<Report, Error> {
+        self.report().and_then(|report| self.save(&report).map(|_| report))
+    }
+
+    /// Grades the run as it would stand with other rulings.
+    pub fn report_under(&self, change: impl FnOnce(&mut Vec<Ruling>)) -> Result<Report, Error> {
         let (mut history, ledger) = self.folder.history()?;
         let mut rulings = Vec::new();
         for made in std::mem::take(&mut history.rulings) {
@@ -74,10 +84,12 @@ impl Run {
                 (Rulings::Sealed(_), _) => {}
             }
         }
+        change(&mut rulings);
         Ok(report::build(Evidence {
             name: self.folder.path().file_name().unwrap_or_default().to_string_lossy().into_owned(),
             exam_sha256: self.folder.exam_sha256(),
             started_at: self.folder.started_at(),
+            without_skill: matches!(self.folder.selection().prompt, PromptChoice::Nothing),
             plan: self.folder.plan(),
             ledger: &ledger,
             history,
@@ -127,6 +139,12 @@ impl Run {
             .key()
             .map(drop)
             .ok_or_else(|| Error::usage("the exam is sealed, and this needs its passphrase", fix))
+    }
+
+    /// Journals `rulings`: all of them, or none.
+    pub fn rule(&self, rulings: Vec<Ruling>) -> Result<(), Error> {
+        let records = if rulings.is_empty() { Vec::new() } else { vec![self.record_of(rulings)?] };
+        Ok(self.folder.hold(Hold::Step)?.0.append(records)?)
     }
 
     /// The record that keeps `rulings` in this run.

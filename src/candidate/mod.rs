@@ -10,7 +10,7 @@ use std::time::Duration;
 
 pub use child::Child;
 pub use pipe::Pipe;
-pub use replay::{Recorded, Replay, Transcript};
+pub use replay::{Replay, Transcript};
 
 use crate::exam::{Ask, Halt, Manner, Record, Reply, Session};
 use crate::protocol::Wire;

@@ -59,6 +59,11 @@ impl Instrument {
         if let Self::Model(model) = self { Some(model) } else { None }
     }
 
+    /// Says why a bot cannot take up a model's run.
+    pub fn admit_bot(&self) -> Result<(), String> {
+        self.model().map_or(Ok(()), |_| Err(format!("this run examines {self}; {NEVER_POOLED}")))
+    }
+
     /// The report's `provider`.
     pub fn provider_name(&self) -> String {
         self.model().map_or_else(|| "bot".to_owned(), |model| model.provider.to_string())

@@ -38,6 +38,13 @@ pub enum FindingKind {
     Tool,
 }
 
+impl FindingKind {
+    /// Whether it asks for something that an answer should have, and not about something that it has.
+    pub(crate) fn is_requirement(self) -> bool {
+        !matches!(self, Self::Forbidden | Self::Fabricated | Self::Audit | Self::Attribution)
+    }
+}
+
 impl fmt::Display for FindingKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
@@ -56,6 +63,8 @@ pub enum Decision {
     Cleared,
     /// It is not.
     Violation,
+    /// A judge's votes disagreed, so the finding is open.
+    Split,
 }
 
 impl Decision {

@@ -21,9 +21,12 @@ pub struct Finding {
     /// What was found, in plain words.
     pub message: String,
     /// The passages that hit or, for something missing, the nearest sentences.
-    pub evidence: Vec<Evidence>,
+    pub(crate) evidence: Vec<Evidence>,
     /// What gave it its state, if the check itself did not.
-    pub settled_by: Option<Settlement>,
+    pub(crate) settled_by: Option<Settlement>,
+    /// Its state before any ruling. A report that is read back does not have it.
+    #[serde(skip)]
+    pub(crate) raised_as: Option<State>,
 }
 
 /// Where a finding stands.
@@ -86,6 +89,7 @@ impl Finding {
             message: message.into(),
             evidence: Vec::new(),
             settled_by: None,
+            raised_as: None,
         }
     }
 
@@ -98,20 +102,16 @@ impl Finding {
     }
 
     pub(super) fn settle(&mut self, settlement: Settlement) {
-        self.state = if settlement.ruling.favours_the_answer() { State::Cleared } else { State::Failed };
+        self.state = match settlement.ruling {
+            Decision::Met | Decision::Cleared => State::Cleared,
+            Decision::Unmet | Decision::Violation => State::Failed,
+            Decision::Split => State::Open,
+        };
         self.settled_by = Some(settlement);
     }
 
     pub(crate) fn authority(&self) -> Option<Authority> {
         self.settled_by.as_ref().map(|settlement| settlement.authority)
-    }
-
-    /// Whether it asks for something that the answer should have, and not about something it has.
-    pub(crate) fn is_requirement(&self) -> bool {
-        !matches!(
-            self.kind,
-            FindingKind::Forbidden | FindingKind::Fabricated | FindingKind::Audit | FindingKind::Attribution
-        )
     }
 
     /// A required term is missing as written, and nobody has said whether its point was made.

@@ -42,7 +42,8 @@ impl fmt::Display for Verdict {
 /// Settles one answer's findings by the rulings on that answer, oldest first.
 /// Each authority's last word counts, and the highest authority's prevails.
 pub fn apply_rulings(findings: &mut [Finding], rulings: &[&Ruling]) {
-    for finding in findings.iter_mut().filter(|_| !rulings.is_empty()) {
+    for finding in findings {
+        finding.raised_as = Some(finding.state);
         let last_word = |authority| {
             let on_it = |ruling: &&&Ruling| {
                 ruling.authority == authority && ruling.kind == finding.kind && ruling.term == finding.term

@@ -16,6 +16,7 @@ pub struct Evidence<'a> {
     pub name: String,
     pub exam_sha256: String,
     pub started_at: f64,
+    pub without_skill: bool,
     pub plan: &'a Plan,
     pub ledger: &'a Ledger,
     pub history: History,
@@ -106,7 +107,9 @@ fn summarise(
     }
 }
 
-fn run_info(Evidence { name, exam_sha256, started_at, plan, history, key, .. }: &Evidence<'_>) -> RunInfo {
+fn run_info(
+    Evidence { name, exam_sha256, started_at, without_skill, plan, history, key, .. }: &Evidence<'_>,
+) -> RunInfo {
     let ignored = history.ignored.iter().map(|(reason, number)| match reason {
         Reason::Leftover => format!(
             "{} left over at the end, so the pairing by order may have slipped: check the answers against their questions",
@@ -125,6 +128,7 @@ fn run_info(Evidence { name, exam_sha256, started_at, plan, history, key, .. }: 
         elapsed_s: (history.elapsed_s * 1000.0).round() / 1000.0,
         samples: plan.samples.get(),
         shard: plan.shard.map(|shard| shard.to_string()),
+        without_skill: *without_skill,
         sealed: key.is_none(),
         usage: Usage::of(history.seats.iter().flat_map(|seat| &seat.costs)),
         warnings: history.warnings.iter().cloned().chain(ignored).collect(),

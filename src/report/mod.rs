@@ -1,9 +1,13 @@
 //! What a run showed, and the forms in which it is told. `docs/reports.md` describes the keys.
 
 mod build;
+mod compare;
 mod dry_run;
 mod entry;
 mod gate;
+mod html;
+mod junit;
+mod markdown;
 mod model;
 mod overview;
 mod stats;
@@ -11,8 +15,13 @@ mod summary;
 mod text;
 
 pub use build::{Evidence, build};
-pub use dry_run::{DrySuite, dry_run, dry_run_text};
+pub use compare::{Comparison, markdown as comparison_markdown, text as comparison_text};
+pub use dry_run::{dry_run, dry_run_text};
 pub use gate::{GateError, Gates, MinPass, Outcome as GateOutcome, percentage};
-pub use model::{CaseReport, Report, RunInfo, Status, SuiteReport, TurnReport};
-pub use overview::{headline, rate, standing};
+pub use html::{comparison_html, html};
+pub use junit::junit;
+pub use markdown::markdown;
+pub use model::{CaseReport, Report, Said, Status};
+use model::{RunInfo, SuiteReport, TurnReport};
+pub use overview::headline;
 pub use text::text;

@@ -126,6 +126,8 @@ pub struct RunInfo {
     pub samples: u32,
     /// `K/N`, if this is one shard.
     pub shard: Option<String>,
+    /// It was asked with `--no-skill`.
+    pub without_skill: bool,
     /// The exam is sealed, and no passphrase was given.
     pub sealed: bool,
     pub usage: Option<Usage>,
@@ -211,7 +213,31 @@ pub struct Said<'a> {
     pub tool_calls: &'a [ToolCall],
 }
 
+impl Said<'_> {
+    /// The answer's text, and then its tool calls.
+    pub fn whole_answer(&self) -> String {
+        let calls = self.tool_calls.iter().map(ToolCall::shown);
+        self.response
+            .filter(|text| !text.is_empty())
+            .map(str::to_owned)
+            .into_iter()
+            .chain(calls)
+            .collect::<Vec<_>>()
+            .join("\n")
+    }
+
+    /// Whether `quote` stands verbatim in the answer.
+    pub fn holds(&self, quote: &str) -> bool {
+        self.response.is_some_and(|text| text.contains(quote))
+            || self.tool_calls.iter().any(|call| call.shown().contains(quote))
+    }
+}
+
 impl CaseReport {
+    pub(crate) fn has_graded_answer(&self) -> bool {
+        !self.marks.is_empty()
+    }
+
     pub(crate) fn seat(&self) -> Seat {
         Seat { case_id: self.case_id.clone(), sample: self.sample.unwrap_or(0) }
     }

@@ -130,6 +130,7 @@ pub fn facts(report: &Report) -> Vec<(&'static str, String)> {
         "Instrument",
         format!("{}{via}{shard}; {:.1} s; graded by viva {}", run.instrument, run.elapsed_s, run.viva_version),
     ));
+    facts.extend(run.without_skill.then(|| ("Prompt", "none: this run is without the skill".to_owned())));
     facts.extend(run.warnings.iter().map(|warning| ("Warning", warning.clone())));
     facts
 }

@@ -17,9 +17,11 @@ pub struct Loaded {
     pub origins: Vec<Origin>,
     /// What the user should know about how the files were read.
     pub notes: Vec<String>,
+    /// The cases that [`survey`] could not use.
+    pub refused: Vec<InputError>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Origin {
     pub file: PathBuf,
     pub line: usize,
@@ -40,6 +42,16 @@ impl Loaded {
 
 /// Reads and validates everything that `selection` names.
 pub fn load(selection: &Selection) -> Result<Loaded, InputError> {
+    let exam = survey(selection)?;
+    exam.refused.first().cloned().map_or(Ok(exam), Err)
+}
+
+pub fn has_fixtures(folder: &Path) -> Result<bool, InputError> {
+    Ok(folder.is_dir() && !Folder::named(folder, &Notes::default())?.fixture_files()?.is_empty())
+}
+
+/// Like [`load`], but goes on past a case that is at fault.
+pub fn survey(selection: &Selection) -> Result<Loaded, InputError> {
     let notes = Notes::default();
     let fixed_prompt = match &selection.prompt {
         PromptChoice::Skill => None,
@@ -48,7 +60,8 @@ pub fn load(selection: &Selection) -> Result<Loaded, InputError> {
     };
     let mut exam = Loaded::default();
     for found in find(selection, &notes)? {
-        let mut fixtures: Vec<_> = read_fixtures(&found, selection, &notes)?.into_iter().enumerate().collect();
+        let mut fixtures: Vec<_> =
+            read_fixtures(&found, selection, &notes, &mut exam.refused)?.into_iter().enumerate().collect();
         if let Some(most) = selection.max_tests {
             fixtures.sort_by_key(|(_, (_, fixture))| difficulty_rank(&fixture.rubric.difficulty));
             fixtures.truncate(most.get());
@@ -94,6 +107,7 @@ fn read_fixtures<'a>(
     found: &'a Found<'_>,
     selection: &Selection,
     notes: &Notes,
+    refused: &mut Vec<InputError>,
 ) -> Result<Vec<(&'a Path, Fixture)>, InputError> {
     let files = match &found.cases {
         CaseFiles::All(files) if selection.fidelity_only => &files[..1],
@@ -106,19 +120,24 @@ fn read_fixtures<'a>(
             CaseFiles::All(_) => found.folder.read(file)?,
             _ => read_named(file, notes)?,
         };
-        for mut fixture in fixtures::parse(file, &text).map_err(|flaw| flaw.in_file(file))? {
-            attach_files(&mut fixture, &found.folder, file)?;
-            all.push((file.as_path(), fixture));
+        for fixture in fixtures::parse(file, &text).map_err(|flaw| flaw.in_file(file))? {
+            match fixture
+                .map_err(|flaw| flaw.in_file(file))
+                .and_then(|fixture| with_files(fixture, &found.folder, file))
+            {
+                Ok(fixture) => all.push((file.as_path(), fixture)),
+                Err(error) => refused.push(error),
+            }
         }
     }
-    if all.is_empty() {
+    if all.is_empty() && refused.is_empty() {
         return Err(Flaw::new(fixtures::NO_CASES, r#"add one, such as {"q": "Who are you?"}"#).in_file(&files[0]));
     }
     Ok(all)
 }
 
 /// Puts the text of a fixture's `files` under its first message.
-fn attach_files(fixture: &mut Fixture, folder: &Folder<'_>, written_in: &Path) -> Result<(), InputError> {
+fn with_files(mut fixture: Fixture, folder: &Folder<'_>, written_in: &Path) -> Result<Fixture, InputError> {
     for name in &fixture.files {
         let in_skill = folder.path.join(name);
         let path = if in_skill.exists() { in_skill } else { written_in.with_file_name("").join(name) };
@@ -132,7 +151,7 @@ fn attach_files(fixture: &mut Fixture, folder: &Folder<'_>, written_in: &Path) -
         let first = &mut fixture.turns[0];
         *first = format!("{first}\n\n---\n# File: {name}\n\n{text}");
     }
-    Ok(())
+    Ok(fixture)
 }
 
 fn sources(folder: &Folder<'_>, needs_catalogue: bool) -> Result<Sources, InputError> {

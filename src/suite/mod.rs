@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize, Serializer};
 
 pub use hint::{CaseFinder, CaseHint};
 pub use key::{CallPattern, Checks, Form, Key, Matching, Rubric, Sources, Structure, Term};
-pub use load::{Loaded, Origin, load};
+pub use load::{Loaded, Origin, has_fixtures, load, survey};
 pub use meta::{Shelf, Sibling, Work};
 pub use paper::{Case, Paper, SystemPrompt, Tool, ToolOffer};
 pub use scheme::{Preset, Scheme};

@@ -6,7 +6,8 @@ mod transcript;
 
 use std::collections::{HashMap, VecDeque};
 
-pub use transcript::{Recorded, Transcript};
+use transcript::Recorded;
+pub use transcript::Transcript;
 
 use super::{Candidate, Event};
 use crate::exam::{Ask, Channel, Ledger, Manner, Outcome, Record, Reply, Seat, Session};

@@ -85,6 +85,10 @@ impl CandidateArgs {
         Self { bot: Some(command), ..Self::default() }
     }
 
+    pub fn is_unnamed(&self) -> bool {
+        !self.pipe && self.bot.is_none() && self.replay.is_none() && self.provider.is_none()
+    }
+
     /// Refuses a model that has no name, or no key.
     pub fn check_ready(&self) -> Result<(), Error> {
         self.instrument()?.model().map_or(Ok(()), |model| self.endpoint(model).map(drop))

@@ -8,6 +8,7 @@ use super::PassphraseArgs;
 use crate::Error;
 use crate::cli::print;
 use crate::exam::{Instrument, Plan, Shard};
+use crate::input::InputError;
 use crate::journal::{Draft, RunFolder, StoredKey};
 use crate::run::{Access, Run};
 use crate::suite::{self, Loaded, PromptChoice, Selection};
@@ -48,6 +49,15 @@ impl SuiteArgs {
 
     /// Reads suites, and refuses a sealed exam.
     pub fn load(&self) -> Result<Loaded, Error> {
+        self.read(suite::load)
+    }
+
+    /// The same, going on past cases that are at fault.
+    pub fn survey(&self) -> Result<Loaded, Error> {
+        self.read(suite::survey)
+    }
+
+    fn read(&self, read: fn(&Selection) -> Result<Loaded, InputError>) -> Result<Loaded, Error> {
         if self.paths.is_empty() {
             return Err(Error::usage(
                 "no PATH was given",
@@ -61,7 +71,7 @@ impl SuiteArgs {
                 "give it as the only PATH of `run` or `start`; choose suites and prompts when sealing",
             ));
         }
-        let loaded = suite::load(&self.selection())?;
+        let loaded = read(&self.selection())?;
         loaded.notes.iter().for_each(|note| print::note(&format!("note: {note}")));
         Ok(loaded)
     }

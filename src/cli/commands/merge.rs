@@ -34,8 +34,7 @@ pub fn run(args: &Args) -> Result<Exit, Error> {
     let draft = Draft { plan, paper: first.paper().clone(), key: first.key()?, selection: first.selection().clone() };
     let run = Run::open(RunFolder::create(args.run_dir.as_deref(), draft)?, || Ok(None))?;
     run.folder.hold(Hold::Engine)?.0.append_entries(entries)?;
-    let report = run.report()?;
-    run.save(&report)?;
+    let report = run.refresh()?;
     print::lines([format!("{}.", headline(&report)), format!("The run is in {}", run.folder.path().display())])
         .map(|()| Exit::Success)
 }

@@ -1,13 +1,20 @@
 //! One file for each command.
 
+mod compare;
 mod demo;
 mod gate;
+mod init;
+mod judge;
+mod lint;
 mod merge;
 mod only_failed;
 mod report;
 mod resume;
+mod review;
+mod rule;
 pub mod run;
 mod runs;
+mod schema;
 mod seal;
 mod sign;
 mod step;
@@ -42,8 +49,21 @@ pub enum Command {
     Finish(step::FinishArgs),
     /// Print a run's report
     Report(report::Args),
+    /// Apply rulings from a file
+    Rule(rule::Args),
+    /// Have a model or a bot rule on what is open
+    #[command(after_help = judge::EXAMPLES)]
+    Judge(Box<judge::Args>),
+    /// Rule on what is open yourself, one key at a time
+    Review(review::Args),
     /// Exit by a run's verdicts as they now stand
     Gate(gate::Args),
+    /// Check suites for cases that do not measure what they seem to
+    Lint(lint::Args),
+    /// Write a small working suite, or add starter tests to a skill
+    Init(init::Args),
+    /// Set two runs side by side
+    Compare(compare::Args),
     /// List past runs
     Runs(runs::Args),
     /// Join shards into one run
@@ -54,6 +74,16 @@ pub enum Command {
     Sign(sign::Args),
     /// Check that a signed report is unchanged
     Verify(sign::Args),
+    /// Print a JSON Schema
+    Schema {
+        /// What it describes
+        subject: schema::Subject,
+    },
+    /// Print a shell's completion script
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
     #[command(hide = true)]
     DemoBot,
 }
@@ -76,6 +106,14 @@ impl Command {
             Self::Seal(args) => seal::run(&args),
             Self::Sign(args) => sign::sign(&args),
             Self::Verify(args) => sign::verify(&args),
+            Self::Rule(args) => rule::run(&args),
+            Self::Judge(args) => judge::run(&args),
+            Self::Review(args) => review::run(&args),
+            Self::Lint(args) => lint::run(&args),
+            Self::Init(args) => init::run(&args),
+            Self::Compare(args) => compare::run(&args),
+            Self::Schema { subject } => schema::schema(subject),
+            Self::Completions { shell } => schema::completions(shell),
             Self::DemoBot => demo::bot(),
         }
     }

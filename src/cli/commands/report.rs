@@ -26,12 +26,18 @@ pub struct Args {
 pub enum Format {
     Text,
     Json,
+    Junit,
+    Markdown,
+    Html,
 }
 
 impl Format {
     pub fn choose(given: Option<Self>, output: Option<&PathBuf>) -> Self {
         given.unwrap_or(match output.and_then(|path| path.extension()?.to_str()) {
             Some("json") => Self::Json,
+            Some("xml") => Self::Junit,
+            Some("md") => Self::Markdown,
+            Some("html" | "htm") => Self::Html,
             _ => Self::Text,
         })
     }
@@ -45,6 +51,9 @@ pub fn run(args: &Args) -> Result<Exit, Error> {
     let text = match Format::choose(args.format.or(args.json.then_some(Format::Json)), args.output.as_ref()) {
         Format::Text => report::text(&report, output.is_none() && console::colors_enabled()),
         Format::Json => report.to_json(),
+        Format::Junit => report::junit(&report),
+        Format::Markdown => report::markdown(&report),
+        Format::Html => report::html(&report),
     };
     print::to(output, &text).map(|()| Exit::Success)
 }

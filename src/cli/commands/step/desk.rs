@@ -20,13 +20,7 @@ pub struct Desk<'a> {
 
 impl<'a> Desk<'a> {
     pub fn open(folder: &'a RunFolder) -> Result<Self, Error> {
-        let instrument = &folder.plan().instrument;
-        if instrument.model().is_some() {
-            return Err(Error::usage(
-                format!("this run examines {instrument}; {}", crate::exam::NEVER_POOLED),
-                "go on with `viva resume`",
-            ));
-        }
+        folder.plan().instrument.admit_bot().map_err(|problem| Error::usage(problem, "go on with `viva resume`"))?;
         let (journal, ledger) = folder.hold(Hold::Step)?;
         let mut desk = Self { folder, journal, ledger, unsaved: Vec::new() };
         let session = Session { channel: Channel::Sequential, api: None };

@@ -1,0 +1,57 @@
+//! Pairing two runs' cases by what they ask and check, and not by where they stand.
+
+use std::collections::{HashMap, VecDeque};
+
+use crate::protocol::Verdicts;
+use crate::report::summary::{grouped, verdicts};
+use crate::report::{CaseReport, Report};
+
+/// One case in one run.
+#[derive(Debug)]
+pub struct Side<'a> {
+    /// Never empty.
+    pub samples: Vec<&'a CaseReport>,
+    pub counts: Verdicts,
+}
+
+#[derive(Debug)]
+pub enum Pair<'a> {
+    Same(Side<'a>, Side<'a>),
+    /// The same question, with other checks or later turns.
+    Edited(Side<'a>, Side<'a>),
+    Added(Side<'a>),
+    Removed(Side<'a>),
+}
+
+fn sides(report: &Report) -> Vec<Side<'_>> {
+    let side = |samples: Vec<_>| Side { counts: verdicts(samples.iter().copied()), samples };
+    grouped(report.cases(), |case| &case.case_id).into_values().map(side).collect()
+}
+
+pub fn pair<'a>(before: &'a Report, after: &'a Report) -> Vec<Pair<'a>> {
+    // One suite against one suite is the same suite, even if its folder was renamed.
+    let by_suite = before.suites.len() > 1 || after.suites.len() > 1;
+    let (mut earlier, mut later) = (sides(before), sides(after));
+    let mut pairs = Vec::new();
+    let passes: [(fn(&CaseReport) -> &str, fn(_, _) -> _); 2] =
+        [(|case| &case.case_sha256, Pair::Same), (|case| case.question.trim(), Pair::Edited)];
+    for (content, paired) in passes {
+        let key = |side: &Side<'a>| (if by_suite { side.samples[0].suite() } else { "" }, content(side.samples[0]));
+        let mut waiting: HashMap<_, VecDeque<usize>> = HashMap::new();
+        earlier
+            .iter()
+            .enumerate()
+            .for_each(|(position, side)| waiting.entry(key(side)).or_default().push_back(position));
+        let mut left: Vec<Option<Side<'a>>> = earlier.into_iter().map(Some).collect();
+        for side in std::mem::take(&mut later) {
+            match waiting.get_mut(&key(&side)).and_then(VecDeque::pop_front).and_then(|position| left[position].take())
+            {
+                Some(partner) => pairs.push(paired(partner, side)),
+                None => later.push(side),
+            }
+        }
+        earlier = left.into_iter().flatten().collect();
+    }
+    pairs.extend(later.into_iter().map(Pair::Added).chain(earlier.into_iter().map(Pair::Removed)));
+    pairs
+}

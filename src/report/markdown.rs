@@ -1,0 +1,94 @@
+//! The report as Markdown that fits a pull-request comment or a CI job summary.
+
+use super::overview::{facts, headline, rate, reasons, tables};
+use super::{CaseReport, Report, Status};
+use crate::grade::Verdict;
+use crate::wording::{count, excerpt, inert};
+
+/// GitHub takes comments of 65,536 characters. Rows stop here, which leaves room for what follows them.
+const ROOM: usize = 56_000;
+
+/// Someone else's text, on one line, as text: no markup, link, image, mention or end of a cell.
+pub fn escaped(text: &str, most: usize) -> String {
+    let mut escaped = String::new();
+    let shown = excerpt(text, most);
+    for c in inert(&shown).chars() {
+        match c {
+            '<' => escaped.push_str("&lt;"),
+            '>' => escaped.push_str("&gt;"),
+            '&' => escaped.push_str("&amp;"),
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '!' => escaped.extend(['\\', c]),
+            // Forges link these after the Markdown is rendered, so an escape would not stop them.
+            '@' | '#' => escaped.extend([c, '\u{200b}']),
+            '/' if escaped.ends_with(':') => escaped.extend(['\u{200b}', c]),
+            '.' if escaped.ends_with("www") => escaped.extend(['\u{200b}', c]),
+            _ => escaped.push(c),
+        }
+    }
+    escaped
+}
+
+#[derive(Debug, Default)]
+pub struct Document(String);
+
+impl Document {
+    pub fn paragraph(&mut self, text: &str) {
+        if !text.is_empty() {
+            self.0.extend([text, "\n\n"]);
+        }
+    }
+
+    /// As many rows as there is room for, and how many more there are.
+    pub fn table(&mut self, header: &[&str], mut rows: impl Iterator<Item = Vec<String>>) {
+        self.0 += &format!("| {} |\n|{}\n", header.join(" | "), "---|".repeat(header.len()));
+        while self.0.len() < ROOM
+            && let Some(cells) = rows.next()
+        {
+            self.0 += &format!("| {} |\n", cells.join(" | "));
+        }
+        self.0.push('\n');
+        if let more @ 1.. = rows.count() {
+            self.paragraph(&format!(
+                "…and {} for which there is no room here. The HTML form has them all.",
+                count(more, "more row")
+            ));
+        }
+    }
+
+    pub fn finish(self) -> String {
+        format!("{}\n", self.0.trim_end())
+    }
+}
+
+pub fn markdown(report: &Report) -> String {
+    let mut document = Document::default();
+    document.paragraph("## viva");
+    document.paragraph(&format!("**{}.**", headline(report)));
+    let facts: Vec<String> =
+        facts(report).into_iter().take(20).map(|(label, fact)| format!("- {label}: {}", escaped(&fact, 400))).collect();
+    document.paragraph(&facts.join("\n"));
+    for (title, rows) in tables(report) {
+        let cells = rows.into_iter().map(|(name, counts)| {
+            let numbers =
+                [counts.pass, counts.fail, counts.undecided, counts.unmeasured].map(|number| number.to_string());
+            [escaped(name, 80)].into_iter().chain(numbers).chain([rate(counts)]).collect()
+        });
+        document.table(&[title, "Pass", "Fail", "Awaiting ruling", "Unmeasured", "Pass rate"], cells);
+    }
+    for (verdict, title) in
+        [(Verdict::Fail, "Failed"), (Verdict::Undecided, "Awaiting a ruling"), (Verdict::Unmeasured, "Unmeasured")]
+    {
+        let cases: Vec<&CaseReport> =
+            report.cases().filter(|case| case.verdict == verdict && case.status != Status::Sealed).collect();
+        if !cases.is_empty() {
+            let fold = if verdict == Verdict::Fail && cases.len() <= 20 { "<details open>" } else { "<details>" };
+            document.paragraph(&format!("{fold}<summary>{title} ({})</summary>", cases.len()));
+            let cells = |case: &CaseReport| {
+                vec![escaped(&case.label(), 100), escaped(&case.question, 80), escaped(&reasons(case).join("; "), 240)]
+            };
+            document.table(&["Case", "Question", "Why"], cases.into_iter().map(cells));
+            document.paragraph("</details>");
+        }
+    }
+    document.finish()
+}

@@ -1,0 +1,150 @@
+//! Holding proposed rulings against the answers that they speak of.
+
+use std::collections::{HashMap, HashSet};
+
+use super::file::{Proposal, Proposed};
+use super::matter::Matter;
+use crate::exam::{Authority, FindingKind, Ruling};
+use crate::grade::State;
+use crate::input::Flaw;
+use crate::report::{CaseReport, Report};
+use crate::suite::{CaseFinder, Paper};
+use crate::wording::excerpt;
+
+/// Who makes a ruling.
+#[derive(Debug, Clone)]
+pub struct Author {
+    pub authority: Authority,
+    pub name: String,
+}
+
+#[derive(Debug, Default)]
+pub struct Bound {
+    pub rulings: Vec<Ruling>,
+    /// Why each proposal that changes nothing was left out.
+    pub skipped: Vec<String>,
+}
+
+/// One bad quote refuses them all: a file that misquotes was made for other answers.
+pub fn bind(proposals: &[Proposal], report: &Report, paper: &Paper, default_author: &Author) -> Result<Bound, Flaw> {
+    let finder = CaseFinder::new(paper);
+    let mut by_id: HashMap<&str, Vec<&CaseReport>> = HashMap::new();
+    report.cases().for_each(|case| by_id.entry(&case.case_id).or_default().push(case));
+
+    let mut bound = Bound::default();
+    let mut named: HashSet<(&str, FindingKind, &str)> = HashSet::new();
+    for proposal in proposals {
+        let on_line = |flaw| Flaw { line: proposal.line, ..flaw };
+        let author = Author {
+            authority: if proposal.is_by_model { Authority::Model } else { default_author.authority },
+            name: proposal.by.clone().unwrap_or_else(|| default_author.name.clone()),
+        };
+        let position = finder
+            .find(&proposal.hint)
+            .map_err(|ambiguous| on_line(Flaw::new(ambiguous.to_string(), "give the case's `index`")))?;
+        let samples = position.and_then(|position| by_id.get(paper.cases[position].id.as_str())).into_iter().flatten();
+        let cases: Vec<&CaseReport> =
+            samples.copied().filter(|case| proposal.sample.is_none_or(|sample| sample == case.seat().sample)).collect();
+        check_quote(proposal, &cases, &author).map_err(on_line)?;
+
+        let is_meant = |matter: &Matter<'_>| {
+            let finding = matter.finding;
+            let is_it = match &proposal.finding {
+                Some((kind, term)) => finding.kind == *kind && finding.term == *term,
+                None => {
+                    let is_anothers = finding
+                        .settled_by
+                        .as_ref()
+                        .is_some_and(|settled| settled.authority == Authority::Person && settled.by != author.name);
+                    finding.raised_as == Some(State::Open)
+                        && !is_anothers
+                        && !named.contains(&(&matter.case.case_id, finding.kind, &finding.term))
+                }
+            };
+            is_it && proposal.turn.is_none_or(|turn| turn as usize == matter.turn() + 1)
+        };
+        let meant = one_answer(proposal, cases.iter().flat_map(|case| Matter::all_of(case)).filter(is_meant).collect())
+            .map_err(on_line)?;
+        if let Some(why) = obstacle(&cases, &meant, &author) {
+            let line = proposal.line.map(|line| format!("line {line}: ")).unwrap_or_default();
+            bound.skipped.push(format!("{line}{}: {why}", describe(proposal)));
+            continue;
+        }
+        for matter in meant {
+            named.insert((&matter.case.case_id, matter.finding.kind, &matter.finding.term));
+            let note = match (proposal.verdict, proposal.note.as_str()) {
+                (Proposed::Fixture, "") => "the fixture is at fault",
+                (_, note) => note,
+            };
+            bound.rulings.push(matter.ruling(
+                Some(matter.decision(proposal.verdict.is_favourable())),
+                &proposal.quote,
+                note,
+                &author,
+            ));
+        }
+    }
+    Ok(bound)
+}
+
+fn describe(proposal: &Proposal) -> String {
+    let finding = proposal
+        .finding
+        .as_ref()
+        .map_or_else(|| "the review verdict".to_owned(), |(kind, term)| format!("{kind} \"{term}\""));
+    format!("{}, {finding}", proposal.hint)
+}
+
+fn misquoted(proposal: &Proposal) -> Flaw {
+    let problem =
+        format!("{}: the quote \"{}\" is not in the answer", describe(proposal), excerpt(&proposal.quote, 80));
+    Flaw::new(problem, "copy the words from the answer exactly; no ruling of this file was applied")
+}
+
+fn check_quote(proposal: &Proposal, cases: &[&CaseReport], author: &Author) -> Result<(), Flaw> {
+    if proposal.quote.trim().is_empty() {
+        let needs_none = proposal.verdict == Proposed::Unmet
+            || (proposal.verdict == Proposed::Fixture && author.authority == Authority::Person);
+        let fix = "quote the words of the answer that it rests on; only `unmet`, and a person's `fixture`, need none";
+        return if needs_none {
+            Ok(())
+        } else {
+            Err(Flaw::new(format!("{}: the ruling has no quote", describe(proposal)), fix))
+        };
+    }
+    let mut answers = cases.iter().filter(|case| case.has_graded_answer()).flat_map(|case| case.exchanges()).peekable();
+    if answers.peek().is_none() || answers.any(|said| said.holds(&proposal.quote)) {
+        Ok(())
+    } else {
+        Err(misquoted(proposal))
+    }
+}
+
+/// Among samples and turns, the quote must point to one answer. Copies of that answer share the ruling.
+fn one_answer<'a>(proposal: &Proposal, mut matters: Vec<Matter<'a>>) -> Result<Vec<Matter<'a>>, Flaw> {
+    if !matters.is_empty() && !proposal.quote.trim().is_empty() {
+        matters.retain(|matter| matter.said().holds(&proposal.quote));
+        if matters.is_empty() {
+            return Err(misquoted(proposal));
+        }
+    }
+    if matters.iter().any(|matter| matter.answer_sha256() != matters[0].answer_sha256()) {
+        return Err(Flaw::new(
+            format!("{}: the ruling fits several different answers", describe(proposal)),
+            "add its `sample` or `turn`",
+        ));
+    }
+    Ok(matters)
+}
+
+fn obstacle(cases: &[&CaseReport], meant: &[Matter<'_>], author: &Author) -> Option<&'static str> {
+    match meant.first() {
+        _ if cases.is_empty() => Some("this run has no such case"),
+        None if !cases.iter().any(|case| case.has_graded_answer()) => Some("the case is unmeasured"),
+        None => Some("that was not flagged"),
+        Some(matter) if matter.finding.kind == FindingKind::Fabricated && author.authority == Authority::Model => {
+            Some("a model cannot rule on a fabricated citation")
+        }
+        Some(_) => None,
+    }
+}

@@ -1,0 +1,109 @@
+//! Reading a file of rulings.
+
+use serde::Deserialize;
+
+use crate::exam::{Authority, Decision, FindingKind};
+use crate::input::{Flaw, numbered_lines};
+use crate::suite::CaseHint;
+
+/// A ruling as it was written, before it is held against the run.
+#[derive(Debug, Clone)]
+pub struct Proposal {
+    pub line: Option<usize>,
+    pub hint: CaseHint,
+    pub sample: Option<u32>,
+    /// From 1.
+    pub turn: Option<u32>,
+    /// `None`: all of the case's open findings that no other proposal names.
+    pub finding: Option<(FindingKind, String)>,
+    pub verdict: Proposed,
+    pub quote: String,
+    pub by: Option<String>,
+    pub is_by_model: bool,
+    pub note: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Proposed {
+    Met,
+    Unmet,
+    Cleared,
+    Violation,
+    /// The fixture is at fault, and not the answer.
+    Fixture,
+}
+
+impl Proposed {
+    pub fn is_favourable(self) -> bool {
+        !matches!(self, Self::Unmet | Self::Violation)
+    }
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(expecting = "a JSON object")]
+struct Line {
+    case_id: String,
+    kind: FindingKind,
+    term: String,
+    ruling: Proposed,
+    quote: Option<String>,
+    by: Option<String>,
+    authority: Option<Authority>,
+    note: Option<String>,
+    sample: Option<u32>,
+    turn: Option<u32>,
+}
+
+const FORM: &str =
+    r#"write one ruling to a line: {"case_id": "…", "kind": "mention", "term": "…", "ruling": "met", "quote": "…"}"#;
+
+/// Reads ruling lines, a JSON list of them, or an adjudication file.
+pub fn parse(text: &str) -> Result<Vec<Proposal>, Flaw> {
+    let first_line = numbered_lines(text).next().map_or("", |(_, line)| line);
+    let whole: Result<serde_json::Value, _> = serde_json::from_str(text);
+    let proposals = match whole {
+        Ok(document) if document.get("cases").is_some() => super::adjudication::parse(text)?,
+        Err(error) if first_line == "{" => return Err(Flaw::json(&error, "mend the JSON")),
+        _ if first_line == "{" => {
+            vec![proposal(serde_json::from_str(text).map_err(|error| Flaw::json(&error, FORM))?, None)?]
+        }
+        _ if first_line.starts_with('[') => {
+            let lines: Vec<Line> = serde_json::from_str(text).map_err(|error| Flaw::json(&error, FORM))?;
+            lines.into_iter().map(|line| proposal(line, None)).collect::<Result<_, _>>()?
+        }
+        _ => {
+            let read = |(number, json)| {
+                let line = serde_json::from_str(json).map_err(|error| Flaw::json(&error, FORM));
+                line.and_then(|line| proposal(line, Some(number))).map_err(|flaw| flaw.on_line(number))
+            };
+            numbered_lines(text).map(read).collect::<Result<_, _>>()?
+        }
+    };
+    if proposals.is_empty() { Err(Flaw::new("holds no rulings", FORM)) } else { Ok(proposals) }
+}
+
+fn proposal(line: Line, number: Option<usize>) -> Result<Proposal, Flaw> {
+    let Line { case_id, kind, term, ruling, quote, by, authority, note, sample, turn } = line;
+    // "Met" could mean that the term is there, or that the rule was kept.
+    if !kind.is_requirement() && matches!(ruling, Proposed::Met | Proposed::Unmet) {
+        let problem =
+            format!("`{}` and `{}` do not say enough of a finding of kind `{kind}`", Decision::Met, Decision::Unmet);
+        return Err(Flaw::new(problem, "rule it `cleared` or `violation`"));
+    }
+    let calls_itself_model = by
+        .as_ref()
+        .is_some_and(|by| ["model", "judge"].contains(&by.split([':', ' ', '-']).next().unwrap_or_default()));
+    Ok(Proposal {
+        line: number,
+        hint: CaseHint { case_id: Some(case_id), ..CaseHint::default() },
+        sample,
+        turn,
+        finding: Some((kind, term)),
+        verdict: ruling,
+        quote: quote.unwrap_or_default(),
+        is_by_model: authority.map_or(calls_itself_model, |authority| authority != Authority::Person),
+        by,
+        note: note.unwrap_or_default(),
+    })
+}

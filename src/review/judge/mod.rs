@@ -1,0 +1,24 @@
+//! A judge sits an exam of its own, whose questions are findings. That gives it timeouts, retries and resume.
+
+mod brief;
+mod votes;
+
+pub use brief::paper;
+#[cfg(any(test, feature = "internals"))]
+pub use votes::read_vote;
+pub use votes::{Count, count_votes};
+
+use super::Matter;
+use crate::exam::FindingKind;
+use crate::grade::State;
+
+/// Whether a finding is one that a judge may settle, whoever has settled it so far.
+///
+/// A judge cannot look sources up, so fabricated citations and unavailable audits are not for it.
+pub fn is_for_a_judge(Matter { finding, .. }: Matter<'_>) -> bool {
+    match finding.raised_as {
+        Some(State::Open) => finding.kind != FindingKind::Audit,
+        Some(State::Failed) => matches!(finding.kind, FindingKind::Mention | FindingKind::Cite),
+        _ => false,
+    }
+}
