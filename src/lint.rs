@@ -5,7 +5,7 @@ use std::fmt;
 
 use crate::grade::{Folded, Grader};
 use crate::suite::fixtures::resembled_field;
-use crate::suite::{Checks, Loaded, Origin, Rubric, Term};
+use crate::suite::{Checks, Loaded, Origin, Rubric, Term, Tool};
 
 /// Tags that are common enough to be no one's slip.
 const USUAL_TAGS: [&str; 8] = ["id", "name", "note", "notes", "description", "tags", "category", "expected_output"];
@@ -44,7 +44,7 @@ pub fn lint(exam: &Loaded) -> Vec<Warning> {
         problems.extend(weakness(rubric));
         for (question, checks) in case.turns.iter().zip(&rubric.turns) {
             problems.extend(term_problems(question, checks));
-            problems.extend(source_problems(checks, &graders[case.suite], &materials[case.suite]));
+            problems.extend(source_problems(checks, &graders[case.suite], &materials[case.suite], &case.tools));
         }
         warnings.extend(problems.into_iter().map(|(rule, message)| Warning { origin: origin.clone(), rule, message }));
     }
@@ -132,9 +132,10 @@ fn term_problems(question: &str, checks: &Checks) -> Vec<Problem> {
     problems
 }
 
-fn source_problems(checks: &Checks, grader: &Grader<'_>, material: &str) -> Vec<Problem> {
-    let is_absent =
-        |term: &Term| !material.is_empty() && !term.0.iter().any(|wording| material.contains(&folded(wording)));
+fn source_problems(checks: &Checks, grader: &Grader<'_>, material: &str, tools: &[Tool]) -> Vec<Problem> {
+    let is_told =
+        |wording: &str| material.contains(wording) || tools.iter().any(|tool| folded(&tool.result).contains(wording));
+    let is_absent = |term: &Term| !material.is_empty() && !term.0.iter().any(|wording| is_told(&folded(wording)));
     let mut problems = Vec::new();
     for term in &checks.must_cite {
         let undeclared = term.0.iter().find(|wording| grader.declares(wording) == Some(false));
