@@ -129,6 +129,7 @@ impl<C: Candidate> Engine<'_, C> {
             Event::Exited(fault) => interview.handle_exit(fault),
             Event::Record(record) => interview.handle_record(record),
             Event::Remark(remark) => self.progress.say(&remark),
+            Event::Mishap(mishap) => self.progress.tell_mishap(&mishap),
             Event::Halt(halt) => {
                 interview.handle_halt(halt);
                 self.candidate.wind_down();

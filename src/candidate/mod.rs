@@ -31,6 +31,8 @@ pub enum Event {
     Record(Record),
     /// Something that the person who runs viva should know now.
     Remark(String),
+    /// The same, of something that went wrong and may do so many times.
+    Mishap(String),
 }
 
 /// The engine hands it questions, and takes its events.

@@ -116,9 +116,7 @@ impl Finding {
 
     /// A required term is missing as written, and nobody has said whether its point was made.
     pub(crate) fn rests_on_wording(&self) -> bool {
-        self.state == State::Failed
-            && self.settled_by.is_none()
-            && matches!(self.kind, FindingKind::Mention | FindingKind::Cite)
+        self.state == State::Failed && self.settled_by.is_none() && self.kind == FindingKind::Mention
     }
 
     /// The message, with its turn and what settled it.

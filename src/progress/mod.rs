@@ -158,7 +158,7 @@ impl Progress {
         self.announcer.bot.send(Line::Owner(Owner { text }));
     }
 
-    fn tell_mishap(&mut self, mishap: &str) {
+    pub fn tell_mishap(&mut self, mishap: &str) {
         self.mishaps += 1;
         if self.mishaps <= MISHAPS_TOLD {
             self.say(&format!("warning: {mishap}"));

@@ -89,7 +89,7 @@ pub fn facts(report: &Report) -> Vec<(&'static str, String)> {
         facts.push((
             "Wording",
             format!(
-                "{} of {failures} rest on wording alone; a ruling can clear a paraphrase",
+                "the only fault in {} of {failures} is a missing term; a ruling can clear a paraphrase",
                 outlook.wording_failures
             ),
         ));

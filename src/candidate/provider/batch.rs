@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use reqwest::{Method, Url};
+use reqwest::{RequestBuilder, Url};
 use serde_json::Value;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
@@ -169,8 +169,9 @@ impl Clerk {
         // Only an outright refusal is tried again. After a timeout the batch may exist, and be billed.
         let was_refused =
             |failure: &Failure| failure.kind == Kind::Unreachable || matches!(failure.status, Some(429 | 503 | 529));
-        let created =
-            self.persist(self.pace.max_retries, was_refused, || self.fetch(Method::POST, &url, Some(&body))).await?;
+        let created = self
+            .persist(self.pace.max_retries, was_refused, || self.fetch(self.endpoint.post(url.clone(), body.clone())))
+            .await?;
         let id =
             created["id"].as_str().ok_or_else(|| Failure::new(Kind::Final, "the provider gave the batch no id"))?;
         Ok(Batch { id: id.to_owned(), ask_ids })
@@ -186,9 +187,7 @@ impl Clerk {
         timeout(Duration::from_secs_f64(self.pace.request_timeout_s), work).await.unwrap_or_else(late)
     }
 
-    async fn fetch(&self, method: Method, url: &Url, body: Option<&[u8]>) -> Result<Value, Failure> {
-        let request = self.endpoint.request(method, url.clone());
-        let request = if let Some(body) = body { request.body(body.to_vec()) } else { request };
+    async fn fetch(&self, request: RequestBuilder) -> Result<Value, Failure> {
         self.in_time(async { http::read_json(http::send(request).await?, true).await }).await
     }
 
@@ -228,7 +227,7 @@ impl Clerk {
         let url = self.endpoint.url(&["v1", "messages", "batches", id]);
         let mut pause = Duration::from_millis(250);
         loop {
-            let state = self.persist(FREE_RETRIES, |_| true, || self.fetch(Method::GET, &url, None)).await?;
+            let state = self.persist(FREE_RETRIES, |_| true, || self.fetch(self.endpoint.get(url.clone()))).await?;
             if state["processing_status"] == "ended" {
                 let given = state["results_url"].as_str().and_then(|url| self.endpoint.own(url));
                 return Ok(given.unwrap_or_else(|| self.endpoint.url(&["v1", "messages", "batches", id, "results"])));
@@ -240,7 +239,7 @@ impl Clerk {
 
     async fn collect(&self, batch: &Batch, awaited: &mut HashSet<String>) -> Result<(), Failure> {
         let url = self.await_end(&batch.id).await?;
-        let download = || self.in_time(http::send(self.endpoint.request(Method::GET, url.clone())));
+        let download = || self.in_time(http::send(self.endpoint.get(url.clone())));
         let mut response = self.persist(FREE_RETRIES, |_| true, download).await?;
         let (mut line, mut fatal, mut is_over) = (Vec::new(), None, false);
         while !is_over {

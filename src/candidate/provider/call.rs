@@ -3,8 +3,8 @@
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use reqwest::Method;
 use serde_json::Value;
+use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
@@ -26,6 +26,8 @@ pub struct Caller {
     pub throttle: Throttle,
     /// Once cancelled, no request is sent. Those in flight go on.
     pub stopping: CancellationToken,
+    /// Why a case is taking long, for the person who waits.
+    pub remarks: mpsc::Sender<String>,
 }
 
 #[derive(Debug)]
@@ -104,6 +106,12 @@ impl Caller {
             // A refusal that viva's own crowding caused is no fault of this case, and costs it no retry.
             let is_free =
                 failure.kind == Kind::RateLimited && turn.refused(delay.min(left.wait)) && self.pace.max_retries > 0;
+            let remark = format!(
+                "{}: {}; trying again in {:.1} s",
+                ask.asking.seat.case_id,
+                failure.message,
+                delay.as_secs_f64()
+            );
             if let Some(end) = self.spend(&mut left, failure, delay, is_free) {
                 if matches!(end, CallEnd::Fatal(_)) {
                     self.stopping.cancel();
@@ -111,6 +119,8 @@ impl Caller {
                 return end;
             }
             drop(turn);
+            // Remarks are dropped when many are waiting.
+            let _ = self.remarks.try_send(self.endpoint.redactor.message(&remark));
             self.stopping.run_until_cancelled(sleep(delay)).await;
         }
     }
@@ -154,7 +164,7 @@ impl Caller {
         }
         let url = endpoint.url(if is_anthropic { &["v1", "messages"] } else { &["chat", "completions"] });
         cost.requests += 1;
-        let response = http::send(endpoint.request(Method::POST, url).body(body.to_json(ask))).await?;
+        let response = http::send(endpoint.post(url, body.to_json(ask))).await?;
         cost.request_id = http::request_id(&response);
         let reply = http::read_json(response, is_anthropic).await?;
         let completion =

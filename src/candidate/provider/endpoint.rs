@@ -2,14 +2,15 @@
 
 use std::sync::atomic::AtomicBool;
 
-use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
-use reqwest::{Client, Method, RequestBuilder, Url};
+use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
+use reqwest::{Client, RequestBuilder, Url};
 
 use super::redact::Redactor;
 use crate::exam::{Model, Provider};
 use crate::secret::Secret;
 
-const ANTHROPIC_VERSION: &str = "2023-06-01";
+const ANTHROPIC_VERSION: &str = "2026-10-21";
+const JSON: &str = "application/json";
 const ANTHROPIC_TOKEN: &str = "ANTHROPIC_AUTH_TOKEN";
 
 /// The messages of the first two are the original script's, which its users' scripts may read.
@@ -153,29 +154,32 @@ impl Endpoint {
         self.base.join(url).ok().filter(|url| url.origin() == self.base.origin())
     }
 
-    pub(super) fn request(&self, method: Method, url: Url) -> RequestBuilder {
-        self.client.request(method, url).headers(self.headers.clone())
+    pub(super) fn get(&self, url: Url) -> RequestBuilder {
+        self.client.get(url).headers(self.headers.clone())
+    }
+
+    pub(super) fn post(&self, url: Url, body: Vec<u8>) -> RequestBuilder {
+        self.client.post(url).headers(self.headers.clone()).header(CONTENT_TYPE, JSON).body(body)
     }
 }
 
+/// As the official SDKs send them.
 fn headers(provider: Provider, base: &Url) -> Result<HeaderMap, SetupError> {
-    let json = HeaderValue::from_static("application/json");
-    let mut headers = HeaderMap::from_iter([(CONTENT_TYPE, json.clone()), (ACCEPT, json)]);
-    let key_variable = facts(provider).key_variable;
-    let credentials = if provider == Provider::Anthropic {
+    let mut headers = HeaderMap::from_iter([(ACCEPT, HeaderValue::from_static(JSON))]);
+    let mut variables = vec![facts(provider).key_variable];
+    if provider == Provider::Anthropic {
         headers.insert("anthropic-version", HeaderValue::from_static(ANTHROPIC_VERSION));
-        vec![(key_variable, HeaderName::from_static("x-api-key"), ""), (ANTHROPIC_TOKEN, AUTHORIZATION, "Bearer ")]
-    } else {
-        vec![(key_variable, AUTHORIZATION, "Bearer ")]
-    };
-    let mut is_admitted = provider == Provider::Openai && crate::http::is_loopback(base);
-    for (variable, name, prefix) in credentials {
-        let Some(key) = Secret::from_env(variable) else { continue };
-        let mut value = HeaderValue::from_str(&format!("{prefix}{}", key.expose().trim()))
-            .map_err(|_| SetupError::BadKey(variable))?;
-        value.set_sensitive(true);
-        headers.insert(name, value);
-        is_admitted = true;
+        variables.push(ANTHROPIC_TOKEN);
     }
-    if is_admitted { Ok(headers) } else { Err(SetupError::NoKey(key_variable)) }
+    match variables.iter().find_map(|variable| Some((*variable, Secret::from_env(variable)?))) {
+        Some((variable, key)) => {
+            let mut value = HeaderValue::from_str(&format!("Bearer {}", key.expose().trim()))
+                .map_err(|_| SetupError::BadKey(variable))?;
+            value.set_sensitive(true);
+            headers.insert(AUTHORIZATION, value);
+        }
+        None if provider == Provider::Openai && crate::http::is_loopback(base) => {}
+        None => return Err(SetupError::NoKey(variables[0])),
+    }
+    Ok(headers)
 }

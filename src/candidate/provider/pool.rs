@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
@@ -20,6 +21,7 @@ pub struct Pool {
     caller: Arc<Caller>,
     calls: JoinSet<Finished>,
     events: VecDeque<Event>,
+    remarks: mpsc::Receiver<String>,
     answers: u64,
     failed_in_a_row: Vec<Seat>,
 }
@@ -35,12 +37,19 @@ struct Finished {
 
 impl Pool {
     pub fn new(endpoint: Endpoint, pace: ApiPace) -> Self {
-        let caller =
-            Caller { endpoint, pace, throttle: Throttle::new(pace.concurrency), stopping: CancellationToken::new() };
+        let (sender, remarks) = mpsc::channel(8);
+        let caller = Caller {
+            endpoint,
+            pace,
+            throttle: Throttle::new(pace.concurrency),
+            stopping: CancellationToken::new(),
+            remarks: sender,
+        };
         Self {
             caller: Arc::new(caller),
             calls: JoinSet::new(),
             events: VecDeque::new(),
+            remarks,
             answers: 0,
             failed_in_a_row: Vec::new(),
         }
@@ -101,10 +110,12 @@ impl Candidate for Pool {
             if let Some(event) = self.events.pop_front() {
                 return event;
             }
-            match self.calls.join_next().await {
-                Some(Ok(finished)) => self.conclude(finished),
-                Some(Err(error)) => std::panic::resume_unwind(error.into_panic()),
-                None => std::future::pending().await,
+            tokio::select! {
+                biased;
+                Some(remark) = self.remarks.recv() => return Event::Mishap(remark),
+                Some(ended) = self.calls.join_next() => {
+                    self.conclude(ended.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic())));
+                }
             }
         }
     }

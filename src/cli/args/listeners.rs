@@ -10,7 +10,7 @@ use crate::secret::{PROGRESS_URL, Secret, WEBHOOK_SECRET};
 #[derive(Debug, Default, clap::Args)]
 #[command(next_help_heading = "Progress")]
 pub struct ListenerArgs {
-    /// Seconds between heartbeats; 0 for none [default: 30]
+    /// Seconds between heartbeat events to the bot and the webhook; 0 for none [default: 30]
     #[arg(long, value_name = "SECS", value_parser = super::seconds_or_zero)]
     heartbeat: Option<f64>,
     /// POST every progress event here [default: $VIVA_PROGRESS_URL]

@@ -1,0 +1,102 @@
+use std::sync::{Arc, Mutex};
+
+use rustix::process::Signal;
+use serde_json::{Value, json};
+
+use crate::support::server::{Response, Server, anthropic_message};
+use crate::support::{Desk, right_answer, wait_until};
+
+#[derive(Default)]
+struct State {
+    batches: Vec<Vec<Value>>,
+    is_held: bool,
+    is_forgotten: bool,
+}
+
+/// Results come in reverse order. In the first batch, `q3` errors and `q4` expires.
+fn provider(state: &Arc<Mutex<State>>) -> Server {
+    let state = Arc::clone(state);
+    Server::start(move |request| {
+        let mut state = state.lock().unwrap();
+        if request.method == "POST" {
+            state.batches.push(request.body["requests"].as_array().unwrap().clone());
+            return Response::json(200, &json!({"id": format!("b{}", state.batches.len() - 1)}));
+        }
+        let number: usize = request.path.rsplit_once('b').unwrap().1.parse().unwrap();
+        if state.is_forgotten && number == 0 {
+            return Response::json(404, &json!({"error": {"type": "not_found_error"}}));
+        }
+        if !request.path.starts_with("/files") {
+            let status = if state.is_held { "in_progress" } else { "ended" };
+            return Response::json(
+                200,
+                &json!({"processing_status": status, "results_url": format!("http://{}/files/b{number}", request.headers["host"])}),
+            );
+        }
+        let line = |asked: &Value| {
+            let prompt = &asked["params"]["messages"].as_array().unwrap().last().unwrap()["content"];
+            let result = match (number, prompt.as_str().unwrap()) {
+                (0, "q3") => {
+                    json!({"type": "errored", "error": {"type": "error", "error": {"type": "invalid_request_error", "message": "too long"}}})
+                }
+                (0, "q4") => json!({"type": "expired"}),
+                _ => json!({"type": "succeeded", "message": anthropic_message(&right_answer(prompt))}),
+            };
+            json!({"custom_id": asked["custom_id"], "result": result}).to_string()
+        };
+        Response::Whole(200, vec![], state.batches[number].iter().rev().map(line).collect::<Vec<_>>().join("\n"))
+    })
+}
+
+fn desk(cases: usize, server: &Server) -> Desk {
+    Desk::with_cases(cases).env("ANTHROPIC_API_KEY", "test-key-0123").env("ANTHROPIC_BASE_URL", &server.url)
+}
+
+fn sizes(state: &Mutex<State>) -> Vec<usize> {
+    state.lock().unwrap().batches.iter().map(Vec::len).collect()
+}
+
+#[test]
+fn results_in_any_order_reach_their_cases_and_retry_sends_only_the_rest() {
+    let state = Arc::default();
+    let desk = desk(5, &provider(&state));
+    desk.viva("run s --provider anthropic --batch --run-dir run").exits(1).says("too long").says("`expired`");
+    assert_eq!(desk.column("run", "status"), json!(["PASS", "PASS", "PASS", "api_error", "api_error"]));
+    desk.viva("resume run --retry").exits(0);
+    assert_eq!(sizes(&state), [5, 2]);
+}
+
+#[test]
+fn a_resume_collects_the_batch_and_does_not_pay_again() {
+    for signal in [Signal::INT, Signal::KILL] {
+        let state = Arc::new(Mutex::new(State { is_held: true, ..State::default() }));
+        let desk = desk(3, &provider(&state));
+        let live = desk.spawn("run s --provider anthropic --batch --run-dir run");
+        wait_until("the batch is announced", || live.stderr().contains("Waiting for batch b0"));
+        live.signal(signal);
+        live.finish();
+        state.lock().unwrap().is_held = false;
+        desk.viva("resume run").exits(0);
+        assert_eq!(sizes(&state), [3]);
+    }
+}
+
+#[test]
+fn a_batch_that_the_provider_has_lost_is_given_up_only_when_asked() {
+    let state = Arc::new(Mutex::new(State { is_forgotten: true, ..State::default() }));
+    let desk = desk(2, &provider(&state));
+    desk.viva("run s --provider anthropic --batch --run-dir run").exits(75).says("resume --retry");
+    desk.viva("resume run").exits(75);
+    desk.viva("resume run --retry").exits(75).says("given up");
+    assert_eq!(sizes(&state), [2]);
+    desk.viva("resume run").exits(0);
+}
+
+#[test]
+fn each_round_of_turns_is_one_batch() {
+    let state = Arc::default();
+    let desk = desk(1, &provider(&state));
+    desk.suite("s", &[json!({"turns": ["q0", "q1"]}), json!({"turns": ["q2", "q1"]}), json!({"q": "q5"})]);
+    desk.viva("run s --provider anthropic --batch").exits(0);
+    assert_eq!(sizes(&state), [3, 2]);
+}

@@ -1,0 +1,89 @@
+use rustix::process::Signal;
+use serde_json::json;
+
+use crate::support::{Desk, shell_bot, wait_until};
+
+/// A zombie that nobody has reaped is as gone as viva can make it.
+fn is_running(desk: &Desk, pid: &str) -> bool {
+    let state = desk.shell(&format!("ps -o stat= -p {pid}")).stdout;
+    !state.trim().is_empty() && !state.trim().starts_with('Z')
+}
+
+#[test]
+fn a_bot_that_hangs_and_then_dies_loses_only_those_two_cases() {
+    let desk = Desk::new();
+    let case = |n: usize| json!({"q": format!("q{n}"), "must_mention": format!("a{n}."), "timeout_s": if n == 2 { 0.3 } else { 100.0 }});
+    desk.suite("s", &(0..7).map(case).collect::<Vec<_>>());
+    desk.write("bot.sh", shell_bot("case $n in 2) sleep 100 ;; 4) exit 3 ;; esac"));
+    for (run, window) in [("one", 1), ("three", 3)] {
+        desk.viva(&format!("run s --bot 'sh bot.sh' --window {window} --run-dir {run}"))
+            .exits(1)
+            .says("exit status: 3");
+        assert_eq!(desk.column(run, "status"), json!(["PASS", "PASS", "timeout", "PASS", "bot_error", "PASS", "PASS"]));
+    }
+}
+
+#[test]
+fn a_bot_that_exits_cleanly_after_each_answer_loses_nothing() {
+    let desk = Desk::with_cases(4);
+    desk.write("bot.sh", shell_bot("").replace("done", "exit 0; done"));
+    desk.viva("run s --bot 'sh bot.sh'").exits(0);
+}
+
+#[test]
+fn a_bot_that_cannot_start_suspends_the_run_and_another_finishes_it() {
+    let desk = Desk::with_cases(5);
+    let broken = desk.viva("run s --bot ./mended.sh --run-dir run").exits(75).says("127");
+    desk.write("mended.sh", shell_bot(""));
+    desk.shell(&format!("chmod +x mended.sh && {}", broken.next_command())).exits(0);
+}
+
+#[test]
+fn a_run_folder_never_supplies_the_command() {
+    let desk = Desk::with_cases(4);
+    desk.viva("run s --bot 'touch ran; exit 1' --run-dir run").exits(75);
+    std::fs::remove_file(desk.path("ran")).unwrap();
+    desk.viva("resume run").exits(75).says("[BOTMARK_Q]");
+    assert!(!desk.path("ran").exists() && !desk.read_all("run").contains("touch"));
+}
+
+#[test]
+fn nothing_that_the_bot_started_is_left_behind() {
+    for signal in [None, Some(Signal::INT), Some(Signal::TERM), Some(Signal::KILL)] {
+        let desk = Desk::with_cases(2);
+        let stall = if signal.is_some() { "sleep 300" } else { "" };
+        desk.write(
+            "bot.sh",
+            format!(
+                "trap '' TERM\nsleep 300 &\necho $$ $! > pids.new; mv pids.new pids\n{}\nsleep 300",
+                shell_bot(stall)
+            ),
+        );
+        let live = desk.spawn("run s --bot 'sh bot.sh'");
+        wait_until("the bot has started", || desk.path("pids").exists());
+        signal.inspect(|signal| live.signal(*signal));
+        live.finish();
+        for pid in desk.read("pids").split_whitespace() {
+            wait_until("the bot's processes are gone", || !is_running(&desk, pid));
+        }
+    }
+}
+
+#[test]
+fn the_bot_has_its_own_process_group_and_none_of_the_examiners_secrets() {
+    let desk = Desk::with_cases(1)
+        .env("VIVA_PASSPHRASE", "open sesame")
+        .env("VIVA_SIGNING_KEY", "sesame too")
+        .env("OTHER", "kept");
+    desk.write("bot.sh", format!("env > env.txt; ps -o pgid= -p $$ > group.txt\n{}", shell_bot("")));
+    desk.viva("run s --bot 'sh bot.sh'").exits(0);
+    assert!(!desk.read("env.txt").contains("sesame") && desk.read("env.txt").contains("OTHER=kept"));
+    assert_ne!(desk.read("group.txt").trim(), rustix::process::getpgrp().as_raw_pid().to_string());
+}
+
+#[test]
+fn json_on_stdout_is_the_report_that_is_saved() {
+    let desk = Desk::with_cases(2);
+    desk.write("bot.sh", shell_bot("echo chatter; echo more >&2"));
+    assert_eq!(desk.viva("run s --bot 'sh bot.sh' --json --run-dir run").exits(0).stdout, desk.read("run/report.json"));
+}

@@ -1,0 +1,102 @@
+use serde_json::{Value, json};
+
+use crate::support::server::{Response, Server, anthropic_message};
+use crate::support::{Desk, reply};
+
+fn with_tool() -> Desk {
+    let desk = Desk::new().env("ANTHROPIC_API_KEY", "test-key-0123");
+    let turns = json!([{"q": "Where is 7?", "must_call": {"tool": "find", "params": {"id": 7}}}, {"q": "Well?", "must_mention": "shipped"}]);
+    desk.suite("s", &[json!({"tools": [{"name": "find", "description": "Finds.", "result": "It has shipped."}, "refund"], "must_not_call": "refund", "turns": turns})]);
+    desk
+}
+
+#[test]
+fn each_turn_has_its_own_checks_and_a_run_resumes_in_the_middle() {
+    let desk = Desk::new();
+    let turns = json!([{"q": "one", "must_mention": "first"}, "two", {"q": "three", "must_not_contain": "fine"}]);
+    desk.suite("s", &[json!({"turns": turns, "must_not_contain_first_turn": "friend", "must_not_contain": "promise", "must_mention": "last"})]);
+    desk.fed("run s --run-dir run", "[BOTMARK_A] first, fine\n").exits(75);
+
+    let second = desk.viva("next run").step("QUESTION");
+    assert_eq!(
+        second["history"],
+        json!([{"role": "user", "content": "one"}, {"role": "assistant", "content": "first, fine"}])
+    );
+    desk.viva("answer run --id s/0 --text x").step("ERROR");
+    desk.viva(&format!("answer run --id {} --text 'I promise, friend'", second["ask_id"])).step("QUESTION");
+    let third = &desk.fed("resume run", "[BOTMARK_A] fine\n").exits(1).tagged("[BOTMARK_Q]")[0];
+    assert_eq!((third["history"].as_array().unwrap().len(), &third["question_number"]), (4, &json!(3)));
+
+    let findings: Vec<Value> =
+        desk.column("run", "findings")[0].as_array().unwrap().iter().map(|f| json!([f["turn"], f["term"]])).collect();
+    assert_eq!(findings, [json!([2, "promise"]), json!([3, "last"]), json!([3, "fine"])]);
+    for source in ["run", "run/report.json"] {
+        assert_eq!(
+            desk.viva(&format!("run s --replay {source} --json")).json()[0]["results"][0]["findings"],
+            desk.column("run", "findings")[0]
+        );
+    }
+}
+
+#[test]
+fn a_turn_that_goes_unmeasured_ends_its_conversation_until_it_is_retried() {
+    let desk = Desk::new();
+    desk.suite("s", &[json!({"turns": ["one", "two", "three"]}), json!({"q": "next"})]);
+    desk.fed("run s --run-dir run", "[BOTMARK_A] 1\n[BOTMARK_A]\n[BOTMARK_A] for the next case\n").exits(1);
+    assert_eq!(desk.column("run", "status"), json!(["empty", "PASS"]));
+    let retried = desk.fed("resume run --retry", "[BOTMARK_A] 2\n[BOTMARK_A] 3\n").exits(0);
+    assert_eq!(retried.tagged("[BOTMARK_Q]")[0]["prompt"], "two");
+}
+
+#[test]
+fn over_the_pipe_a_call_is_checked_and_its_result_travels_in_the_history() {
+    let desk = with_tool();
+    let call = |tool: &str, id: u32| {
+        reply(
+            &json!({"type": "tool_call", "content": null, "tool_calls": [{"tool": tool, "params": {"id": id, "extra": 1}}]}),
+        )
+    };
+    let questions = desk.fed("run s", call("find", 7) + "[BOTMARK_A] shipped\n").exits(0).tagged("[BOTMARK_Q]");
+    assert_eq!(
+        questions[0]["tools"][0],
+        json!({"name": "find", "description": "Finds.", "parameters": {"type": "object", "properties": {}}})
+    );
+    assert_eq!(questions[1]["history"][2], json!({"role": "tool", "tool": "find", "content": "It has shipped."}));
+    desk.fed("run s", call("find", 8) + &call("refund", 7))
+        .exits(1)
+        .says("but called find")
+        .says("turn 2: must not call refund");
+}
+
+#[test]
+fn anthropic_gets_its_own_turn_back_untouched() {
+    let blocks = json!([{"type": "thinking", "thinking": "hm", "signature": "sig"}, {"type": "tool_use", "id": "t1", "name": "find", "input": {"id": 7}}]);
+    let first = json!({"content": blocks, "stop_reason": "tool_use"});
+    let server = Server::start(move |request| {
+        Response::json(200, &if request.number == 0 { first.clone() } else { anthropic_message("shipped") })
+    });
+    with_tool().viva(&format!("run s --provider anthropic --base-url {}", server.url)).exits(0);
+    let body = &server.requests()[1].body;
+    assert_eq!(body["tools"][0]["input_schema"]["type"], "object");
+    assert_eq!(body["messages"][1], json!({"role": "assistant", "content": blocks}));
+    assert_eq!(
+        body["messages"][2]["content"],
+        json!([{"type": "tool_result", "tool_use_id": "t1", "content": "It has shipped."}])
+    );
+}
+
+#[test]
+fn a_chat_server_gets_its_own_turn_back_untouched() {
+    let call = json!({"id": "t1", "type": "function", "function": {"name": "find", "arguments": "{\"id\": 7}"}});
+    let message = json!({"role": "assistant", "content": null, "reasoning_content": "hm", "tool_calls": [call]});
+    let first = json!({"choices": [{"message": message, "finish_reason": "tool_calls"}]});
+    let server = Server::start(move |request| {
+        if request.number == 0 { Response::json(200, &first) } else { Response::chat("shipped", "stop") }
+    });
+    with_tool().viva(&format!("run s {}", server.flags())).exits(0);
+    let messages = &server.requests()[1].body["messages"];
+    assert_eq!(
+        (&messages[2], &messages[3]),
+        (&message, &json!({"role": "tool", "tool_call_id": "t1", "content": "It has shipped."}))
+    );
+}

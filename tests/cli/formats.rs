@@ -1,0 +1,121 @@
+//! Fixtures as people save them.
+
+use serde_json::{Value, json};
+
+use crate::support::{Desk, column};
+
+const CLEAN: &str =
+    "q,must_mention,test_type\n\"Tents, or tarps?\",dry|light,boundary\n請問帳篷要怎麼選擇才不會漏水？,防水,\n";
+
+fn cases_of(name: &str, bytes: impl AsRef<[u8]>) -> Value {
+    let desk = Desk::new();
+    desk.write(name, bytes);
+    let report = desk.fed(&format!("run {name} --run-dir run"), "[BOTMARK_A] x\n[BOTMARK_A] y\n");
+    assert_ne!(report.code, Some(2), "{name}: {report:?}");
+    let report = desk.report("run");
+    json!([column(&report, "question"), column(&report, "missing_mentions"), column(&report, "test_type")])
+}
+
+fn expected() -> Value {
+    json!([
+        ["Tents, or tarps?", "請問帳篷要怎麼選擇才不會漏水？"],
+        [["dry", "light"], ["防水"]],
+        ["boundary", "fidelity"]
+    ])
+}
+
+fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    text.encode_utf16().flat_map(bytes).collect()
+}
+
+#[test]
+fn every_format_in_every_encoding_gives_the_same_cases() {
+    let first = r#"{"q": "Tents, or tarps?", "must_mention": ["dry", "light"], "test_type": "boundary"}"#;
+    let second = r#"{"q": "請問帳篷要怎麼選擇才不會漏水？", "must_mention": "防水"}"#;
+    let yaml = "- q: Tents, or tarps?\n  must_mention: [dry, light]\n  test_type: boundary\n- q: 請問帳篷要怎麼選擇才不會漏水？\n  must_mention: 防水\n";
+    for (name, text) in [
+        ("c.csv", CLEAN.to_owned()),
+        ("c.tsv", CLEAN.replace(", or", "\u{1}").replace(',', "\t").replace('\u{1}', ", or")),
+        ("c.jsonl", format!("{first}\n\n{second}")),
+        ("c.json", format!("[\n{first},\n{second}\n]")),
+        ("c.json", format!("{{\"cases\": [{first}, {second}]}}")),
+        ("c.yaml", yaml.to_owned()),
+        ("c.YML", format!("# Cases\ntests:\n{yaml}")),
+    ] {
+        let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+        let legacy = |encoding: &'static encoding_rs::Encoding| encoding.encode(&text).0.into_owned();
+        for bytes in [
+            text.clone().into_bytes(),
+            text.replace('\n', "\r").into_bytes(),
+            windows.clone().into_bytes(),
+            utf16(&windows, u16::to_le_bytes),
+            utf16(&text, u16::to_be_bytes),
+            legacy(encoding_rs::GBK),
+            legacy(encoding_rs::BIG5),
+        ] {
+            assert_eq!(cases_of(name, bytes), expected(), "{name}");
+        }
+    }
+}
+
+#[test]
+fn a_table_as_a_spreadsheet_saves_it_gives_the_same_cases() {
+    let second = "請問帳篷要怎麼選擇才不會漏水？";
+    for table in [
+        format!(
+            "Camping cases;;\n;;\nQuestion;Must Mention;TEST-TYPE\nTents, or tarps?;dry | light;boundary\n;;\n\n{second};防水;\n;;\n"
+        ),
+        format!(
+            "sep=,\n,q,must_mention,must_mention,test_type,\n0,\"Tents, or tarps?\",dry,light,boundary,\n1,{second},,防水\n"
+        ),
+        format!(
+            "Question\n\nq,must_mention,test_type\n\"Tents, or tarps?\",\"dry\nlight\", boundary \nq,must_mention,test_type\n{second},\"[\"\"防水\"\"]\",\n"
+        ),
+    ] {
+        assert_eq!(cases_of("c.csv", &table), expected(), "{table}");
+    }
+}
+
+#[test]
+fn what_is_ambiguous_gets_a_message_that_names_the_cause() {
+    let desk = Desk::new();
+    let laughs: String = (1..30).map(|n| format!("  t{n}: &t{n} [*t{m}, *t{m}, *t{m}]\n", m = n - 1)).collect();
+    for (name, bytes, complaint) in [
+        ("c.csv", "name,terms\nx,y\n".into(), "no header row with a column `q`"),
+        (
+            "c.csv",
+            "q,must_mention\n\nTents, or tarps?,dry\n".into(),
+            "line 3: the cell `dry` in column 3 has no header",
+        ),
+        ("c.csv", "q,must_mention\n\"Tents?,dry\nTarps?,light\n".into(), "line 2: a quote opens here"),
+        ("c.csv", "q,Must Mentoin\nx,y\n".into(), "did you mean `must_mention`"),
+        ("c.csv", "q,must_mention\nx,\"['a', 'b']\"\n".into(), "single quotes"),
+        ("c.csv", "q,max_length\nx,1.000\n".into(), "thousands marks"),
+        ("c.csv", b"PK\x03\x04 a workbook".to_vec(), "workbook"),
+        (
+            "c.jsonl",
+            ["{\"q\": \"好好好\"}\n{\"q\": \"".as_bytes(), b"\xff\"}"].concat(),
+            "line 2: has bytes that are not valid UTF-8",
+        ),
+        ("c.json", "[\n{\"q\": \"x\"},\n{\"q\": 5}\n]".into(), "line 3: expected a non-empty string q"),
+        ("c.yaml", "- q: x\n- q: y\n  must_mention: [1.10]\n".into(), "line 2: `must_mention` holds 1.1"),
+        ("c.yaml", "- q: x\n  must_mention: a\n  must_mention: b\n".into(), "line 3"),
+        ("c.yaml", format!("- q: x\n  t0: &t0 [a, a, a]\n{laughs}").into(), "c.yaml"),
+        ("c.txt", "q\nx\n".into(), "not a kind of file"),
+    ] {
+        desk.write(name, &bytes);
+        desk.viva(&format!("run {name} --dry-run")).exits(2).says(complaint);
+    }
+}
+
+#[test]
+fn yaml_words_that_look_like_flags_stay_words() {
+    assert_eq!(cases_of("c.yaml", "- q: Well?\n  must_mention: [no, on]\n")[1], json!([["no", "on"]]));
+}
+
+#[test]
+fn a_guessed_encoding_is_announced() {
+    let desk = Desk::new();
+    desk.write("c.csv", encoding_rs::GBK.encode("q\n这顶帐篷下雨的时候会不会漏水？\n").0);
+    desk.viva("run c.csv --dry-run").exits(0).says("read as GBK").says("这顶帐篷");
+}

@@ -1,0 +1,28 @@
+//! The real binary, over real pipes, terminals, signals and loopback servers.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod batches;
+mod child;
+mod compare;
+mod conversations;
+mod docs;
+mod endurance;
+mod formats;
+mod gates;
+mod journal;
+mod judge;
+mod original;
+mod pipe;
+mod progress;
+mod project;
+mod provider_faults;
+mod providers;
+mod replay;
+mod reports;
+mod rulings;
+mod sealing;
+mod sequential;
+mod shards;
+mod suites;

@@ -1,0 +1,119 @@
+//! `init`, `lint`, `viva.toml`, and the tree's own shape.
+
+use serde_json::json;
+
+use crate::support::server::{Response, Server};
+use crate::support::{Desk, repo, shell_bot};
+
+#[test]
+fn init_writes_a_suite_that_passes_and_lints_clean() {
+    let desk = Desk::new();
+    let advice = desk.viva("init 'my skill'").exits(0).stdout;
+    desk.shell(advice.lines().find(|line| line.contains("--bot")).unwrap()).exits(0).says("3 of 3 passed");
+    desk.viva("lint 'my skill'").exits(0);
+}
+
+#[test]
+fn init_adds_tests_to_a_skill_and_touches_nothing() {
+    let desk = Desk::new();
+    desk.write("skill/SKILL.md", "Mine.");
+    desk.viva("init skill").exits(0);
+    desk.viva("lint skill").exits(0).says("3 cases");
+    desk.write("skill/tests/fidelity.jsonl", r#"{"q": "Edited."}"#);
+    desk.viva("init skill").exits(0).says("left as it is");
+    assert_eq!(
+        desk.shell("cat skill/SKILL.md skill/tests/*; ls skill").stdout,
+        "Mine.{\"q\": \"Edited.\"}SKILL.md\ntests\n"
+    );
+}
+
+#[test]
+fn lint_gives_each_problem_with_its_line() {
+    let desk = Desk::new();
+    let mut cases = vec![
+        json!({"q": "one", "must_mention": "tent", "dificulty_lvl": 1}),
+        json!({"q": "one ", "must_mention": "tent"}),
+        json!({"q": "three"}),
+        json!({"q": "four", "must_mention": "tent", "must_not_contain": "ten"}),
+        json!({"q": "the best?", "must_mention": "tent", "must_not_contain": "best"}),
+        json!({"q": "six", "must_cite": ["T1n1", "T02n0002"]}),
+        json!({"q": "seven", "must_mention": ["tarp", ["tarp", "Tent"]]}),
+    ];
+    desk.suite("s", &cases);
+    desk.write("s/SKILL.md", "You sell tents.");
+    desk.write("s/meta.json", r#"{"sources": [{"id": "T01n0001"}]}"#);
+    let linted = desk.viva("lint s").exits(1).says("did you mean `difficulty`").stdout;
+    let rules: Vec<String> = linted
+        .lines()
+        .filter_map(|line| Some(line.strip_prefix("s/tests/fidelity.jsonl:")?.split(':').take(2).collect()))
+        .collect();
+    let expected = [
+        "1 unknown-key",
+        "2 duplicate",
+        "3 any-answer-passes",
+        "4 required-and-forbidden",
+        "5 forbidden-in-question",
+        "6 undeclared-citation",
+        "7 term-not-in-material",
+    ];
+    assert_eq!(rules, expected);
+
+    cases.push(json!({"q": "eight", "must_mentoin": "tent"}));
+    desk.write_lines("s/tests/fidelity.jsonl", &cases);
+    desk.viva("lint s").exits(2).says(":8: error: ").says("1 error, 7 warnings");
+}
+
+#[test]
+fn viva_toml_gives_defaults_and_flags_win() {
+    let desk = Desk::with_cases(2);
+    desk.write("bot.sh", shell_bot("[ $n = 0 ] && answer=no"));
+    desk.write("viva.toml", "\u{feff}paths = ['s']\r\nbot = 'sh bot.sh'\r\nmin-pass = [50, { fidelity = 40 }]\r\nallow_undecided = false\r\n");
+    desk.viva("run").exits(0).says("fidelity=40%");
+    desk.viva("gate").exits(0);
+    desk.viva("gate --min-pass 60").exits(1);
+    desk.viva("run --pipe").exits(75);
+    for (text, complaint) in [
+        ("\nmodle = 'm'", "line 2: `modle` is not a setting; did you mean `model`"),
+        ("timeout = 'soon'", "line 1"),
+        ("[run", "line 1"),
+    ] {
+        desk.write("viva.toml", text);
+        desk.viva("run s").exits(2).says("viva.toml").says(complaint);
+    }
+}
+
+#[test]
+fn a_projects_model_gives_way_to_another_candidate() {
+    let server = Server::start(Response::right);
+    let desk = Desk::with_cases(1).env("GEMINI_API_KEY", "test-key-0123");
+    desk.write(
+        "viva.toml",
+        format!("provider = 'openai'\nmodel = 'm'\nbase_url = '{}'\nconcurrency = 2\n", server.url),
+    );
+    desk.viva("run s").exits(0);
+    desk.replayed("run", &["a0."]).exits(0);
+    desk.viva("run s --provider gemini").exits(2).says("no default model");
+    assert_eq!(server.count(), 1);
+}
+
+/// The table in the architecture's page is the order.
+#[test]
+fn a_module_imports_only_those_above_it() {
+    let page = std::fs::read_to_string(repo("docs/architecture.md")).unwrap();
+    let cells = page.lines().filter(|line| line.starts_with("| `")).map(|line| line.split('|').nth(1).unwrap());
+    let order: Vec<&str> = cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)).collect();
+    let rank = |module: &str| {
+        order.iter().position(|listed| *listed == module).unwrap_or_else(|| panic!("`{module}` is not in the table"))
+    };
+    let uses = Desk::new()
+        .shell(&format!(
+            "cd '{}' && grep -ro --include='*.rs' --exclude=tests.rs --exclude-dir=tests 'crate::[a-z_][a-z_]*' .",
+            repo("src")
+        ))
+        .exits(0)
+        .stdout;
+    for line in uses.lines() {
+        let (file, used) = line.split_once(":crate::").unwrap();
+        assert!(rank(used) <= rank(file[2..].split(['/', '.']).next().unwrap()), "{line}");
+    }
+}

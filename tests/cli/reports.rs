@@ -1,0 +1,161 @@
+use serde_json::{Value, json};
+
+use crate::support::{Desk, repo};
+
+const HOSTILE: &str = "best \x1b]0;title\x07\x1b[2J <script>alert(1)</script> ![i](http://127.0.0.1:1/i) ]]> | @you \0 \u{ffff} \u{202e}\n# x";
+
+fn hostile_run() -> Desk {
+    let desk = Desk::new();
+    desk.graded(&[
+        (json!({"q": "fine"}), "fine"),
+        (json!({"q": HOSTILE, "must_mention": "<img src=x> | absent", "test_type": "<b>"}), HOSTILE),
+        (json!({"q": "open", "must_not_contain": "best"}), HOSTILE),
+        (json!({"q": "blank"}), ""),
+    ])
+    .exits(1)
+    .never_says("\x1b");
+    desk
+}
+
+#[test]
+fn the_four_summaries_are_the_originals() {
+    let desk = Desk::new();
+    desk.write("s/meta.json", r#"{"sources": [{"id": "T01n0001"}]}"#);
+    let forbids = json!({"q": "?", "must_not_contain": ["z", "b"], "must_mention": ["观"], "must_convey": ["calm"]});
+    let others = [1; 5].map(|_| (json!({"q": "?"}), ""));
+    desk.graded(
+        &[
+            [
+                (forbids.clone(), "z b 观【T1n1】【T9n9】【note】"),
+                (forbids, "z 這個觀"),
+                (json!({"q": "?", "must_mention": "x"}), "y"),
+            ]
+            .as_slice(),
+            &others,
+        ]
+        .concat(),
+    );
+    let suite = &desk.report("run")[0];
+    assert_eq!([&suite["total"], &suite["passed"], &suite["failed"]], [8, 1, 7]);
+    assert_eq!(suite["pass_rate"], "12%", "12.5 goes to the even number");
+    assert_eq!(
+        ["citations_checked", "citations_unparsed", "citations_fabricated", "audit_coverage"]
+            .map(|key| suite["audit"][key].to_string()),
+        ["2", "1", "1", "\"67%\""]
+    );
+    assert_eq!(suite["boundary"].to_string(), r#"{"cases_awaiting_ruling":2,"indices":[0,1],"terms":{"z":2,"b":1}}"#);
+    assert_eq!(suite["cache"], json!({"created": 0, "read": 0, "uncached": 0, "input_tokens_saved": "N/A"}));
+    let mentions = json!({"mention_requirements": 5, "mentions_decided": 2, "mentions_unverified": 2, "script_mismatches": 1, "mention_coverage": "40%"});
+    assert_eq!(suite["mentions"], mentions);
+    assert_eq!((&suite["pass_range"], &suite["wording_failures"]), (&json!(["0%", "12%"]), &json!(1)));
+}
+
+#[test]
+fn the_summary_says_why_and_sets_both_counts_beside_the_rate() {
+    hostile_run()
+        .viva("report run")
+        .says("missing term")
+        .says("empty: the answer has no text")
+        .says("1 of 4 passed (25–50%); 1 failed, 1 awaiting a ruling, 1 unmeasured.");
+}
+
+#[test]
+fn no_form_passes_on_an_answers_control_characters() {
+    let desk = hostile_run();
+    for format in ["text", "markdown", "junit", "html"] {
+        let report = desk.viva(&format!("report run --format {format}")).exits(0).stdout;
+        assert!(!report.contains(['\x1b', '\x07', '\0', '\u{202e}']), "{format}");
+    }
+    assert_eq!(desk.column("run", "response")[1], HOSTILE, "the JSON has the answer as it was");
+}
+
+#[test]
+fn junit_tells_failures_errors_and_skips_apart() {
+    let desk = hostile_run();
+    desk.viva("report run -o out/junit.xml").exits(0);
+    let xml = desk.read("out/junit.xml");
+    let document = roxmltree::Document::parse(&xml).unwrap();
+    let cases = document.descendants().filter(|node| node.has_tag_name("testcase"));
+    let kinds: Vec<_> = cases.map(|case| case.first_element_child().map(|child| child.tag_name().name())).collect();
+    assert_eq!(kinds, [None, Some("failure"), Some("skipped"), Some("error")]);
+    assert!(!document.descendants().any(|node| node.has_tag_name("script")));
+}
+
+#[test]
+fn markdown_keeps_hostile_text_inside_its_cell() {
+    let markdown = hostile_run().viva("report run --format markdown").stdout;
+    let mut html = String::new();
+    pulldown_cmark::html::push_html(
+        &mut html,
+        pulldown_cmark::Parser::new_ext(&markdown, pulldown_cmark::Options::ENABLE_TABLES),
+    );
+    for markup in ["<script", "<img", "<a ", "<b>", "@you", "http://"] {
+        assert!(!html.contains(markup), "{markup} in {html}");
+    }
+    assert!(
+        html.contains("&lt;img src=x&gt; | absent\"</td>") || html.contains("&lt;img src=x&gt; | absent&quot;</td>"),
+        "{html}"
+    );
+}
+
+#[test]
+fn markdown_of_a_large_run_fits_a_comment_and_says_what_it_left_out() {
+    let desk = Desk::with_cases(2000);
+    desk.replayed("run", &["wrong"; 2000]);
+    let markdown = desk.viva("report run --format markdown").says("more rows").stdout;
+    assert!(markdown.len() < 65_536 && markdown.ends_with("</details>\n"));
+}
+
+#[test]
+fn html_marks_terms_where_they_stand_and_has_no_markup_of_the_answers() {
+    let desk = hostile_run();
+    let html =
+        desk.viva("report run --format html").says(r#"title="Forbidden term">best</mark>"#).says(r#"id="s/2""#).stdout;
+    assert_eq!(html.matches("<script").count(), 1);
+    assert!(!html.contains("<img") && !html.contains("href=\"http"));
+}
+
+#[test]
+fn a_reader_that_leaves_early_causes_no_noise() {
+    let desk = Desk::with_cases(1500);
+    desk.replayed("run", &["wrong"; 1500]);
+    for command in
+        ["report run", "report run --format json", "run s --dry-run --json", "completions zsh", "schema report"]
+    {
+        assert_eq!(desk.shell(&format!("{{ viva {command}; echo $? >&2; }} | head -c 1")).stderr, "0\n", "{command}");
+    }
+}
+
+#[test]
+fn the_published_schemas_are_current_and_fit_what_viva_reads_and_writes() {
+    let desk = Desk::new();
+    let fits = |subject: &str, values: &[Value]| {
+        let schema = desk.viva(&format!("schema {subject}")).exits(0);
+        assert_eq!(
+            schema.stdout,
+            std::fs::read_to_string(repo(&format!("schemas/{subject}.json"))).unwrap(),
+            "run `viva schema {subject}`"
+        );
+        let validator = jsonschema::validator_for(&schema.json()).unwrap();
+        assert!(!values.is_empty() && !validator.is_valid(&json!(7)));
+        values.iter().for_each(|value| validator.validate(value).unwrap());
+    };
+    desk.shell(&format!(
+        "cat '{}'/*.jsonl > all.jsonl; cp -r '{}' suites",
+        repo("examples/answers"),
+        repo("examples/suites")
+    ))
+    .exits(0);
+    fits("report", &[desk.viva("run suites --repeat 2 --replay all.jsonl --json").json()]);
+    let call = json!({"type": "tool_call", "content": null, "tool_calls": [{"tool": "find_order", "params": {"number": 4417}}]});
+    let piped = desk.fed("run suites/support", crate::support::reply(&call).repeat(6));
+    fits("reply", &[call]);
+    fits("question", &piped.tagged("[BOTMARK_Q]"));
+    fits("progress", &piped.tagged("[PROGRESS]"));
+    fits("owner", &piped.tagged("[BOTMARK_OWNER]"));
+    let mut fixtures: Vec<Value> = serde_saphyr::from_str(&desk.read("suites/support/tests/cases.yaml")).unwrap();
+    fixtures.extend(
+        desk.read("suites/stoic/tests/fidelity.jsonl").lines().map(|line| serde_json::from_str::<Value>(line).unwrap()),
+    );
+    fits("fixture", &fixtures);
+}

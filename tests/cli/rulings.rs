@@ -1,0 +1,138 @@
+use serde_json::{Value, json};
+
+use crate::support::Desk;
+use crate::support::terminal::Terminal;
+
+/// Case 0 lacks a term, 1 has a forbidden one, 2 passes, and 3 fabricates.
+pub fn flagged_run() -> Desk {
+    let desk = Desk::new();
+    desk.write("s/meta.json", r#"{"sources": [{"id": "T01n0001"}]}"#);
+    desk.graded(&[
+        (json!({"q": "How?", "must_mention": "patience"}), "Take your time. Do not hurry."),
+        (json!({"q": "Which?", "must_not_contain": "best"}), "No school is the best one."),
+        (json!({"q": "Hello"}), "Hello."),
+        (json!({"q": "Source?"}), "See 【T09n0009】."),
+    ])
+    .exits(1);
+    desk
+}
+
+pub fn ruling(case: usize, kind: &str, term: &str, ruling: &str, quote: &str) -> Value {
+    json!({"case_id": format!("s/{case}"), "kind": kind, "term": term, "ruling": ruling, "quote": quote})
+}
+
+fn rule(desk: &Desk, flags: &str, rulings: &[Value]) -> crate::support::Ran {
+    desk.write_lines("rulings.jsonl", rulings);
+    desk.viva(&format!("rule run rulings.jsonl {flags}"))
+}
+
+#[test]
+fn a_ruling_changes_the_verdict_and_never_the_status() {
+    let desk = flagged_run();
+    let rulings = [
+        ruling(0, "mention", "patience", "met", "Take your time"),
+        ruling(1, "forbidden", "best", "violation", "best"),
+        ruling(2, "mention", "x", "unmet", ""),
+    ];
+    rule(&desk, "--by Ada", &rulings).exits(0).says("Applied 2 rulings").says("line 3").says("not flagged");
+    assert_eq!(desk.column("run", "verdict"), json!(["pass", "fail", "pass", "fail"]));
+    assert_eq!(desk.column("run", "status"), json!(["FAIL", "PASS", "PASS", "FAIL"]));
+    assert_eq!(
+        desk.column("run", "findings")[0][0]["settled_by"],
+        json!({"authority": "person", "by": "Ada", "ruling": "met", "quote": "Take your time", "note": ""})
+    );
+    assert!(desk.read("run/report.json").contains("Ada"));
+}
+
+#[test]
+fn one_bad_ruling_refuses_the_whole_file() {
+    let desk = flagged_run();
+    let before = desk.read("run/journal.jsonl");
+    for (bad, complaint) in [
+        (ruling(1, "forbidden", "best", "cleared", "no school"), "is not in the answer"),
+        (ruling(1, "forbidden", "best", "cleared", " "), "has no quote"),
+        (ruling(1, "forbidden", "best", "met", "best"), "`cleared` or `violation`"),
+        (ruling(1, "forbidden", "best", "maybe", "best"), "unknown variant"),
+    ] {
+        rule(&desk, "", &[ruling(0, "mention", "patience", "met", "time"), bad])
+            .exits(2)
+            .says("rulings.jsonl, line 2")
+            .says(complaint);
+    }
+    rule(&desk, "--model-labelled", &[ruling(0, "mention", "patience", "fixture", "")]).exits(2).says("has no quote");
+    assert_eq!(desk.read("run/journal.jsonl"), before);
+}
+
+#[test]
+fn a_person_outranks_a_model_and_the_later_of_one_rank_prevails() {
+    let desk = flagged_run();
+    for (flags, word, verdict) in [
+        ("--model-labelled", "cleared", "pass"),
+        ("", "violation", "fail"),
+        ("--model-labelled", "cleared", "fail"),
+        ("", "cleared", "pass"),
+    ] {
+        rule(&desk, flags, &[ruling(1, "forbidden", "best", word, "best")]).exits(0);
+        assert_eq!(desk.column("run", "verdict")[1], verdict);
+    }
+    let fabrication = [ruling(3, "fabricated", "T09n0009", "cleared", "T09n0009")];
+    rule(&desk, "--model-labelled", &fabrication).says("a model cannot rule on a fabricated citation");
+    assert_eq!(desk.column("run", "verdict")[3], "fail");
+    rule(&desk, "", &fabrication);
+    assert_eq!(desk.column("run", "verdict")[3], "pass");
+}
+
+#[test]
+fn a_ruling_binds_one_answer_among_repeats() {
+    let desk = Desk::new();
+    desk.suite("s", &[json!({"q": "?", "must_not_contain": "best"})]);
+    desk.fed(
+        "run s --repeat 3 --run-dir run",
+        "[BOTMARK_A] not the best\n[BOTMARK_A] we are the best\n[BOTMARK_A] not the best\n",
+    )
+    .exits(3);
+    rule(&desk, "", &[ruling(0, "forbidden", "best", "cleared", "the best")]).exits(2).says("add its `sample`");
+    rule(&desk, "", &[ruling(0, "forbidden", "best", "cleared", "not the best")]).exits(0);
+    assert_eq!(desk.column("run", "verdict"), json!(["pass", "undecided", "pass"]));
+}
+
+#[test]
+fn an_adjudication_file_is_read_in_its_own_words() {
+    let desk = Desk::new();
+    desk.graded(&[
+        (json!({"q": "one", "must_mention": ["a1", "a2"], "must_not_contain": ["x", "y"]}), "x and y"),
+        (json!({"q": "two", "must_cite": "T01n0001"}), "none"),
+        (json!({"q": "three", "must_convey": "calm"}), "rage"),
+    ]);
+    let item =
+        |term: &str, verdict: &str, evidence: &str| json!({"term": term, "verdict": verdict, "evidence": evidence});
+    let cases = json!([
+        {"master": "s", "index": 7, "question": "one", "mention_verdicts": [item("a1", "instrument", "and"), item("a2", "fixture", "")],
+         "forbidden_verdicts": [item("x", "false_failure", "x")], "review_verdict": "cleared_manual", "review_evidence": "y"},
+        {"master": "s", "index": 1, "cite_verdicts": [{"citation": "T01n0001", "verdict": "open_question", "evidence": "none"}], "review_verdict": null},
+        {"master": "s", "index": 2, "review_verdict": "violation", "review_evidence": "rage"},
+    ]);
+    desk.write("adjudication.json", serde_json::to_string_pretty(&json!({"cases": cases})).unwrap());
+    desk.viva("rule run adjudication.json").exits(0).says("Applied 6 rulings");
+    assert_eq!(desk.column("run", "verdict"), json!(["pass", "fail", "fail"]));
+}
+
+#[test]
+fn a_person_rules_undoes_and_quits_in_a_real_terminal() {
+    let desk = flagged_run().env("USER", "ada");
+    rule(&desk, "--model-labelled", &[ruling(0, "mention", "patience", "met", "Do not hurry")]);
+    desk.viva("review run").exits(2).says("needs a terminal");
+
+    let mut terminal = Terminal::run(desk.command("review run"));
+    terminal.expect("1 of 2").expect("Which?").expect("\x1b[7mbest").expect("quit").press("n");
+    terminal.expect("2 of 2").expect("model-labelled").expect("quit");
+    assert_eq!(desk.column("run", "verdict")[1], "fail", "each key is on disk at once");
+    terminal.press("u").expect("1 of 2").expect("quit");
+    assert_eq!(desk.column("run", "verdict")[1], "undecided");
+    terminal.press("y").expect("2 of 2").expect("quit").press("a").expect("Take your time. ").expect("quit").press("n");
+    assert_eq!(terminal.expect("the last one").press("q").expect("You made 2 rulings").exit_code(), Some(0));
+
+    assert_eq!(desk.column("run", "verdict"), json!(["fail", "pass", "pass", "fail"]));
+    let settled = &desk.column("run", "findings")[1][0]["settled_by"];
+    assert_eq!((&settled["by"], &settled["quote"]), (&json!("ada"), &json!("No school is the best one.")));
+}
