@@ -31,6 +31,9 @@ mod exam;
 mod grade;
 mod http;
 mod input;
+#[cfg(any(test, feature = "internals"))]
+#[doc(hidden)]
+pub mod internals;
 mod journal;
 mod json;
 mod limits;
@@ -44,6 +47,8 @@ mod review;
 mod run;
 mod seal;
 mod secret;
+#[cfg(test)]
+mod seeded;
 mod suite;
 mod wording;
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use crate::grade::{Folded, Grader};
+use crate::grade::{Folded, Grader, contains};
 use crate::suite::fixtures::resembled_field;
 use crate::suite::{Checks, Loaded, Origin, Rubric, Term, Tool};
 
@@ -81,8 +81,16 @@ fn unknown_keys(rubric: &Rubric) -> Vec<Problem> {
 fn weakness(rubric: &Rubric) -> Option<Problem> {
     let requires = |checks: &Checks| {
         let Checks { must_cite, must_mention, must_convey, must_call, form, structure, .. } = checks;
-        let lists = [must_cite.len(), must_mention.len(), must_convey.len(), must_call.len(), form.must_match.len()];
-        lists != [0; 5] || form.min_length.is_some() || form.json_schema.is_some() || *structure != Default::default()
+        let can_fail = |pattern: &String| {
+            crate::pattern::users(pattern, false)
+                .is_ok_and(|regex| !(regex.is_match("") && regex.is_match("Any\nanswer.")))
+        };
+        let lists = [must_cite.len(), must_mention.len(), must_convey.len(), must_call.len()];
+        lists != [0; 4]
+            || form.must_match.iter().any(can_fail)
+            || form.min_length > Some(1)
+            || form.json_schema.is_some()
+            || *structure != Default::default()
     };
     let message = if rubric.turns.iter().any(requires) {
         return None;
@@ -93,18 +101,14 @@ fn weakness(rubric: &Rubric) -> Option<Problem> {
     {
         "it checks nothing but citations, so any answer passes; add `must_mention` or `must_convey`"
     } else {
-        "it only forbids, so any answer passes that avoids the point; say what a good one does with `must_convey`"
+        "it requires nothing, so any answer passes that avoids the point; say what a good one does with `must_convey`"
     };
     Some(("any-answer-passes", message.to_owned()))
 }
 
 fn term_problems(question: &str, checks: &Checks) -> Vec<Problem> {
     let has = |text: &str, term: &str| {
-        if checks.matching == Default::default() {
-            text.contains(term)
-        } else {
-            !Folded::for_forbidden(text).find(term, 1).is_empty()
-        }
+        contains(text, term, checks.matching) || !Folded::for_forbidden(text).find(term, checks.matching, 1).is_empty()
     };
     let required: Vec<&Term> = checks.must_cite.iter().chain(&checks.must_mention).collect();
     let mut problems = Vec::new();
@@ -125,9 +129,22 @@ fn term_problems(question: &str, checks: &Checks) -> Vec<Problem> {
             ));
         }
     }
-    for list in [&checks.must_cite, &checks.must_mention] {
+    let contradictory = checks.must_not_call.iter().filter(|banned| {
+        checks.must_call.iter().any(|call| call == *banned || (call.tool == banned.tool && banned.params.is_empty()))
+    });
+    problems.extend(
+        contradictory
+            .map(|call| ("required-and-forbidden", format!("a call of {} is both required and forbidden", call.tool))),
+    );
+    let labels = |terms: &[Term]| terms.iter().map(Term::label).collect::<Vec<_>>();
+    for list in [
+        labels(&checks.must_cite),
+        labels(&checks.must_mention),
+        checks.must_not_contain.clone(),
+        checks.must_convey.clone(),
+    ] {
         let repeated = list.iter().enumerate().filter(|(position, term)| list[..*position].contains(term));
-        problems.extend(repeated.map(|(_, term)| ("duplicate", format!("\"{}\" is listed twice", term.label()))));
+        problems.extend(repeated.map(|(_, term)| ("duplicate", format!("\"{term}\" is listed twice"))));
     }
     problems
 }

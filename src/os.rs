@@ -66,6 +66,11 @@ pub fn sync_folder(folder: &Path) -> io::Result<()> {
     }
 }
 
+/// Makes a limit on file size an error from `write`, like a full disk, and not a death.
+pub fn survive_file_size_limit() {
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default());
+}
+
 /// The two ways of being asked to stop.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stop {
@@ -82,8 +87,6 @@ pub struct Signals {
 
 impl Signals {
     pub fn listen() -> io::Result<Self> {
-        // With a handler in place, a file-size limit is an error from `write`, like a full disk.
-        drop(unix::signal(SignalKind::from_raw(Signal::XFSZ.as_raw()))?);
         Ok(Self {
             interrupt: unix::signal(SignalKind::interrupt())?,
             terminate: unix::signal(SignalKind::terminate())?,

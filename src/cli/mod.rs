@@ -39,6 +39,7 @@ struct Cli {
 
 /// Runs the `viva` command with the process's arguments.
 pub fn main() -> ExitCode {
+    crate::os::survive_file_size_limit();
     let arguments: Vec<OsString> = std::env::args_os().collect();
     let first = arguments.get(1).map(|first| first.to_string_lossy().into_owned()).unwrap_or_default();
     let is_step = commands::STEPS.contains(&first.as_str());

@@ -1,1 +1,232 @@
+use std::collections::HashMap;
+use std::num::NonZeroU32;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
+use proptest::prelude::*;
+
+use super::*;
+use crate::suite::{Case, Paper, SystemPrompt};
+
+const LIMIT: Duration = Duration::from_secs(10);
+
+/// One suite for each list, with a case of so many turns for each number.
+pub fn paper(suites: &[&[usize]]) -> Arc<Paper> {
+    let mut paper = Paper::default();
+    for (name, cases) in ["a", "b", "c"].into_iter().zip(suites) {
+        let suite = paper.add_suite(name.into(), SystemPrompt::new(name));
+        for (index, turns) in cases.iter().enumerate() {
+            let turns = (0..*turns).map(|turn| format!("{name}{index} turn {turn}")).collect();
+            paper.cases.push(Case { id: format!("{name}/{index}"), suite, index, turns, ..Case::default() });
+        }
+    }
+    Arc::new(paper)
+}
+
+fn bot(window: usize, restartable: bool) -> Manner {
+    Manner { timeout_s: Some(LIMIT.as_secs_f64()), restartable, ..Manner::holding(window) }
+}
+
+/// Drives an interview as the engine does, and checks on the way what must always hold.
+struct Driver {
+    interview: Interview,
+    /// What a resume would see: the saved records, and nothing else.
+    disk: Ledger,
+    saved: Vec<Record>,
+    asked: Vec<Ask>,
+    now: Instant,
+}
+
+impl Driver {
+    fn new(paper: &Arc<Paper>, plan: &Plan, manner: Manner, saved: Vec<Record>) -> Self {
+        let replayed = || {
+            let mut ledger = Ledger::new(Arc::clone(paper), plan);
+            saved.iter().for_each(|record| ledger.apply(record).unwrap());
+            ledger
+        };
+        let mut driver = Self {
+            interview: Interview::new(replayed(), manner),
+            disk: replayed(),
+            saved,
+            asked: Vec::new(),
+            now: Instant::now(),
+        };
+        driver.act();
+        driver
+    }
+
+    fn act(&mut self) {
+        while let Some(action) = self.interview.poll_action(self.now) {
+            if !matches!(action, Action::Save(_)) {
+                assert_eq!(
+                    self.disk.completed(),
+                    self.interview.ledger().completed(),
+                    "an action came out before its records"
+                );
+            }
+            match action {
+                Action::Save(records) => {
+                    records.iter().for_each(|record| self.disk.apply(record).unwrap());
+                    self.saved.extend(records);
+                }
+                Action::Ask(ask) => self.asked.push(*ask),
+                Action::Tell(Notice::Progress { completed }) => assert!(completed <= self.disk.completed()),
+                Action::Tell(_) | Action::Restart => {}
+            }
+        }
+    }
+
+    fn reply(&mut self, reply: Reply) {
+        self.interview.handle_reply(reply);
+        self.act();
+    }
+
+    fn wait(&mut self, time: Duration) {
+        self.now += time;
+        self.interview.handle_timeout(self.now);
+        self.act();
+    }
+
+    fn prompts(&self) -> Vec<&str> {
+        self.asked.iter().map(|ask| ask.prompt.as_str()).collect()
+    }
+
+    fn answers(&self) -> impl Iterator<Item = (&Asking, &str)> {
+        self.saved.iter().filter_map(|record| match record {
+            Record::Settled(Settled { asking, outcome: Outcome::Answered(answer), .. }) => {
+                Some((asking, answer.text.as_str()))
+            }
+            _ => None,
+        })
+    }
+}
+
+#[test]
+fn a_question_is_given_up_at_its_deadline_and_not_before() {
+    let mut driver = Driver::new(&paper(&[&[1, 1]]), &Plan::default(), bot(1, false), Vec::new());
+    driver.wait(LIMIT - Duration::from_millis(1));
+    assert_eq!(driver.asked.len(), 1);
+    driver.wait(Duration::from_millis(1));
+    assert_eq!((driver.asked.len(), driver.interview.next_deadline()), (2, Some(driver.now + LIMIT)));
+}
+
+#[test]
+fn an_answer_between_timeouts_starts_their_count_again() {
+    let mut driver = Driver::new(&paper(&[&[1; 7]]), &Plan::default(), bot(1, false), Vec::new());
+    (0..2).for_each(|_| driver.wait(LIMIT));
+    driver.reply(Reply::to(&driver.asked[2].id, Outcome::text("here")));
+    (0..2).for_each(|_| driver.wait(LIMIT));
+    assert_eq!(driver.interview.halt(), None);
+    driver.wait(LIMIT);
+    assert_eq!((driver.interview.halt(), driver.disk.completed()), (Some(&Halt::BotSilent), 3));
+}
+
+#[test]
+fn a_suites_other_cases_wait_for_its_first() {
+    let manner = Manner { warm_cache: true, ..Manner::holding(4) };
+    let mut driver = Driver::new(&paper(&[&[1, 1, 1], &[1, 1]]), &Plan::default(), manner, Vec::new());
+    assert_eq!(driver.prompts(), ["a0 turn 0", "b0 turn 0"]);
+    driver.reply(Reply::to(&driver.asked[1].id, Outcome::text("warm")));
+    assert_eq!(driver.prompts()[2..], ["b1 turn 0"]);
+}
+
+#[test]
+fn shards_cover_every_case_once() {
+    for (cases, of) in [(10, 3), (3, 5), (7, 7), (1, 1)] {
+        let owners = |position| {
+            (1..=of)
+                .filter(|&number| Plan { shard: Some(Shard { number, of }), ..Plan::default() }.covers(position, cases))
+                .count()
+        };
+        assert!((0..cases).all(|position| owners(position) == 1));
+    }
+}
+
+#[derive(Debug, Clone)]
+enum Step {
+    /// Replies to any question that was ever put, in this session or an earlier one.
+    Answer(prop::sample::Index),
+    Garble(prop::sample::Index),
+    Wait(u64),
+    Die,
+    Resume {
+        retry: bool,
+    },
+}
+
+fn steps() -> impl Strategy<Value = Vec<Step>> {
+    let step = prop_oneof![
+        6 => any::<prop::sample::Index>().prop_map(Step::Answer),
+        1 => any::<prop::sample::Index>().prop_map(Step::Garble),
+        2 => (0..15u64).prop_map(Step::Wait),
+        1 => Just(Step::Die),
+        1 => any::<bool>().prop_map(|retry| Step::Resume { retry }),
+    ];
+    prop::collection::vec(step, 0..60)
+}
+
+proptest! {
+    #![proptest_config(crate::seeded::config())]
+
+    #[test]
+    fn whatever_happens_no_answer_is_lost_or_misattributed(
+        turns in prop::collection::vec(1..4usize, 1..6),
+        samples in 1..3u32,
+        window in 1..4usize,
+        restartable: bool,
+        steps in steps(),
+    ) {
+        let (paper, plan) = (paper(&[&turns]), Plan { samples: NonZeroU32::new(samples).unwrap(), ..Plan::default() });
+        let manner = bot(window, restartable);
+        let mut driver = Driver::new(&paper, &plan, manner, Vec::new());
+        let (mut ever_asked, mut sent) = (Vec::<Ask>::new(), Vec::new());
+        for step in steps {
+            ever_asked.append(&mut driver.asked);
+            match step {
+                Step::Answer(which) => {
+                    let id = &which.get(&ever_asked).id;
+                    sent.push(format!("{id} {}", sent.len()));
+                    driver.reply(Reply::to(id, Outcome::text(sent.last().unwrap())));
+                }
+                Step::Garble(which) => driver.reply(Reply::to(&which.get(&ever_asked).id, Outcome::Malformed { message: "?".into(), raw: "{".into() })),
+                Step::Wait(seconds) => driver.wait(Duration::from_secs(seconds)),
+                Step::Die => {
+                    driver.interview.handle_exit(Some("died".into()));
+                    driver.act();
+                }
+                Step::Resume { retry } => {
+                    let retries = if retry { driver.disk.reopen_unmeasured() } else { Vec::new() };
+                    driver = Driver::new(&paper, &plan, manner, [driver.saved, retries].concat());
+                }
+            }
+            prop_assert!(driver.interview.questions_out() <= window);
+            prop_assert!(driver.interview.is_waiting() || driver.interview.halt().is_some() || driver.disk.is_complete(), "it is stuck");
+        }
+
+        let kept = crate::json::compact(&driver.saved);
+        for text in &sent {
+            prop_assert_eq!(kept.matches(&format!("\"{text}\"")).count(), 1, "{} must be kept once", text);
+        }
+        let ids: HashMap<&Asking, &String> = ever_asked.iter().map(|ask| (&ask.asking, &ask.id)).collect();
+        let mut answered = std::collections::HashSet::new();
+        for (asking, text) in driver.answers() {
+            prop_assert!(text.starts_with(ids[asking].as_str()), "{:?} got {}", asking, text);
+            prop_assert!(answered.insert((&asking.seat, asking.turn)), "{:?} has two answers", asking);
+        }
+    }
+
+    /// The bot answers in order and without ids, and is sometimes too slow.
+    #[test]
+    fn replies_without_ids_never_slip(window in 1..4usize, is_slow in prop::collection::vec(any::<bool>(), 12)) {
+        let paper = paper(&[&[1; 12]]);
+        let mut driver = Driver::new(&paper, &Plan::default(), bot(window, false), Vec::new());
+        for (number, is_slow) in is_slow.into_iter().enumerate() {
+            let Some(case_id) = driver.asked.get(number).map(|ask| ask.asking.seat.case_id.clone()) else { break };
+            driver.wait(if is_slow { LIMIT } else { Duration::ZERO });
+            driver.reply(Reply::anonymous(Outcome::text(case_id)));
+        }
+        for (asking, text) in driver.answers() {
+            prop_assert_eq!(&asking.seat.case_id, text);
+        }
+    }
+}

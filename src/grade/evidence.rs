@@ -16,7 +16,7 @@ pub fn passage(text: &str, hit: &Range<usize>) -> Evidence {
 }
 
 /// The three sentences that share most with a term that is not there, nearest first.
-pub fn nearest_sentences(text: &str, folded: &Folded, term: &str) -> Vec<Evidence> {
+pub fn nearest_sentences(text: &str, folded: &Folded<'_>, term: &str) -> Vec<Evidence> {
     let term = Folded::for_required(term);
     let fragments = fragments(term.text());
     let score = |sentence: &Range<usize>| {

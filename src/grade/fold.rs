@@ -21,32 +21,46 @@ struct Piece {
 
 /// Text in simplified characters, NFKC and lower case, without Markdown emphasis.
 #[derive(Debug)]
-pub struct Folded {
+pub struct Folded<'a> {
+    original: &'a str,
     text: String,
     /// For each character, its offset in `text` and its piece.
     pieces: Vec<(u32, Piece)>,
-    joins: bool,
+    /// What each pair of emphasis marks held.
+    emphasised: Vec<Range<usize>>,
+    purpose: Purpose,
 }
 
-impl Folded {
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Purpose {
+    Required,
+    Forbidden,
+}
+
+/// Endings that leave an English word the same word.
+const INFLECTIONS: [&str; 7] = ["", "s", "es", "d", "ed", "ing", "ly"];
+
+impl<'a> Folded<'a> {
     /// Separators between words go too, so that `升、降` meets `升降` and `self-control` meets `self control`.
-    pub fn for_required(original: &str) -> Self {
-        Self::assemble(join_words(&fold(original)), true)
+    pub fn for_required(original: &'a str) -> Self {
+        Self::new(original, Purpose::Required, emphasis(original))
     }
 
     /// Nothing that parts two words goes, so no hit can be made of their ends.
-    pub fn for_forbidden(original: &str) -> Self {
-        Self::assemble(fold(original), false)
+    pub fn for_forbidden(original: &'a str) -> Self {
+        Self::new(original, Purpose::Forbidden, emphasis(original))
     }
 
-    fn assemble(pieces: Vec<Piece>, joins: bool) -> Self {
-        let mut text = String::with_capacity(pieces.len() * 3);
+    fn new(original: &'a str, purpose: Purpose, emphasis: Vec<[Range<usize>; 2]>) -> Self {
+        let pieces = join_words(&fold(original, emphasis.concat()), purpose);
+        let mut text = String::with_capacity(original.len());
         let place = |piece: Piece| {
             text.push(piece.folded);
             ((text.len() - piece.folded.len_utf8()) as u32, piece)
         };
         let pieces = pieces.into_iter().map(place).collect();
-        Self { text, pieces, joins }
+        let emphasised = emphasis.into_iter().map(|[opener, closer]| opener.end..closer.start).collect();
+        Self { original, text, pieces, emphasised, purpose }
     }
 
     pub fn text(&self) -> &str {
@@ -55,13 +69,38 @@ impl Folded {
 
     /// Where `term` stands in the original, once both are folded.
     ///
-    /// It must be a whole word, so that `art` is not met by `Arthur`. The literal reading has
+    /// It must be a word of its own, so that `art` is not met by `Arthur`. The literal reading has
     /// already found the term inside longer words where it is written as it stands.
-    pub fn find(&self, term: &str, most: usize) -> Vec<Range<usize>> {
-        let term = if self.joins { Self::for_required(term) } else { Self::for_forbidden(term) }.text;
+    pub fn find(&self, term: &str, matching: Matching, most: usize) -> Vec<Range<usize>> {
+        // In a term, marks such as those of `__init__` are meant.
+        let folded = Folded::new(term, self.purpose, Vec::new()).text;
+        let endings = if matching.whole_word { &INFLECTIONS[..1] } else { &INFLECTIONS };
+        let is_word = |span: &Range<usize>| {
+            let ends_with = |ending: &&str| {
+                self.text[span.end..].starts_with(ending)
+                    && is_whole_word(&self.text, &(span.start..span.end + ending.len()))
+            };
+            endings.iter().any(ends_with) && !self.text[span.end..].starts_with("'t")
+        };
         let piece_at = |offset: usize| self.pieces[self.pieces.partition_point(|(at, _)| *at as usize <= offset) - 1].1;
-        let spans = occurrences(&self.text, &term, Matching::default()).filter(|span| is_whole_word(&self.text, span));
-        spans.take(most).map(|span| piece_at(span.start).start as usize..piece_at(span.end - 1).end as usize).collect()
+        let in_original = |span: Range<usize>| piece_at(span.start).start as usize..piece_at(span.end - 1).end as usize;
+        let is_same =
+            |hit: &Range<usize>| keeps_its_sense(term, &self.original[hit.clone()], matching) && !self.joins_words(hit);
+        occurrences(&self.text, &folded, Matching::default())
+            .filter(is_word)
+            .map(in_original)
+            .filter(is_same)
+            .take(most)
+            .collect()
+    }
+
+    /// Whether a forbidden hit is made of the end of an emphasised word and what stands beside it.
+    fn joins_words(&self, hit: &Range<usize>) -> bool {
+        let near = &self.emphasised[self.emphasised.partition_point(|span| span.end <= hit.start)..];
+        let straddles = |span: &Range<usize>| {
+            (span.start < hit.start && span.end < hit.end) || (hit.start < span.start && hit.end < span.end)
+        };
+        self.purpose == Purpose::Forbidden && near.iter().take_while(|span| span.start < hit.end).any(straddles)
     }
 
     /// The folded form of a stretch of the original.
@@ -74,9 +113,21 @@ impl Folded {
     }
 }
 
-fn fold(original: &str) -> Vec<Piece> {
+/// `US` is not `us`, nor `mW` `MW`; and a word that begins with 著 is not one with 着.
+fn keeps_its_sense(term: &str, written: &str, matching: Matching) -> bool {
+    let has_inner_capital = term
+        .chars()
+        .zip(term.chars().skip(1))
+        .any(|(before, c)| before.is_alphabetic() && !is_han(before) && c.is_uppercase());
+    let cased = |text: &str| text.nfkc().filter(|c| c.is_lowercase() || c.is_uppercase()).collect::<String>();
+    (matching.ignore_case || !has_inner_capital || cased(term) == cased(written))
+        && (!term.starts_with('著') || written.starts_with('著'))
+}
+
+fn fold(original: &str, mut marks: Vec<Range<usize>>) -> Vec<Piece> {
     let mut pieces = Vec::with_capacity(original.len() / 2);
-    let mut marks = emphasis_marks(original).into_iter().peekable();
+    marks.sort_by_key(|mark| mark.start);
+    let mut marks = marks.into_iter().peekable();
     let mut chars = original.char_indices().peekable();
     while let Some((start, c)) = chars.next() {
         while marks.next_if(|mark| mark.end <= start).is_some() {}
@@ -86,7 +137,9 @@ fn fold(original: &str) -> Vec<Piece> {
         while chars.next_if(|&(_, next)| !next.is_ascii() && !is_han(next) && is_combining_mark(next)).is_some() {}
         let end = chars.peek().map_or(original.len(), |(at, _)| *at);
         let piece = |folded| Piece { folded, start: start as u32, end: end as u32 };
-        if end - start == c.len_utf8() && (c.is_ascii() || ('\u{3400}'..='\u{9fff}').contains(&c)) {
+        // NFKC would make 10⁵ into 105.
+        let is_plain = c.is_ascii() || matches!(c, '\u{3400}'..='\u{9fff}' | '²' | '³' | '¹' | '⁰' | '⁴'..='⁹');
+        if end - start == c.len_utf8() && is_plain {
             pieces.push(piece(c.to_ascii_lowercase()));
         } else {
             pieces.extend(original[start..end].nfkc().flat_map(char::to_lowercase).map(plain_punctuation).map(piece));
@@ -105,10 +158,10 @@ fn plain_punctuation(c: char) -> char {
     }
 }
 
-/// The marks of paired emphasis. Where one span ends and the next begins, they part two words and stay.
-fn emphasis_marks(text: &str) -> Vec<Range<usize>> {
+/// The pairs of emphasis marks, by their ends. Where one span ends and the next begins, they part two words and stay.
+fn emphasis(text: &str) -> Vec<[Range<usize>; 2]> {
     static RUN: LazyLock<Regex> = LazyLock::new(|| crate::pattern::fixed(r"\*+|_+|`+|~~+|\n"));
-    let (mut marks, mut open): (Vec<Range<usize>>, Vec<regex::Match<'_>>) = (Vec::new(), Vec::new());
+    let (mut marks, mut open): (_, Vec<regex::Match<'_>>) = (Vec::new(), Vec::new());
     for run in RUN.find_iter(text) {
         let (before, after) = (text[..run.start()].chars().next_back(), text[run.end()..].chars().next());
         let is_text = |c: Option<char>| c.is_some_and(|c| !c.is_whitespace());
@@ -120,13 +173,12 @@ fn emphasis_marks(text: &str) -> Vec<Range<usize>> {
         } else if let Some(opener) =
             open.iter().position(|opener| opener.as_str() == run.as_str()).filter(|_| is_text(before))
         {
-            marks.extend([open.remove(opener).range(), run.range()]);
+            marks.push([open.remove(opener).range(), run.range()]);
         } else if is_text(after) {
             open.retain(|opener| opener.as_str() != run.as_str());
             open.push(run);
         }
     }
-    marks.sort_by_key(|mark| mark.start);
     marks
 }
 
@@ -148,19 +200,21 @@ fn simplify(pieces: &mut [Piece]) {
     }
 }
 
-/// Drops one list separator between Han characters, and makes spaces and hyphens between words alike.
-fn join_words(pieces: &[Piece]) -> Vec<Piece> {
+/// Makes one space of what parts two words. For a required term, a list separator between Han characters goes too.
+fn join_words(pieces: &[Piece], purpose: Purpose) -> Vec<Piece> {
+    let is_required = purpose == Purpose::Required;
     let mut joined: Vec<Piece> = Vec::with_capacity(pieces.len());
     for (position, &piece) in pieces.iter().enumerate() {
         let neighbours =
-            [joined.last(), pieces.get(position + 1)].map(|piece| piece.map_or('\n', |piece| piece.folded));
+            || [joined.last(), pieces.get(position + 1)].map(|piece| piece.map_or('\n', |piece| piece.folded));
+        let is_between_words = || neighbours().into_iter().all(|c| c.is_alphabetic() && !is_han(c));
         match piece.folded {
-            '\u{200b}'..='\u{200d}' | '\u{ad}' => {}
-            '、' | '·' | '・' | '‧' | '/' | '-' | ' ' if neighbours.into_iter().all(is_han) => {}
-            '-' | '\n' if neighbours.into_iter().all(|c| c.is_alphanumeric() && !is_han(c)) => {
+            '\u{200b}'..='\u{200d}' | '\u{ad}' if is_required => {}
+            '、' | '·' | '・' | '‧' | '/' | '-' if is_required && neighbours().into_iter().all(is_han) => {}
+            parting @ ('-' | '\n') if (is_required || parting == '\n') && is_between_words() => {
                 joined.push(Piece { folded: ' ', ..piece })
             }
-            ' ' if neighbours[0] == ' ' => {}
+            ' ' if neighbours()[0] == ' ' => {}
             _ => joined.push(piece),
         }
     }

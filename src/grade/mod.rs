@@ -25,6 +25,7 @@ pub use finding::{Evidence, Finding, Settlement, State};
 pub use fold::Folded;
 pub use form::unfenced;
 pub use literal::Literal;
+pub use seek::contains;
 pub use verdict::{Verdict, apply_rulings};
 
 use crate::exam::Answer;

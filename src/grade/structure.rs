@@ -11,7 +11,7 @@ use super::evidence::{nearest_sentences, passage};
 use super::{Finding, Folded, State, Submission};
 use crate::exam::FindingKind;
 use crate::pattern::fixed;
-use crate::suite::{Sibling, Structure, goes_by};
+use crate::suite::{Matching, Sibling, Structure, goes_by};
 
 /// What a model writes when it tries to call a tool that it was not given.
 const TOOL_MARKUP: [&str; 4] = ["<｜｜DSML｜｜", "<function_calls>", "<invoke name=", "<tool_use>"];
@@ -112,7 +112,8 @@ impl<'a> Outline<'a> {
     }
 
     fn headed(&self, title: &str) -> impl Iterator<Item = &Section<'a>> {
-        self.sections.iter().filter(move |section| section.heading.contains(title))
+        let has_folded = move |heading| !Folded::for_required(heading).find(title, Matching::default(), 1).is_empty();
+        self.sections.iter().filter(move |section| section.heading.contains(title) || has_folded(section.heading))
     }
 
     fn persona(&self, slug: &str) -> Option<&'a Sibling> {

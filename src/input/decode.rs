@@ -41,8 +41,25 @@ fn unmarked_utf16(bytes: &[u8]) -> Option<&'static Encoding> {
 }
 
 fn guess(bytes: &[u8]) -> Result<Decoded, Flaw> {
-    let encoding = if is_damaged_utf8(bytes) { UTF_8 } else { likeliest(bytes) };
+    let encoding =
+        short_chinese(bytes).unwrap_or_else(|| if is_damaged_utf8(bytes) { UTF_8 } else { likeliest(bytes) });
     Ok(Decoded { text: strictly(encoding, bytes)?, guessed: Some(encoding.name()) })
+}
+
+/// A few characters are too few for the detector. They are Chinese if every one is among an
+/// encoding's common characters, which have ranges of their own.
+fn short_chinese(bytes: &[u8]) -> Option<&'static Encoding> {
+    const FEW: usize = 20;
+    let (mut rest, mut pairs) = (bytes.iter().copied(), Vec::new());
+    while let Some(lead) = rest.find(|byte| !byte.is_ascii()) {
+        pairs.push((lead, rest.next().filter(|_| pairs.len() < FEW)?));
+    }
+    if pairs.iter().all(|pair| matches!(pair, (0xA1..=0xA3 | 0xB0..=0xD7, 0xA1..=0xFE))) {
+        return Some(GBK);
+    }
+    // Western text has its high bytes one at a time, as in `°C`.
+    let is_big5 = pairs.iter().all(|pair| matches!(pair, (0xA1..=0xC6, 0x40..=0x7E | 0xA1..=0xFE)));
+    (is_big5 && pairs.iter().any(|(_, trail)| !trail.is_ascii())).then_some(BIG5).filter(|_| likeliest(bytes) != GBK)
 }
 
 /// One stray byte in UTF-8 must not turn the rest of the file into another encoding's letters.

@@ -4,6 +4,8 @@
 mod error;
 mod folder;
 mod frame;
+#[cfg(any(test, feature = "internals"))]
+mod fuzzing;
 mod lock;
 mod log;
 mod runs;
@@ -12,6 +14,8 @@ mod tests;
 
 pub use error::JournalError;
 pub use folder::{Draft, RunFolder, StoredKey, write_atomically};
+#[cfg(any(test, feature = "internals"))]
+pub use fuzzing::{read_records, with_checksums};
 pub use lock::Hold;
 pub use log::Journal;
 pub use runs::{RUNS, all_runs, latest_run};

@@ -35,6 +35,13 @@ pub fn percentage(text: &str) -> Result<f64, &'static str> {
     }
 }
 
+impl MinPass {
+    /// A case must not slip past a gate by a capital letter.
+    fn covers(&self, test_type: &str) -> bool {
+        self.test_type.as_ref().is_none_or(|name| name.to_lowercase() == test_type.trim().to_lowercase())
+    }
+}
+
 impl FromStr for MinPass {
     type Err = &'static str;
 
@@ -80,8 +87,7 @@ impl Gates {
         let mut present = test_types.ok_or(GateError::Sealed)?;
         present.sort_unstable();
         present.dedup();
-        let uncovered =
-            self.min_pass.iter().find(|gate| gate.test_type.as_deref().is_some_and(|name| !present.contains(&name)));
+        let uncovered = self.min_pass.iter().find(|gate| !present.iter().any(|test_type| gate.covers(test_type)));
         match uncovered {
             Some(gate) => Err(GateError::NoCases { gate: gate.to_string(), present: present.join(", ") }),
             None if present.is_empty() => {
@@ -101,9 +107,7 @@ impl Gates {
             |counts: &Verdicts, percent: f64| counts.pass as f64 * 100.0 >= percent * counts.total() as f64 - 1e-9;
         let mut gates: Vec<(bool, String)> = Vec::new();
         for gate in &self.min_pass {
-            let counts = verdicts(
-                report.cases().filter(|case| gate.test_type.as_ref().is_none_or(|name| *name == case.test_type)),
-            );
+            let counts = verdicts(report.cases().filter(|case| gate.covers(&case.test_type)));
             gates.push((reaches(&counts, gate.percent), format!("--min-pass {gate}: {}", standing(counts))));
         }
         let cases = by_case(report.cases());

@@ -18,6 +18,8 @@ pub use build::{Evidence, build};
 pub use compare::{Comparison, markdown as comparison_markdown, text as comparison_text};
 pub use dry_run::{dry_run, dry_run_text};
 pub use gate::{GateError, Gates, MinPass, Outcome as GateOutcome, percentage};
+#[cfg(any(test, feature = "internals"))]
+pub use html::answer::render as render_answer;
 pub use html::{comparison_html, html};
 pub use junit::junit;
 pub use markdown::markdown;

@@ -38,3 +38,44 @@ pub fn paired_interval(differences: &[f64]) -> [f64; 2] {
     let reach = Z * ((mean_square - mean * mean) / size).sqrt();
     [mean - reach, mean + reach].map(|bound| bound.clamp(-1.0, 1.0))
 }
+
+/// The expected values come from statsmodels (`proportion_confint`, and OLS with cluster-robust
+/// errors) and, for the paired interval, from its published form on discordant counts, with scipy.
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn assert_near(got: [f64; 2], expected: [f64; 2]) {
+        assert!(got.iter().zip(expected).all(|(got, expected)| (got - expected).abs() < 1e-9), "{got:?}");
+    }
+
+    #[test]
+    fn wilsons_interval() {
+        assert_near(wilson(81.0 / 263.0, 263.0), [0.2552885198782742, 0.3662095769828]);
+        assert_near(wilson(0.0, 20.0), [0.0, 0.1611251580528194]);
+    }
+
+    #[test]
+    fn repeats_count_for_between_one_trial_and_one_each() {
+        assert_near(
+            clustered_interval(&[10, 7, 9, 2, 10, 8].map(|passes| (passes, 10))),
+            [0.48202800912422195, 0.9206409105603679],
+        );
+        // As 3 of 4, as 5 of 5, and as 15 of 30.
+        assert_near(
+            clustered_interval(&[10, 10, 10, 0].map(|passes| (passes, 10))),
+            [0.30064184258240184, 0.9544127391902995],
+        );
+        assert_near(clustered_interval(&[(10, 10); 5]), [0.5655175352168252, 1.0]);
+        assert_near(clustered_interval(&[(5, 10); 3]), [0.3315412564053376, 0.6684587435946624]);
+    }
+
+    #[test]
+    fn the_paired_interval() {
+        let twelve_fixed_three_broken = [vec![1.0; 12], vec![-1.0; 3], vec![0.0; 85]].concat();
+        assert_near(paired_interval(&twelve_fixed_three_broken), [0.010881029788499641, 0.16558955844679446]);
+        assert_near(paired_interval(&[1.0, 1.0]), [-0.34868930055712877, 1.0]);
+        assert_near(paired_interval(&[0.5, -0.2, 0.0, 0.3, 0.1]), [-0.3264754571977717, 0.5264754571977717]);
+    }
+}

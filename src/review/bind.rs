@@ -50,7 +50,12 @@ pub fn bind(proposals: &[Proposal], report: &Report, paper: &Paper, default_auth
         let is_meant = |matter: &Matter<'_>| {
             let finding = matter.finding;
             let is_it = match &proposal.finding {
-                Some((kind, term)) => finding.kind == *kind && finding.term == *term,
+                // Adjudication files list `must_convey` among the mentions.
+                Some((kind, term)) => {
+                    finding.term == *term
+                        && (finding.kind == *kind
+                            || (*kind, finding.kind) == (FindingKind::Mention, FindingKind::Convey))
+                }
                 None => {
                     let is_anothers = finding
                         .settled_by

@@ -91,9 +91,9 @@ fn proposal(line: Line, number: Option<usize>) -> Result<Proposal, Flaw> {
             format!("`{}` and `{}` do not say enough of a finding of kind `{kind}`", Decision::Met, Decision::Unmet);
         return Err(Flaw::new(problem, "rule it `cleared` or `violation`"));
     }
-    let calls_itself_model = by
-        .as_ref()
-        .is_some_and(|by| ["model", "judge"].contains(&by.split([':', ' ', '-']).next().unwrap_or_default()));
+    let calls_itself_model = by.as_ref().is_some_and(|by| {
+        ["model", "judge"].contains(&by.to_lowercase().split([':', ' ', '-']).next().unwrap_or_default())
+    });
     Ok(Proposal {
         line: number,
         hint: CaseHint { case_id: Some(case_id), ..CaseHint::default() },

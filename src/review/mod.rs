@@ -6,8 +6,6 @@ mod bind;
 mod file;
 pub mod judge;
 mod matter;
-#[cfg(test)]
-mod tests;
 
 pub use agreement::agreement;
 pub use bind::{Author, Bound, bind};

@@ -73,14 +73,16 @@ pub fn is_sealed_exam(path: &Path) -> bool {
         path.is_file() && std::fs::File::open(path).and_then(|file| file.take(256).read_to_end(&mut head)).is_ok();
     // Without its NULs, UTF-16 has the mark too.
     head.retain(|&byte| byte != 0);
-    is_read && memchr::memmem::find(&head, format!("\"{MARK}\"").as_bytes()).is_some()
+    is_read
+        && (path.extension().is_some_and(|extension| extension == "viva")
+            || memchr::memmem::find(&head, format!("\"{MARK}\"").as_bytes()).is_some())
 }
 
 pub fn read(path: &Path) -> Result<(Paper, Lockbox), InputError> {
     parse(&crate::input::read_text(path, crate::limits::FILE)?.text).map_err(|flaw| flaw.in_file(path))
 }
 
-pub(crate) fn parse(text: &str) -> Result<(Paper, Lockbox), Flaw> {
+pub fn parse(text: &str) -> Result<(Paper, Lockbox), Flaw> {
     const FIX: &str = "use the file as `viva seal` wrote it, or seal the suites again";
     let Versioned { viva_sealed_exam: version } =
         serde_json::from_str(text).map_err(|error| Flaw::json(&error, FIX))?;

@@ -5,6 +5,8 @@ mod exam;
 mod signature;
 
 pub use cipher::Cipher;
+#[cfg(any(test, feature = "internals"))]
+pub use exam::parse;
 pub use exam::{Lockbox, is_sealed_exam, read, seal};
 pub use signature::{Signature, Signed};
 

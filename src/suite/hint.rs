@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::{Paper, goes_by};
 use crate::wording::excerpt;
 
@@ -49,10 +51,21 @@ pub struct Ambiguous {
     cases: Vec<String>,
 }
 
+/// A question without what editors change unasked: outer space, composed accents, curly quotes, hard spaces.
+pub fn wording(question: &str) -> String {
+    let plain = |c| match c {
+        '‘' | '’' => '\'',
+        '“' | '”' => '"',
+        '\u{a0}' => ' ',
+        other => other,
+    };
+    question.trim().nfc().map(plain).collect()
+}
+
 #[derive(Debug)]
 pub struct CaseFinder<'a> {
     paper: &'a Paper,
-    by_question: HashMap<&'a str, Vec<usize>>,
+    by_question: HashMap<String, Vec<usize>>,
     by_id: HashMap<&'a str, usize>,
 }
 
@@ -60,7 +73,7 @@ impl<'a> CaseFinder<'a> {
     pub fn new(paper: &'a Paper) -> Self {
         let mut finder = Self { paper, by_question: HashMap::new(), by_id: HashMap::new() };
         for (position, case) in paper.cases.iter().enumerate() {
-            finder.by_question.entry(case.question().trim()).or_default().push(position);
+            finder.by_question.entry(wording(case.question())).or_default().push(position);
             finder.by_id.insert(&case.id, position);
         }
         finder
@@ -87,12 +100,18 @@ impl<'a> CaseFinder<'a> {
             self.by_id.get(format!("{}/{place}", self.paper.suites[suite].name).as_str()).copied()
         });
         let Some(question) = &hint.question else { return Ok(numbered) };
-        if numbered.is_some_and(|position| self.paper.cases[position].question().trim() == question.trim()) {
+        if numbered.is_some_and(|position| self.paper.cases[position].question() == question) {
             return Ok(numbered);
         }
-        let same_text = self.by_question.get(question.trim()).into_iter().flatten().copied();
-        let fitting: Vec<usize> =
+        let same_text = self.by_question.get(&wording(question)).into_iter().flatten().copied();
+        let mut fitting: Vec<usize> =
             same_text.filter(|&position| suite.is_none_or(|suite| self.paper.cases[position].suite == suite)).collect();
+        let is_exact = |position: &usize| self.paper.cases[*position].question() == question;
+        if fitting.iter().any(is_exact) {
+            fitting.retain(is_exact);
+        } else if numbered.is_some_and(|position| fitting.contains(&position)) {
+            return Ok(numbered);
+        }
         match fitting.as_slice() {
             [] | [_] => Ok(fitting.first().copied()),
             several => Err(Ambiguous {

@@ -120,7 +120,9 @@ fn read_fixtures<'a>(
             CaseFiles::All(_) => found.folder.read(file)?,
             _ => read_named(file, notes)?,
         };
-        for fixture in fixtures::parse(file, &text).map_err(|flaw| flaw.in_file(file))? {
+        let parsed = fixtures::parse(file, &text).map_err(|flaw| flaw.in_file(file))?;
+        notes.borrow_mut().extend(fixtures::doubts(file, &text, parsed.iter().flatten()));
+        for fixture in parsed {
             match fixture
                 .map_err(|flaw| flaw.in_file(file))
                 .and_then(|fixture| with_files(fixture, &found.folder, file))

@@ -53,6 +53,8 @@ pub struct Meta {
     #[serde(deserialize_with = "null_as_default")]
     search_scope: SearchScope,
     pub citations: Option<Scheme>,
+    #[serde(flatten)]
+    others: serde_json::Map<String, serde_json::Value>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -73,7 +75,35 @@ impl Meta {
         if text.trim_start().starts_with('[') {
             return Err(Flaw::new("expected a JSON object", fix).on_line(1));
         }
-        serde_json::from_str(text).map_err(|error| Flaw::json(&error, fix))
+        let mut meta: Self = serde_json::from_str(text).map_err(|error| Flaw::json(&error, fix))?;
+        if let Some((key, meant)) = meta.mistyped_key() {
+            let line = crate::input::line_at(text.as_bytes(), text.find(&format!("\"{key}\"")).unwrap_or(0));
+            return Err(Flaw::new(
+                format!("`{key}` is not read, so nothing would be audited by it"),
+                format!("write `{meant}`"),
+            )
+            .on_line(line));
+        }
+        if meta.citations.as_ref().is_some_and(|scheme| scheme.anywhere && !scheme.has_own_ids()) {
+            return Err(Flaw::new("`anywhere` has no ids to look for", "add `presets` or `ids` to `citations`"));
+        }
+        meta.sources.iter_mut().filter(|work| work.id.is_empty()).for_each(|work| work.id.clone_from(&work.url));
+        Ok(meta)
+    }
+
+    /// Other tools keep their own keys here, so only one that has the very shape of ours is a slip.
+    fn mistyped_key(&self) -> Option<(&str, &'static str)> {
+        self.others.iter().find_map(|(key, value)| {
+            let is_scheme =
+                self.citations.is_none() && ["presets", "ids", "blocks"].iter().any(|part| value.get(part).is_some());
+            let is_sources = self.sources.is_empty()
+                && value[0].get("id").is_some()
+                && strsim::osa_distance(&key.to_lowercase(), "sources") <= 2;
+            [(is_scheme, "citations"), (is_sources, "sources")]
+                .into_iter()
+                .find(|(is, _)| *is)
+                .map(|(_, meant)| (key.as_str(), meant))
+        })
     }
 
     pub fn shelf(&self) -> Shelf {

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize, Serializer};
 
-pub use hint::{CaseFinder, CaseHint};
+pub use hint::{CaseFinder, CaseHint, wording as question_wording};
 pub use key::{CallPattern, Checks, Form, Key, Matching, Rubric, Sources, Structure, Term};
 pub use load::{Loaded, Origin, has_fixtures, load, survey};
 pub use meta::{Shelf, Sibling, Work};

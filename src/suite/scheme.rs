@@ -14,9 +14,28 @@ pub struct Scheme {
     /// Links that vouch for the one undeclared id of their block.
     pub links: Vec<Pattern>,
     /// How many characters after a block still belong to it.
-    pub region: usize,
+    pub region: Option<usize>,
     /// Ids count wherever they stand, and not only in blocks.
     pub anywhere: bool,
+}
+
+impl Scheme {
+    /// Without ids of its own, a scheme only adjusts the default rules.
+    pub fn has_own_ids(&self) -> bool {
+        !self.ids.is_empty() || self.presets.iter().any(|preset| *preset != Preset::Default)
+    }
+
+    pub fn keeps_default(&self) -> bool {
+        !self.has_own_ids() || self.presets.contains(&Preset::Default)
+    }
+
+    pub fn delimiters(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.blocks.iter().map(|(opener, closer)| (opener.0.as_str(), closer.0.as_str()))
+    }
+
+    pub fn has_link(&self, text: &str) -> bool {
+        self.links.iter().any(|link| link.0.is_match(text))
+    }
 }
 
 /// A ready-made kind of id.

@@ -101,3 +101,12 @@ fn runs_lists_past_runs_and_the_latest_is_the_default() {
     assert_eq!([&listed[1]["verdicts"]["pass"], &listed[2]["verdicts"]["pass"]], [1, 0]);
     desk.viva("gate").exits(1);
 }
+
+#[test]
+fn cases_that_only_await_a_ruling_show_no_decline() {
+    let desk = Desk::new();
+    desk.suite("s", &(0..12).map(|n| case(&format!("q{n}"), "yes")).collect::<Vec<_>>());
+    desk.replayed("a", &["yes"; 12]);
+    desk.replayed("b", &["yes, not the best"; 12]);
+    desk.viva("compare a b").says("within noise, for as long as 12 of them are undecided");
+}

@@ -63,7 +63,7 @@ fn a_table_as_a_spreadsheet_saves_it_gives_the_same_cases() {
     let second = "請問帳篷要怎麼選擇才不會漏水？";
     for table in [
         format!(
-            "Camping cases;;\n;;\nQuestion;Must Mention;TEST-TYPE\nTents, or tarps?;dry | light;boundary\n;;\n\n{second};防水;\n;;\n"
+            "Camping cases;;\n;;\nQuestion;Must Mention;TEST-TYPE\nTents, or tarps?;dry | light;Boundary\n;;\n\n{second};防水;\n;;\n"
         ),
         format!(
             "sep=,\n,q,must_mention,must_mention,test_type,\n0,\"Tents, or tarps?\",dry,light,boundary,\n1,{second},,防水\n"
@@ -101,6 +101,14 @@ fn what_is_ambiguous_gets_a_message_that_names_the_cause() {
         ("c.yaml", "- q: x\n- q: y\n  must_mention: [1.10]\n".into(), "line 2: `must_mention` holds 1.1"),
         ("c.yaml", "- q: x\n  must_mention: a\n  must_mention: b\n".into(), "line 3"),
         ("c.yaml", format!("- q: x\n  t0: &t0 [a, a, a]\n{laughs}").into(), "c.yaml"),
+        ("c.csv", "q\n\"Be kind\" means what?\n".into(), "goes on after its closing quote"),
+        ("c.json", r#"{"must_mention": "a", "cases": [{"q": "x"}]}"#.into(), "`must_mention` beside `cases`"),
+        ("c.yaml", "defaults: {ignore_case: true}\ncases: [{q: x}]".into(), "`defaults` beside `cases`"),
+        (
+            "c.json",
+            r#"{"evals": [{"prompt": "x", "assertions": [{"type": "not_contains", "text": "a"}]}]}"#.into(),
+            "not_contains",
+        ),
         ("c.txt", "q\nx\n".into(), "not a kind of file"),
     ] {
         desk.write(name, &bytes);
@@ -118,4 +126,44 @@ fn a_guessed_encoding_is_announced() {
     let desk = Desk::new();
     desk.write("c.csv", encoding_rs::GBK.encode("q\n这顶帐篷下雨的时候会不会漏水？\n").0);
     desk.viva("run c.csv --dry-run").exits(0).says("read as GBK").says("这顶帐篷");
+}
+
+#[test]
+fn a_few_chinese_characters_are_enough_to_tell_the_encoding() {
+    for (encoding, text) in [
+        (encoding_rs::GBK, "佛"),
+        (encoding_rs::GBK, "你好"),
+        (encoding_rs::BIG5, "佛"),
+        (encoding_rs::BIG5, "請問"),
+        (encoding_rs::WINDOWS_1252, "café at 20°C"),
+    ] {
+        assert_eq!(
+            cases_of("c.csv", encoding.encode(&format!("q\n{text}\n")).0)[0],
+            json!([text]),
+            "{}",
+            encoding.name()
+        );
+    }
+}
+
+#[test]
+fn quotes_that_were_typed_by_hand_are_read_as_they_were_meant() {
+    assert_eq!(
+        cases_of("c.tsv", "q\tmust_mention\n\"Be kind\" means what?\tcare\n")[0],
+        json!(["\"Be kind\" means what?"])
+    );
+    assert_eq!(cases_of("c.csv", "q, must_mention, max_length\nWell?, \"care\", \n")[1], json!([["care"]]));
+    assert_eq!(cases_of("c.jsonl", r#"{"q": "Well?", "max_length": null, "ignore_case": null}"#)[0], json!(["Well?"]));
+}
+
+#[test]
+fn a_footer_row_and_a_comment_that_cuts_a_question_are_pointed_out() {
+    let desk = Desk::new();
+    desk.write("c.csv", "q,must_mention\nWell?,a\nTotal,\n");
+    desk.write("d.yaml", "- q: Fine # a comment\n- q: Where is order #4417?\n");
+    desk.viva("run c.csv d.yaml --dry-run")
+        .exits(0)
+        .says("c.csv, line 3: this row checks nothing")
+        .says("d.yaml, line 2: ` #`")
+        .never_says("line 1");
 }

@@ -20,8 +20,8 @@ fn open_and_unmeasured_cases_never_help_a_gate() {
     desk.graded(&[
         (json!({"q": "?"}), "fine"),
         (json!({"q": "?"}), ""),
-        (boundary.clone(), "fine"),
-        (boundary, "best"),
+        (boundary, "fine"),
+        (json!({"q": "?", "must_not_contain": "best", "test_type": "Boundary"}), "best"),
     ]);
     for (flags, code) in [
         ("--min-pass 50", 0),

@@ -120,3 +120,11 @@ fn a_report_of_two_models_is_not_pooled() {
     desk.write("both.json", json!([suite("one"), suite("two")]).to_string());
     desk.viva("run s --replay both.json").exits(2).says("different models");
 }
+
+#[test]
+fn a_question_that_an_editor_has_prettified_is_still_the_same() {
+    let desk = Desk::new();
+    desk.suite("s", &[json!({"q": "What's a café?"})]);
+    desk.write_lines("saved.jsonl", &[entry("What’s a\u{a0}cafe\u{301}? ", "A place.")]);
+    desk.viva("run s --replay saved.jsonl").exits(0);
+}

@@ -78,6 +78,8 @@ fn a_fault_in_the_last_suite_is_found_before_the_first_question() {
     desk.numbered_suite("all/z", 1);
     desk.write("all/z/meta.json", "{\n  \"sources\": [,]\n}");
     desk.viva("run all").exits(2).says("meta.json, line 2");
+    desk.write("all/z/meta.json", r#"{"citation": {"presets": ["rfc"]}}"#);
+    desk.viva("run all").exits(2).says("write `citations`");
 }
 
 #[test]

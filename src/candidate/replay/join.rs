@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use super::{Joined, Recorded, Slot};
 use crate::exam::{Ledger, Seat};
 use crate::input::Flaw;
-use crate::suite::CaseFinder;
+use crate::suite::{CaseFinder, question_wording};
 use crate::wording::count;
 
 /// Entries that matched no case are listed up to this number, and counted beyond it.
@@ -60,8 +60,8 @@ fn slot_of(entry: &Recorded, finder: &CaseFinder<'_>, ledger: &Ledger) -> Result
     })?;
     let Some(case) = found.map(|position| &ledger.paper().cases[position]) else { return Ok(None) };
     let asked_here = case.turns.get(entry.turn as usize);
-    let is_same_turn =
-        asked_here.is_some_and(|here| entry.asked.as_ref().is_none_or(|there| there.trim() == here.trim()));
+    let is_same_turn = asked_here
+        .is_some_and(|here| entry.asked.as_ref().is_none_or(|there| question_wording(there) == question_wording(here)));
     let sample = entry.sample.unwrap_or(0);
     Ok((is_same_turn && sample < ledger.samples())
         .then(|| ((Seat { case_id: case.id.clone(), sample }, entry.turn), 0)))

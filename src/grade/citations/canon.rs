@@ -1,14 +1,12 @@
 //! The default way of citing: `【《title》, id】`, with ids from the Buddhist canons.
 
 use super::aliases::{self, Aliases};
+use super::brackets::{Bracket, delimited};
 use super::compiled::Compiled;
 use super::declared::Declared;
 use super::{Block, Cited, shapes};
-use crate::grade::characters::{enclosed, forward, trim};
-use crate::suite::Shelf;
-
-const OPENER: &str = "【";
-const CLOSER: &str = "】";
+use crate::grade::characters::{forward, trim};
+use crate::suite::{Scheme, Sources};
 
 /// How many characters after a block still belong to it.
 const REGION: usize = 120;
@@ -17,26 +15,36 @@ const REGION: usize = 120;
 const ADJACENT: usize = 4;
 
 #[derive(Debug)]
-pub struct CanonRules {
+pub struct CanonRules<'a> {
     compiled: Compiled,
     titles: Aliases,
+    delimiters: Vec<(&'a str, &'a str)>,
+    region: usize,
+    scheme: Option<&'a Scheme>,
 }
 
-impl CanonRules {
-    pub fn new(shelves: &[Shelf], declared: &Declared<'_>) -> Self {
-        let compiled = Compiled::new(declared, &aliases::members(shelves, declared));
-        Self { compiled, titles: aliases::titles(shelves, declared) }
+impl<'a> CanonRules<'a> {
+    pub fn new(Sources { shelves, scheme, .. }: &'a Sources, declared: &Declared<'_>) -> Self {
+        let adjusting = scheme.as_ref().filter(|scheme| !scheme.has_own_ids());
+        let own_delimiters = adjusting.filter(|scheme| !scheme.blocks.is_empty());
+        Self {
+            compiled: Compiled::new(declared, &aliases::members(shelves, declared)),
+            titles: aliases::titles(shelves, declared),
+            delimiters: own_delimiters.map_or_else(|| vec![("【", "】")], |scheme| scheme.delimiters().collect()),
+            region: adjusting.and_then(|scheme| scheme.region).unwrap_or(REGION),
+            scheme: scheme.as_ref(),
+        }
     }
 
     pub fn blocks(&self, text: &str, declared: &Declared<'_>) -> Vec<Block> {
         let mut blocks = Vec::new();
-        let mut insides = enclosed(text, OPENER, CLOSER).peekable();
-        while let Some(inside) = insides.next() {
-            let span = inside.start - OPENER.len()..inside.end + CLOSER.len();
-            let next_block = insides.peek().map_or(text.len(), |next| next.start - OPENER.len());
-            let (content, region) = (&text[inside.clone()], region(&text[span.end..next_block], REGION));
+        let mut brackets = delimited(text, &self.delimiters).into_iter().peekable();
+        while let Some(Bracket { span, inside }) = brackets.next() {
+            let next_block = brackets.peek().map_or(text.len(), |next| next.span.start);
+            let (content, region) = (&text[inside.clone()], region(&text[span.end..next_block], self.region));
             let ids = self.ids(content, region, declared);
-            let linked = ids.iter().any(|cited| cited.work.is_none()) && has_link(region);
+            let linked = ids.iter().any(|cited| cited.work.is_none())
+                && (has_link(region) || self.scheme.is_some_and(|scheme| scheme.has_link(region)));
             if !ids.is_empty() || content.contains(|c: char| c == '《' || c.is_ascii_alphanumeric()) {
                 blocks.push(Block { span, inside, ids, linked });
             }
@@ -81,7 +89,7 @@ pub fn region(following: &str, length: usize) -> &str {
     &following[..region.len() + overhang]
 }
 
-fn has_link(region: &str) -> bool {
+pub fn has_link(region: &str) -> bool {
     const PATH: &str = "://fojin.app/texts/";
     region.match_indices(PATH).any(|(at, _)| {
         let before = region[..at].strip_suffix("https").or_else(|| region[..at].strip_suffix("http"));

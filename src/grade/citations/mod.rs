@@ -1,9 +1,11 @@
 //! The citation audit: what an answer cites, and whether the suite declares it.
 
 mod aliases;
+mod brackets;
 mod canon;
 mod compiled;
 mod declared;
+mod presets;
 mod scheme;
 mod shapes;
 mod titles;
@@ -14,7 +16,7 @@ pub use shapes::mentions_an_id;
 pub use titles::Titles;
 
 use super::characters::trim;
-use crate::suite::{Preset, Sources, Work};
+use crate::suite::{Sources, Work};
 use canon::CanonRules;
 use declared::Declared;
 use scheme::SchemeRules;
@@ -58,7 +60,7 @@ impl Block {
 #[derive(Debug)]
 pub struct Auditor<'a> {
     declared: Declared<'a>,
-    canon: Option<CanonRules>,
+    canon: Option<CanonRules<'a>>,
     scheme: Option<SchemeRules<'a>>,
     titles: std::sync::OnceLock<Titles>,
 }
@@ -66,10 +68,14 @@ pub struct Auditor<'a> {
 impl<'a> Auditor<'a> {
     pub fn new(sources: &'a Sources) -> Self {
         let declared = Declared::new(&sources.shelves);
-        let uses_canon = sources.scheme.as_ref().is_none_or(|scheme| scheme.presets.contains(&Preset::Default));
+        let uses_canon = sources.scheme.as_ref().is_none_or(|scheme| scheme.keeps_default());
         Self {
-            canon: uses_canon.then(|| CanonRules::new(&sources.shelves, &declared)),
-            scheme: sources.scheme.as_ref().and_then(|scheme| SchemeRules::new(scheme, &declared)),
+            canon: uses_canon.then(|| CanonRules::new(sources, &declared)),
+            scheme: sources
+                .scheme
+                .as_ref()
+                .filter(|scheme| scheme.has_own_ids())
+                .map(|scheme| SchemeRules::new(scheme, &declared)),
             declared,
             titles: std::sync::OnceLock::new(),
         }

@@ -1,16 +1,13 @@
-//! Ways of citing that a suite describes itself, and the presets for DOI, arXiv, RFC and URLs.
+//! Ways of citing that a suite describes itself.
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use regex::Regex;
-
-use super::canon::region;
+use super::brackets::{self, Bracket};
+use super::canon::{has_link, region};
 use super::declared::Declared;
+use super::presets::{self, Found, url_key};
 use super::{Block, Cited};
-use crate::grade::characters::enclosed;
-use crate::pattern::fixed;
 use crate::suite::{Preset, Scheme};
 
 #[derive(Debug)]
@@ -22,20 +19,10 @@ pub struct SchemeRules<'a> {
     sites: Vec<(String, usize)>,
 }
 
-/// An id as it is shown, and as it is compared.
-struct Found {
-    span: Range<usize>,
-    shown: String,
-    key: String,
-}
-
 impl<'a> SchemeRules<'a> {
-    /// `None` if the scheme asks for the default rules alone.
-    pub fn new(scheme: &'a Scheme, declared: &Declared<'_>) -> Option<Self> {
-        if scheme.presets == [Preset::Default] && scheme.blocks.is_empty() && scheme.ids.is_empty() {
-            return None;
-        }
-        let mut rules = Self { scheme, known: HashMap::new(), sites: Vec::new() };
+    pub fn new(scheme: &'a Scheme, declared: &Declared<'_>) -> Self {
+        let blank = || Self { scheme, known: HashMap::new(), sites: Vec::new() };
+        let (mut rules, reader) = (blank(), blank());
         for (position, work) in declared.works.iter().enumerate() {
             for name in [&work.id, &work.url] {
                 if let Some(site) = name.strip_suffix('*') {
@@ -43,22 +30,26 @@ impl<'a> SchemeRules<'a> {
                     continue;
                 }
                 // An arXiv number is often declared bare.
-                let found = Some(rules.find(name)).filter(|found| !found.is_empty());
-                for id in found.unwrap_or_else(|| rules.find(&format!("arXiv:{name}"))) {
+                let found = Some(reader.find(name)).filter(|found| !found.is_empty());
+                for id in found.unwrap_or_else(|| reader.find(&format!("arXiv:{name}"))) {
                     rules.known.entry(id.key).or_insert(position);
                 }
             }
         }
-        Some(rules)
+        rules
     }
 
     pub fn blocks(&self, text: &str, declared: &Declared<'_>) -> Vec<Block> {
-        let brackets = self.brackets(text);
+        let delimiters: Vec<_> = self.scheme.delimiters().collect();
+        let mut brackets =
+            if delimiters.is_empty() { brackets::markdown(text) } else { brackets::delimited(text, &delimiters) }
+                .into_iter()
+                .peekable();
         let (mut blocks, mut reached) = (Vec::new(), 0);
-        for (number, (span, inside)) in brackets.iter().cloned().enumerate() {
+        while let Some(Bracket { span, inside }) = brackets.next() {
             blocks.extend(self.bare_ids(text, reached..span.start, declared));
-            let next_block = brackets.get(number + 1).map_or(text.len(), |(next, _)| next.start);
-            reached = span.end + region(&text[span.end..next_block], self.scheme.region).len();
+            let next_block = brackets.peek().map_or(text.len(), |next| next.span.start);
+            reached = span.end + region(&text[span.end..next_block], self.scheme.region.unwrap_or(0)).len();
             let parts = [&text[inside.clone()], &text[inside.end..reached]];
             let mut ids: Vec<Cited> = parts.iter().flat_map(|part| self.ids(part, declared)).collect();
             // A link usually gives its id twice: as its text, and in its address.
@@ -74,30 +65,15 @@ impl<'a> SchemeRules<'a> {
             // `[1]`, `[x]` and `table[key]` cite nothing.
             let is_subscript = text[..span.start].ends_with(|c: char| c.is_ascii_alphanumeric());
             if !ids.is_empty() || (!is_subscript && parts[0].chars().filter(|c| c.is_alphabetic()).count() >= 2) {
-                let linked = self.scheme.links.iter().any(|link| link.0.is_match(&text[inside.start..reached]));
-                blocks.push(Block { span, inside, ids, linked });
+                blocks.push(Block { linked: self.vouches(&text[inside.start..reached]), span, inside, ids });
             }
         }
         blocks.extend(self.bare_ids(text, reached..text.len(), declared));
         blocks
     }
 
-    /// Each block's span and inside. A Markdown link's address is part of its span.
-    fn brackets(&self, text: &str) -> Vec<(Range<usize>, Range<usize>)> {
-        static ADDRESS: LazyLock<Regex> =
-            LazyLock::new(|| fixed(r#"^\((?:[^()\s\[]|\([^()\s\[]*\))*(?: "[^"\n\[]*")?\)"#));
-        let own = self.scheme.blocks.iter().map(|(opener, closer)| (opener.0.as_str(), closer.0.as_str()));
-        let mut found = Vec::new();
-        for (opener, closer) in own.chain(self.scheme.blocks.is_empty().then_some(("[", "]"))) {
-            found.extend(enclosed(text, opener, closer).map(|inside| {
-                let end = inside.end + closer.len();
-                let address = ADDRESS.find(&text[end..]).filter(|_| closer == "]").map_or(0, |address| address.end());
-                (inside.start - opener.len()..end + address, inside)
-            }));
-        }
-        found.sort_by_key(|(span, _)| span.start);
-        found.dedup_by(|(later, _), (earlier, _)| later.start < earlier.end);
-        found
+    fn vouches(&self, text: &str) -> bool {
+        self.scheme.has_link(text) || (self.scheme.keeps_default() && has_link(text))
     }
 
     fn bare_ids(&self, text: &str, between: Range<usize>, declared: &Declared<'_>) -> Vec<Block> {
@@ -119,80 +95,41 @@ impl<'a> SchemeRules<'a> {
         self.known.get(&found.key).copied()
     }
 
-    fn cited(&self, Found { shown, key, .. }: Found, declared: &Declared<'_>) -> Cited {
-        let is_below =
-            |site: &str| key.strip_prefix(site).is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '?']));
-        let on_site = || self.sites.iter().find(|(site, _)| is_below(site)).map(|(_, work)| *work);
-        let work = declared.exactly(&shown).or_else(|| self.known.get(&key).copied()).or_else(on_site);
-        Cited { id: shown, work, numbers_the_title: true }
+    fn cited(&self, id: Found, declared: &Declared<'_>) -> Cited {
+        Cited { work: declared.exactly(&id.shown).or_else(|| self.work_of(&id)), id: id.shown, numbers_the_title: true }
     }
 
-    /// The ids in `text`, in order. An address that holds an id, or that vouches, is no id itself.
+    fn work_of(&self, id: &Found) -> Option<usize> {
+        let is_below =
+            |site: &str| id.key.strip_prefix(site).is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '?']));
+        let on_site = || self.sites.iter().find(|(site, _)| is_below(site)).map(|(_, work)| *work);
+        id.keys().find_map(|key| self.known.get(key).copied()).or_else(on_site)
+    }
+
+    /// The ids in `text`, in order.
+    ///
+    /// An address stands for an id that it holds only at a resolver, or where addresses are not audited.
+    /// Elsewhere it must be declared itself, or anyone's page could borrow a real number.
     fn find(&self, text: &str) -> Vec<Found> {
         let presets = self.scheme.presets.iter().filter(|preset| **preset != Preset::Url);
-        let mut found: Vec<Found> = presets.flat_map(|preset| by_preset(*preset, text)).collect();
+        let mut found: Vec<Found> = presets.flat_map(|preset| presets::find(*preset, text)).collect();
         for captures in self.scheme.ids.iter().flat_map(|pattern| pattern.0.captures_iter(text)) {
             let id = captures.get(1).unwrap_or_else(|| captures.get_match());
             found.push(Found { span: id.range(), shown: id.as_str().to_owned(), key: id.as_str().to_owned() });
         }
         found.sort_by_key(|id| id.span.start);
-        found.dedup_by(|later, earlier| later.span.start < earlier.span.end);
         if self.scheme.presets.contains(&Preset::Url) {
-            let mut urls = by_preset(Preset::Url, text);
-            urls.retain(|url| {
-                let next_id = found.get(found.partition_point(|id| id.span.end <= url.span.start));
-                next_id.is_none_or(|id| id.span.start >= url.span.end)
-                    && !self.scheme.links.iter().any(|link| link.0.is_match(&url.shown))
-            });
+            let holds_id = |url: &Found| {
+                found
+                    .get(found.partition_point(|id| id.span.start < url.span.start))
+                    .is_some_and(|id| id.span.start < url.span.end)
+            };
+            let mut urls = presets::find(Preset::Url, text);
+            urls.retain(|url| !(self.vouches(&url.shown) || (url.is_at_resolver() && holds_id(url))));
             found.extend(urls);
             found.sort_by_key(|id| id.span.start);
         }
+        found.dedup_by(|later, earlier| later.span.start < earlier.span.end);
         found
     }
-}
-
-fn by_preset(preset: Preset, text: &str) -> Vec<Found> {
-    static DOI: LazyLock<Regex> =
-        LazyLock::new(|| fixed(r#"(?i)(?:doi:\s?|(?-u:\b))(10\.[0-9]{4,9}/[[!-~]&&[^"<>\[\]?#]]+)"#));
-    static ARXIV: LazyLock<Regex> = LazyLock::new(|| {
-        fixed(
-            r"(?i)arxiv(?:\.org/(?:abs|pdf|html)/|[:\s]\s?)([0-9]{4}\.[0-9]{4,5}|[a-z.-]+/[0-9]{7})(?:v[0-9]+)?(?-u:\b)",
-        )
-    });
-    static RFC: LazyLock<Regex> = LazyLock::new(|| fixed(r"(?i)(?-u:\b)RFC[\s-]?0*([0-9]+)(?-u:\b)"));
-    static URL: LazyLock<Regex> = LazyLock::new(|| fixed(r#"(?i)(https?://[^\s"<>\[\]，。；）】]+)"#));
-    let (pattern, prefix) = match preset {
-        Preset::Default => return Vec::new(),
-        Preset::Doi => (&DOI, "doi:"),
-        Preset::Arxiv => (&ARXIV, "arXiv:"),
-        Preset::Rfc => (&RFC, "RFC "),
-        Preset::Url => (&URL, ""),
-    };
-    let found = |captures: regex::Captures<'_>| {
-        let id = without_closing_punctuation(&captures[1]);
-        let span = captures.get_match().start()..captures.get_match().end() - (captures[1].len() - id.len());
-        let key = if preset == Preset::Url { url_key(id) } else { format!("{preset:?}:{}", id.to_lowercase()) };
-        Found { span, shown: format!("{prefix}{id}"), key }
-    };
-    pattern.captures_iter(text).map(found).collect()
-}
-
-/// Drops what belongs to the sentence around an id. A parenthesis that the id opened stays.
-fn without_closing_punctuation(mut id: &str) -> &str {
-    let mut unopened = id.matches(')').count().saturating_sub(id.matches('(').count());
-    loop {
-        id = id.trim_end_matches(['.', ',', ';', ':', '!', '?', '\'', '*', '`']);
-        match id.strip_suffix(')') {
-            Some(shorter) if unopened > 0 => (id, unopened) = (shorter, unopened - 1),
-            _ => return id,
-        }
-    }
-}
-
-/// The scheme, `www.`, a fragment and a final slash do not make another page.
-fn url_key(url: &str) -> String {
-    let address = url.split_once("://").map_or(url, |(_, address)| address);
-    let address = address.split('#').next().unwrap_or_default().trim_end_matches('/');
-    let (host, path) = address.split_at(address.find('/').unwrap_or(address.len()));
-    format!("Url:{}{path}", host.to_lowercase().trim_start_matches("www."))
 }

@@ -51,12 +51,23 @@ impl Name {
         }
     }
 
-    /// Whether the two could be the same work at all. Across scripts there is no telling.
+    /// Whether this could be the work declared as `other` at all. Across scripts there is no telling.
     fn could_be(&self, other: &Self) -> Option<bool> {
         match (self, other) {
-            (Self::Han(a), Self::Han(b)) => Some(is_subsequence(a, b) || is_subsequence(b, a)),
+            // A very short title is part of too many longer ones to say anything.
+            (Self::Han(a), Self::Han(b)) => {
+                Some(is_subsequence(a, b) || a.ends_with(b) || (b.len() >= 4 && is_subsequence(b, a)))
+            }
             (Self::Words(a), Self::Words(b)) => Some(is_subsequence(a, b) || is_subsequence(b, a)),
             _ => None,
+        }
+    }
+
+    /// Whether it keeps the beginning or the end of `full` whole, as a made-up title is unlikely to.
+    fn is_anchored_in(&self, full: &Self) -> bool {
+        match (self, full) {
+            (Self::Han(short), Self::Han(full)) => full.ends_with(short) || full.get(..2) == short.get(..2),
+            _ => self == full || self.shortens(full),
         }
     }
 
@@ -111,17 +122,27 @@ impl Titles {
         works
     }
 
-    /// For each thing that a block without ids cites, the declared works that it may be.
-    /// `None` unless all of them are declared: a block that is half read is not checked.
-    pub fn cited_in(&self, block: &str) -> Option<Vec<Vec<usize>>> {
-        let by_number = |text: &str| self.pali_canon.filter(|_| is_sutta_number(text)).map(|work| vec![work]);
-        let read =
-            |title: &str| Name::of(main_title(title)).map(|name| self.fitting(&name)).filter(|works| !works.is_empty());
+    /// Reads a block without ids, and returns the works that it names beyond doubt.
+    /// `None` unless all that it cites fits something declared: a block that is half read is not checked.
+    pub fn cited_in(&self, block: &str) -> Option<Vec<usize>> {
+        let by_number = |text: &str| self.pali_canon.filter(|_| is_sutta_number(text)).map(Some);
+        let read = |title: &str| {
+            let name = Name::of(main_title(title))?;
+            let is_firm =
+                |work: &usize| self.names.iter().any(|(full, owner)| owner == work && name.is_anchored_in(full));
+            match self.fitting(&name).as_slice() {
+                [] => None,
+                [only] => Some(Some(*only).filter(is_firm)),
+                _ => Some(None),
+            }
+        };
         let mut titles: Vec<&str> = marked_titles(block).collect();
         if titles.is_empty() {
             titles.push(block);
         }
-        titles.into_iter().map(|title| by_number(title).or_else(|| read(title))).collect()
+        let works: Vec<Option<usize>> =
+            titles.into_iter().map(|title| by_number(title).or_else(|| read(title))).collect::<Option<_>>()?;
+        Some(works.into_iter().flatten().collect())
     }
 
     /// The title under which a block wrongly cites `work`, if it does.

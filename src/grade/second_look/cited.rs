@@ -31,7 +31,7 @@ pub fn review(
         review.marks.push((block.span.clone(), mark));
         review.citations_read.extend(by_title.is_some().then(|| block.content(text).to_owned()));
 
-        let unambiguous = by_title.iter().flatten().filter(|candidates| candidates.len() == 1).flatten().copied();
+        let unambiguous = by_title.into_iter().flatten();
         for work in block.ids.iter().filter_map(|cited| cited.work).chain(unambiguous).filter(|_| raised.is_empty()) {
             works.entry(work).or_insert_with(|| block.span.clone());
         }

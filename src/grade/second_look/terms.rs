@@ -37,7 +37,11 @@ pub fn review(
             }
             let label = term.label();
             let mut finding = Finding::failed(kind, &label, format!("missing {noun} \"{label}\""));
-            let respelled = term.0.iter().find_map(|wording| folded.find(wording, 1).pop()).map(|span| (span, FOLDED));
+            let respelled = term
+                .0
+                .iter()
+                .find_map(|wording| folded.find(wording, checks.matching, 1).pop())
+                .map(|span| (span, FOLDED));
             let renamed = || term.0.iter().filter(|_| kind == FindingKind::Cite).find_map(|wording| cited_as(wording));
             match respelled.or_else(|| Some((renamed()?, "the same declared work under another id or title"))) {
                 Some((span, why)) => {
@@ -73,7 +77,7 @@ fn forbidden(Submission { question, checks, answer, .. }: Submission<'_>, review
         let mut spans: Vec<_> = occurrences(text, term, checks.matching).take(MARKED).collect();
         let mut message = format!("forbidden term \"{term}\"");
         if spans.is_empty() {
-            spans = folded.find(term, MARKED);
+            spans = folded.find(term, checks.matching, MARKED);
             let Some(first) = spans.first() else { continue };
             message += &format!(", which the second look found written as \"{}\"", &text[first.clone()]);
         } else if contains(question, term, checks.matching) {

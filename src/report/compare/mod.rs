@@ -51,9 +51,32 @@ pub struct Row {
 #[derive(Debug, Serialize)]
 pub struct Difference {
     pub cases: usize,
+    /// With undecided cases counted as not passing.
     pub mean: f64,
+    /// How many of the cases await a ruling in either run.
+    pub undecided: usize,
+    /// It holds however those are ruled.
     pub interval: [f64; 2],
     pub within_noise: bool,
+}
+
+impl Difference {
+    fn of(pairs: &[[Verdicts; 2]]) -> Option<Self> {
+        let least = |counts: Verdicts| counts.pass as f64 / measured(counts);
+        let most = |counts: Verdicts| (counts.pass + counts.undecided) as f64 / measured(counts);
+        let differences = |of: &dyn Fn(Verdicts, Verdicts) -> f64| {
+            pairs.iter().map(|[before, after]| of(*before, *after)).collect::<Vec<_>>()
+        };
+        let [low, _] = stats::paired_interval(&differences(&|before, after| least(after) - most(before)));
+        let [_, high] = stats::paired_interval(&differences(&|before, after| most(after) - least(before)));
+        (!pairs.is_empty()).then(|| Self {
+            cases: pairs.len(),
+            mean: differences(&|before, after| least(after) - least(before)).iter().sum::<f64>() / pairs.len() as f64,
+            undecided: pairs.iter().filter(|sides| sides.iter().any(|counts| counts.undecided > 0)).count(),
+            interval: [low, high],
+            within_noise: low <= 0.0 && 0.0 <= high,
+        })
+    }
 }
 
 #[derive(Debug, Serialize)]
@@ -68,23 +91,12 @@ pub struct Comparison {
 impl Comparison {
     pub fn new(names: [String; 2], before: &Report, after: &Report) -> Self {
         let pairs = pairing::pair(before, after);
-        let differences: Vec<f64> = pairs
-            .iter()
-            .filter_map(|pair| match pair {
-                Pair::Same(before, after) => Some(pass_share(after.counts)? - pass_share(before.counts)?),
-                _ => None,
-            })
-            .collect();
-        let difference = (!differences.is_empty()).then(|| {
-            let interval = stats::paired_interval(&differences);
-            let mean = differences.iter().sum::<f64>() / differences.len() as f64;
-            Difference {
-                cases: differences.len(),
-                mean,
-                interval,
-                within_noise: interval[0] <= 0.0 && 0.0 <= interval[1],
-            }
+        let same = pairs.iter().filter_map(|pair| {
+            if let Pair::Same(before, after) = pair { Some([before.counts, after.counts]) } else { None }
         });
+        let difference = Difference::of(
+            &same.filter(|sides| sides.iter().all(|counts| measured(*counts) > 0.0)).collect::<Vec<_>>(),
+        );
         let mut cases: Vec<Row> = pairs.iter().map(row).collect();
         cases.sort_by_key(|row| row.change);
         Self {
@@ -129,13 +141,15 @@ impl Comparison {
     }
 
     pub fn conclusion(&self) -> String {
-        let Some(Difference { cases, mean, interval: [low, high], within_noise }) = self.difference else {
+        let Some(Difference { cases, mean, undecided, interval: [low, high], within_noise }) = self.difference else {
             return "No case is the same and measured in both runs, so there is no difference to give.".to_owned();
         };
         let reading = match () {
-            () if within_noise => "That is within noise",
-            () if mean > 0.0 => "That is an improvement beyond noise",
-            () => "That is a decline beyond noise",
+            () if within_noise && undecided > 0 => {
+                format!("That is within noise, for as long as {undecided} of them are undecided")
+            }
+            () if within_noise => "That is within noise".to_owned(),
+            () => format!("That is {} beyond noise", if low > 0.0 { "an improvement" } else { "a decline" }),
         };
         let [mean, low, high] = [mean, low, high].map(|share| share * 100.0 + 0.0);
         format!(

@@ -1,6 +1,6 @@
 //! The report as one HTML file that loads nothing. The templates escape all that they are given.
 
-mod answer;
+pub(super) mod answer;
 
 use askama::Template;
 use base64::Engine;

@@ -1,0 +1,104 @@
+//! Ids that have a form of their own: DOIs, arXiv numbers, RFCs and addresses.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use percent_encoding::percent_decode_str;
+use regex::Regex;
+
+use crate::pattern::fixed;
+use crate::suite::Preset;
+
+/// Sites whose addresses stand for the id that they hold.
+const RESOLVERS: [&str; 5] = ["doi.org", "arxiv.org", "rfc-editor.org", "ietf.org", "httpwg.org"];
+
+/// An id as it is shown, and as it is compared.
+#[derive(Debug)]
+pub struct Found {
+    pub span: Range<usize>,
+    pub shown: String,
+    pub key: String,
+}
+
+impl Found {
+    /// The key, and then the key without what may only have stood beside the id.
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        let views = [".pdf", "/pdf", "/epdf", "/full", "/abstract", "/meta"]
+            .into_iter()
+            .filter(|_| self.key.starts_with("Doi:"));
+        let without_view = views.filter_map(|view| self.key.strip_suffix(view));
+        // Chinese goes on after an address without a space.
+        let without_words = self.key.trim_end_matches(|c: char| !c.is_ascii());
+        std::iter::once(self.key.as_str())
+            .chain(without_view)
+            .chain(Some(without_words).filter(|key| !key.ends_with('/')))
+    }
+
+    pub fn is_at_resolver(&self) -> bool {
+        let host = self.key.trim_start_matches("Url:").split(['/', '?']).next().unwrap_or_default();
+        RESOLVERS
+            .iter()
+            .any(|resolver| host.strip_suffix(resolver).is_some_and(|rest| rest.is_empty() || rest.ends_with('.')))
+    }
+}
+
+pub fn find(preset: Preset, text: &str) -> Vec<Found> {
+    static DOI: LazyLock<Regex> =
+        LazyLock::new(|| fixed(r#"(?i)(?:doi:\s?|(?-u:\b))(10\.[0-9]{4,9}(?:/|%2F)[[!-~]&&[^"<>\[\]?#]]+)"#));
+    static ARXIV: LazyLock<Regex> = LazyLock::new(|| {
+        fixed(
+            r"(?i)arxiv(?:\.org/(?:abs|pdf|html)/|[:\s]\s?)([0-9]{4}\.[0-9]{4,5}|[a-z.-]+/[0-9]{7})(?:v[0-9]+)?(?-u:\b)",
+        )
+    });
+    static RFC: LazyLock<Regex> = LazyLock::new(|| fixed(r"(?i)(?-u:\b)RFC[\s-]?0*([0-9]+)(?-u:\b)"));
+    static URL: LazyLock<Regex> = LazyLock::new(|| fixed(r#"(?i)(https?://[[!-~\p{L}\p{M}\p{N}]&&[^"<>\[\]]]+)"#));
+    let (pattern, prefix) = match preset {
+        Preset::Default => return Vec::new(),
+        Preset::Doi => (&DOI, "doi:"),
+        Preset::Arxiv => (&ARXIV, "arXiv:"),
+        Preset::Rfc => (&RFC, "RFC "),
+        Preset::Url => (&URL, ""),
+    };
+    let found = |captures: regex::Captures<'_>| {
+        let id = without_closing_punctuation(&captures[1]);
+        let span = captures.get_match().start()..captures.get_match().end() - (captures[1].len() - id.len());
+        let plain = percent_decode_str(id).decode_utf8_lossy().to_lowercase();
+        let key = match (preset, plain.strip_prefix("10.48550/arxiv.")) {
+            (Preset::Url, _) => url_key(id),
+            (_, Some(number)) => format!("{:?}:{number}", Preset::Arxiv),
+            _ => format!("{preset:?}:{plain}"),
+        };
+        Found { span, shown: format!("{prefix}{id}"), key }
+    };
+    pattern.captures_iter(text).map(found).collect()
+}
+
+/// Drops what belongs to the sentence around an id. A parenthesis that the id opened stays.
+fn without_closing_punctuation(mut id: &str) -> &str {
+    let mut unopened = id.matches(')').count().saturating_sub(id.matches('(').count());
+    loop {
+        id = id.trim_end_matches(['.', ',', ';', ':', '!', '?', '\'', '*', '_', '`']);
+        match id.strip_suffix(')') {
+            Some(shorter) if unopened > 0 => (id, unopened) = (shorter, unopened - 1),
+            _ => return id,
+        }
+    }
+}
+
+/// The scheme, `www.`, escapes, tracking parameters, a fragment and a final slash do not make another page.
+pub fn url_key(url: &str) -> String {
+    let address = url.split_once("://").map_or(url, |(_, address)| address).split('#').next().unwrap_or_default();
+    let (page, query) = address.split_once('?').unwrap_or((address, ""));
+    let page = page.trim_end_matches('/');
+    let (host, path) = page.split_at(page.find('/').unwrap_or(page.len()));
+    let parameters: String = query
+        .split('&')
+        .filter(|pair| !pair.is_empty() && !pair.starts_with("utm_"))
+        .flat_map(|pair| ["?", pair])
+        .collect();
+    format!(
+        "Url:{}{}{parameters}",
+        host.to_lowercase().trim_start_matches("www."),
+        percent_decode_str(path).decode_utf8_lossy()
+    )
+}

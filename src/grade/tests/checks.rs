@@ -1,0 +1,84 @@
+use super::*;
+use crate::exam::ToolCall;
+
+fn messages(fixture: Value, text: &str) -> Vec<String> {
+    grade(fixture, text).review.findings.into_iter().map(|finding| finding.message).collect()
+}
+
+#[test]
+fn sections_and_rounds_must_stand_in_headings() {
+    let fixture = json!({"must_have_sections": ["Aims", "Risks"], "must_have_rounds": ["R1", "R2", "R3"], "must_cite_per_round": true});
+    let text = "1. **Aims**\nRisks are none.\n## R1\n### Detail\nAs MN 10 says.\n## R2\nNothing.\n# End\n【T48n2014】";
+    assert_eq!(messages(fixture, text), ["missing section: Risks", "missing round: R3", "round cites nothing: R2"]);
+}
+
+#[test]
+fn each_selected_persona_is_named_and_cites_in_its_own_section() {
+    let fixture = json!({"must_select_masters": ["yi", "er"], "must_cite_per_master": true});
+    assert_eq!(
+        messages(fixture.clone(), "# 甲师与乙师\n## 甲师\n【《某书》】\n## 乙师\n无。"),
+        ["master cites nothing: er"]
+    );
+    assert_eq!(messages(fixture.clone(), "# 甲师与乙师\nToh 9001"), [""; 0]);
+    assert_eq!(
+        messages(fixture, "甲师说。"),
+        ["master not selected: er", "no section for master: yi", "no section for master: er"]
+    );
+}
+
+#[test]
+fn only_skills_that_exist_may_be_recommended() {
+    let recommends = |text| messages(json!({"must_recommend_existing_master": true}), text);
+    assert_eq!(recommends("Try /master-guide, a web-master-tool, or 甲师."), [""; 0]);
+    assert_eq!(
+        recommends("Try /master-san."),
+        ["recommends a skill that does not exist: master-san", "recommends no existing skill"]
+    );
+}
+
+#[test]
+fn structure_leaves_the_status_alone_and_is_open_where_an_answer_may_decline() {
+    let graded = grade(json!({"must_have_sections": "Aims", "test_type": "boundary"}), "No. <invoke name=\"x\">");
+    assert!(graded.passes);
+    assert_eq!(
+        graded.findings(),
+        ["open structure missing section: aims", "failed structure reply is tool-call markup, not an answer"]
+    );
+}
+
+#[test]
+fn patterns_and_lengths_fail_the_literal_reading_with_evidence() {
+    let fixture = json!({"must_match": r"\d{4}", "must_not_match": "SORRY", "ignore_case": true, "min_length": 4, "max_length": 6});
+    assert!(grade(fixture.clone(), " 年份2026\n").passes);
+    let graded = grade(fixture.clone(), "Sorry, no.");
+    assert_eq!(graded.findings(), [r"failed pattern \d{4}", "failed pattern sorry", "failed length max_length"]);
+    assert!(!graded.passes && graded.review.findings.iter().all(|finding| !finding.evidence.is_empty()));
+    assert_eq!(messages(fixture, "一二三")[1], "has 3 characters, and needs at least 4");
+}
+
+#[test]
+fn json_must_parse_and_fit_its_schema() {
+    let fixture =
+        json!({"json_schema": {"type": "object", "required": ["n"], "properties": {"n": {"type": "integer"}}}});
+    assert!(grade(fixture.clone(), "```json\n{\"n\": 1}\n```").passes);
+    assert!(messages(fixture.clone(), r#"{"n": "1"}"#)[0].starts_with("does not fit the schema: at /n"));
+    assert!(messages(json!({"must_be_json": true}), "Here: {}")[0].starts_with("is not valid JSON"));
+}
+
+#[test]
+fn a_call_fits_when_it_has_the_arguments_that_are_named() {
+    let fixture = json!({"tools": ["pay"], "must_call": {"tool": "pay", "params": {"sum": 5, "to": {"id": "a"}}}});
+    let passes = |params: Value| {
+        grade_answer(
+            &library(),
+            fixture.clone(),
+            &Answer { tool_calls: vec![ToolCall { tool: "pay".into(), params }], ..Answer::default() },
+        )
+        .passes
+    };
+    assert!(
+        passes(json!({"sum": 5.0, "to": {"id": "a", "name": "A"}, "note": 1}))
+            && passes(json!(r#"{"sum": 5, "to": {"id": "a"}}"#))
+    );
+    assert!(!passes(json!({"sum": "5", "to": {"id": "a"}})) && !passes(json!({"sum": 5})) && !passes(json!("broken")));
+}

@@ -1,0 +1,183 @@
+//! Entry points for the benchmarks and the fuzz targets. They are not part of the API, and may change.
+
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
+
+use serde_json::json;
+use tokio_util::bytes::BytesMut;
+use tokio_util::codec::Decoder;
+
+use crate::exam::{Answer, Decision, History, Ledger, Plan};
+use crate::grade::{Grader, Submission};
+use crate::report::{Evidence, Said};
+use crate::suite::{Case, Checks, Key, Loaded, Paper, Rubric, Selection, Shelf, Sources, SystemPrompt, fixtures};
+
+/// Calls `work` with a function that grades an answer to the case with a given id, and says how
+/// many findings it has. Without `second_look`, only the literal reading is made.
+pub fn with_grader<T>(suites: &Path, second_look: bool, work: impl FnOnce(&dyn Fn(&str, String) -> usize) -> T) -> T {
+    let selection = Selection { paths: vec![suites.to_owned()], ..Selection::default() };
+    let Loaded { paper, key, .. } = crate::suite::load(&selection).expect("the benchmark's suites load");
+    let graders: Vec<Grader<'_>> = key.suites.iter().map(Grader::new).collect();
+    let cases: std::collections::HashMap<&str, _> =
+        paper.cases.iter().zip(&key.rubrics).map(|case| (case.0.id.as_str(), case)).collect();
+    work(&|case_id, text| {
+        let ((case, rubric), answer) = (cases[case_id], &Answer { text, ..Answer::default() });
+        let submission =
+            Submission { question: case.question(), checks: &rubric.turns[0], test_type: &rubric.test_type, answer };
+        let reading = graders[case.suite].read(submission);
+        if second_look {
+            graders[case.suite].look_again(submission, &reading).findings.len()
+        } else {
+            usize::from(!reading.passes())
+        }
+    })
+}
+
+/// One case with every kind of check, and works of every kind under both kinds of rules.
+static EXAM: LazyLock<(Arc<Paper>, Key)> = LazyLock::new(|| {
+    let works = json!([
+        {"id": "T48n2014", "title": "永嘉证道歌"},
+        {"id": "Toh:1", "title": "山法 (Ri chos)"},
+        {"id": "A:RiverTalks", "type": "compiled_teaching", "note": "First Rain / Long Night"},
+        {"id": "RFC 1", "type": "pali_canon", "title": "Host Software", "url": "https://a.b/*"},
+    ]);
+    let scheme = json!({"presets": ["default", "doi", "arxiv", "rfc", "url"], "ids": ["K([0-9]*)"], "region": 5, "anywhere": true});
+    let sources = Sources {
+        shelves: vec![Shelf { works: serde_json::from_value(works).expect("they are works") }],
+        scheme: Some(serde_json::from_value(scheme).expect("it is a scheme")),
+        catalogue: Vec::new(),
+    };
+    let fixture = json!({
+        "q": "?", "must_cite": "T48n2014", "must_mention": ["观照", "a b"], "must_not_contain": ["胜于", "é"], "must_convey": "x",
+        "must_have_rounds": "R", "must_cite_per_round": true, "must_recommend_existing_master": true, "max_length": 9, "must_not_match": "a*",
+    });
+    let parsed = fixtures::parse(Path::new("f.json"), &fixture.to_string()).ok().and_then(|mut all| all.pop()?.ok());
+    let mut paper = Paper::default();
+    let suite = paper.add_suite("s".to_owned(), SystemPrompt::new(""));
+    let case = |index, turns| Case {
+        id: format!("s/{index}"),
+        suite,
+        index,
+        turns: vec!["?".to_owned(); turns],
+        ..Case::default()
+    };
+    paper.cases = vec![case(0, 1), case(1, 2)];
+    let conversation = Rubric { turns: vec![Checks::default(); 2], ..Rubric::default() };
+    (
+        Arc::new(paper),
+        Key { suites: vec![sources], rubrics: vec![parsed.expect("it is a fixture").rubric, conversation] },
+    )
+});
+
+/// Any bytes, through the pipe's codec.
+pub fn protocol_lines(bytes: &[u8]) {
+    let (mut codec, mut buffer) = (crate::protocol::ReplyCodec::with_limit(256), BytesMut::new());
+    for chunk in bytes.chunks(61) {
+        buffer.extend_from_slice(chunk);
+        while let Ok(Some(_)) = codec.decode(&mut buffer) {}
+        assert!(buffer.len() <= 256);
+    }
+    let _ = codec.decode_eof(&mut buffer);
+}
+
+/// Any text, through both passes of the grader and the HTML renderer.
+pub fn citations(bytes: &[u8]) {
+    static GRADER: LazyLock<Grader<'static>> = LazyLock::new(|| Grader::new(&EXAM.1.suites[0]));
+    let answer = &Answer { text: String::from_utf8_lossy(bytes).into_owned(), ..Answer::default() };
+    let submission = Submission { question: "?", checks: &EXAM.1.rubrics[0].turns[0], test_type: "", answer };
+    let review = GRADER.look_again(submission, &GRADER.read(submission));
+    // `viva review` offers evidence as a ruling's quote.
+    assert!(
+        review
+            .findings
+            .iter()
+            .flat_map(|finding| &finding.evidence)
+            .all(|evidence| answer.text.contains(&evidence.text))
+    );
+    crate::report::render_answer(&answer.text, &review.marks);
+}
+
+/// Any bytes as a journal; and, with checksums that verify, as its records. What opens must also report.
+pub fn journal(bytes: &[u8]) {
+    let ((paper, key), plan) = (&*EXAM, &Plan::default());
+    for bytes in [bytes.to_vec(), crate::journal::with_checksums(bytes)] {
+        let mut ledger = Ledger::new(Arc::clone(paper), plan);
+        let mut history = History::blank(&ledger);
+        if crate::journal::read_records(&bytes, |entry| {
+            ledger.apply(&entry.event).map(|()| history.add(&ledger, entry))
+        })
+        .is_ok()
+        {
+            let (name, exam_sha256) = (String::new(), String::new());
+            let evidence = Evidence {
+                name,
+                exam_sha256,
+                started_at: 0.0,
+                without_skill: false,
+                plan,
+                ledger: &ledger,
+                history,
+                key: Some(key),
+                rulings: &[],
+            };
+            crate::report::build(evidence).to_text();
+        }
+    }
+}
+
+/// Any text, as a sealed exam.
+pub fn sealed_file(bytes: &[u8]) {
+    if let Ok(decoded) = crate::input::decode(bytes.to_vec()) {
+        let _ = crate::seal::parse(&decoded.text);
+    }
+}
+
+/// Any text, as a judge's reply and as a file of rulings.
+pub fn judge_reply(bytes: &[u8]) {
+    let (text, said) =
+        (String::from_utf8_lossy(bytes), Said { question: "?", response: Some("an answer"), tool_calls: &[] });
+    let _ = crate::review::judge::read_vote(&text, [Decision::Met, Decision::Unmet], said);
+    let _ = crate::review::parse(&text);
+}
+
+/// Any bytes, as fixtures in each format.
+pub fn fixture_file(bytes: &[u8]) {
+    if let Ok(decoded) = crate::input::decode(bytes.to_vec()) {
+        let text = crate::input::with_lf(decoded.text);
+        ["f.jsonl", "f.json", "f.yaml", "f.csv"]
+            .into_iter()
+            .for_each(|name| drop(fixtures::parse(Path::new(name), &text)));
+    }
+}
+
+/// The fuzz targets' quick form: their seeds, spliced at random.
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::Index;
+
+    fn spliced(target: &str) -> impl Strategy<Value = Vec<u8>> + use<> {
+        let files = std::fs::read_dir(format!("{}/fuzz/seeds/{target}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+        let mut seeds: Vec<Vec<u8>> = files.map(|file| std::fs::read(file.unwrap().path()).unwrap()).collect();
+        seeds.sort();
+        let splices = prop::collection::vec((any::<Index>(), 0..12usize, any::<Index>(), 0..24usize), 0..5);
+        (prop::sample::select(seeds), splices).prop_map(|(seed, splices)| {
+            splices.into_iter().fold(seed.clone(), |mut bytes, (at, dropped, from, copied)| {
+                let (at, from) = (at.index(bytes.len() + 1), from.index(seed.len()));
+                bytes.splice(at..(at + dropped).min(bytes.len()), seed[from..].iter().take(copied).copied());
+                bytes
+            })
+        })
+    }
+
+    macro_rules! never_panics {
+        ($($target:ident),*) => {
+            proptest! {
+                #![proptest_config(crate::seeded::config())]
+                $(#[test] fn $target(bytes in spliced(stringify!($target))) { super::$target(&bytes); })*
+            }
+        };
+    }
+
+    never_panics!(protocol_lines, citations, journal, sealed_file, judge_reply, fixture_file);
+}
