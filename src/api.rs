@@ -88,7 +88,7 @@ impl Run {
             .map_err(|problem| Error::usage(problem, "go on with `viva resume`"))?;
         let (mut journal, ledger) = self.0.folder.hold(Hold::Engine)?;
         let mut interview = Interview::new(ledger, Manner::holding(1));
-        interview.handle_record(Record::Opened(Session { channel: Channel::Library, api: None }));
+        interview.handle_record(Record::Opened(Session::over(Channel::Library)));
         while let Some(action) = interview.poll_action(Instant::now()) {
             match action {
                 Action::Save(records) => journal.append(records)?,

@@ -126,7 +126,7 @@ impl<C: Candidate> Engine<'_, C> {
             Event::Reply(reply) => interview.handle_reply(reply),
             Event::Torn(reply) => interview.handle_stray(Reason::Malformed, reply),
             Event::Withdrawn(ask_id) => interview.handle_withdrawal(&ask_id),
-            Event::Exited(fault) => interview.handle_exit(fault),
+            Event::Exited { message, is_clean } => interview.handle_exit(message, is_clean),
             Event::Record(record) => interview.handle_record(record),
             Event::Remark(remark) => self.progress.say(&remark),
             Event::Mishap(mishap) => self.progress.tell_mishap(&mishap),

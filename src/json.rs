@@ -41,6 +41,17 @@ pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
+/// Whether parsing `json` would take far more memory than its size suggests.
+pub fn has_too_many_values(json: &[u8]) -> bool {
+    let (mut in_string, mut escaped) = (false, false);
+    let begins_value = |byte: &&u8| {
+        in_string ^= **byte == b'"' && !escaped;
+        escaped = in_string && **byte == b'\\' && !escaped;
+        !in_string && matches!(byte, b',' | b'[' | b'{')
+    };
+    json.len() > crate::limits::VALUES && json.iter().filter(begins_value).nth(crate::limits::VALUES).is_some()
+}
+
 /// A parser's complaint without its position, for callers that name the line themselves.
 pub fn complaint(error: &serde_json::Error) -> String {
     let text = error.to_string();

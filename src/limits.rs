@@ -9,6 +9,9 @@ pub const LINE: usize = 32 * MIB;
 /// The text of one answer.
 pub const ANSWER: usize = 4 * MIB;
 
+/// The JSON values in one reply. In memory, each takes some hundred bytes.
+pub const VALUES: usize = 200_000;
+
 /// How much of an oversized reply or of an error is kept, to show what it was.
 pub const HEAD: usize = 4096;
 

@@ -1,7 +1,6 @@
 //! A bot that viva starts itself, and starts again when it dies or hangs.
 
 use std::io;
-use std::process::ExitStatus;
 use std::time::Duration;
 
 use tokio::time::timeout;
@@ -28,7 +27,6 @@ pub struct Child {
 struct Process {
     group: Group,
     inlet: Inlet,
-    has_replied: bool,
 }
 
 impl Child {
@@ -42,7 +40,7 @@ impl Process {
     fn spawn(command: &str, wire: &Wire) -> io::Result<Self> {
         let (group, stdin, stdout) = Group::spawn(command, &crate::secret::WITHHELD)?;
         wire.replace(Some(Outlet::new(stdin)));
-        Ok(Self { group, inlet: Inlet::new(stdout), has_replied: false })
+        Ok(Self { group, inlet: Inlet::new(stdout) })
     }
 
     async fn next_event(&mut self) -> Event {
@@ -55,29 +53,21 @@ impl Process {
                 timeout(GRACE, self.inlet.next()).await.ok().flatten()
             }
         };
-        self.has_replied |= matches!(event, Some(Event::Reply(_)));
-        match event {
-            Some(event) => event,
-            None => Event::Exited(fault(
-                timeout(GRACE, self.group.leader.wait()).await.ok().and_then(Result::ok),
-                self.has_replied,
-            )),
+        if let Some(event) = event {
+            return event;
         }
-    }
-}
-
-/// A bot that answers and then exits cleanly has done nothing wrong: the next question gets a new one.
-fn fault(status: Option<ExitStatus>, has_replied: bool) -> Option<String> {
-    match status {
-        Some(status) if status.success() && has_replied => None,
-        Some(status) => Some(format!("the bot ended without a reply ({status})")),
-        None => Some("the bot closed its stdout without a reply".to_owned()),
+        let status = timeout(GRACE, self.group.leader.wait()).await.ok().and_then(Result::ok);
+        let ending = status.map_or_else(|| "closed its stdout".to_owned(), |status| format!("ended ({status})"));
+        Event::Exited {
+            message: format!("the bot {ending} without a reply"),
+            is_clean: status.is_some_and(|status| status.success()),
+        }
     }
 }
 
 impl Candidate for Child {
     fn session(&self) -> Session {
-        Session { channel: Channel::Bot, api: None }
+        Session::over(Channel::Bot)
     }
 
     fn manner(&self) -> Manner {
@@ -92,7 +82,9 @@ impl Candidate for Child {
     async fn next_event(&mut self) -> Event {
         match &mut self.process {
             Some(Ok(process)) => process.next_event().await,
-            Some(Err(error)) => Event::Exited(Some(format!("the bot could not be started: {error}"))),
+            Some(Err(error)) => {
+                Event::Exited { message: format!("the bot could not be started: {error}"), is_clean: false }
+            }
             None => std::future::pending().await,
         }
     }

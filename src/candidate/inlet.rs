@@ -47,6 +47,7 @@ impl Inlet {
 fn read_replies(mut stream: File, replies: &mpsc::Sender<Incoming>) -> Option<()> {
     let (mut codec, mut buffer, mut chunk) =
         (ReplyCodec::with_limit(crate::limits::LINE), BytesMut::new(), vec![0; 1 << 16]);
+    codec.ends_on_purpose = stream.metadata().is_ok_and(|metadata| metadata.is_file());
     while let Ok(length @ 1..) = crate::os::read(&mut stream, &mut chunk) {
         buffer.extend_from_slice(&chunk[..length]);
         while let Some(incoming) = codec.decode(&mut buffer).ok()? {

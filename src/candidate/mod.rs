@@ -23,8 +23,11 @@ pub enum Event {
     Torn(Reply),
     /// It will not answer the question with this `ask_id` in this session.
     Withdrawn(String),
-    /// Its process ended, with what went wrong if it is to blame.
-    Exited(Option<String>),
+    /// Its process ended.
+    Exited {
+        message: String,
+        is_clean: bool,
+    },
     /// It cannot go on.
     Halt(Halt),
     /// Something that must be on disk, such as the id of a batch that was paid for.

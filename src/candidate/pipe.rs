@@ -40,7 +40,7 @@ impl Pipe {
 
 impl Candidate for Pipe {
     fn session(&self) -> Session {
-        Session { channel: Channel::Pipe, api: None }
+        Session::over(Channel::Pipe)
     }
 
     fn manner(&self) -> Manner {

@@ -41,6 +41,11 @@ impl Asking {
         format!("{}-{}-{}-{}", stem(case), self.seat.sample, self.turn, self.attempt)
     }
 
+    /// A question that fails for the third time is itself the trouble, and must not hold up the others for good.
+    pub fn may_suspend_the_run(&self) -> bool {
+        self.attempt < 2
+    }
+
     /// The stem, sample, turn and attempt of an id that viva made.
     pub fn parse_id(ask_id: &str) -> Option<(&str, [u32; 3])> {
         let mut parts = ask_id.split('-');

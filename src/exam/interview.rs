@@ -55,6 +55,8 @@ struct Flight {
     ask_id: String,
     timeout_s: f64,
     deadline: Option<Instant>,
+    /// How many replies had been credited when it was put.
+    credited_before: usize,
 }
 
 /// Feed it with the `handle_*` methods, then call [`poll_action`](Self::poll_action) until it
@@ -70,7 +72,12 @@ pub struct Interview {
     owed: Owed,
     /// Questions whose reply came early. They are still shown when their turn comes.
     held: HashMap<usize, Ask>,
+    credited: usize,
     strikes: Vec<usize>,
+    /// How the last reply of the candidate's present process was credited: by order, or else by id.
+    last_was_by_order: Option<bool>,
+    /// After a crash with several questions out, this many go one at a time, to find the cause.
+    suspects: usize,
     halt: Option<Halt>,
     unsaved: Vec<Record>,
     actions: VecDeque<Action>,
@@ -86,7 +93,10 @@ impl Interview {
             deadlines: BTreeSet::new(),
             owed: Owed::default(),
             held: HashMap::new(),
+            credited: 0,
             strikes: Vec::new(),
+            last_was_by_order: None,
+            suspects: 0,
             halt: None,
             unsaved: Vec::new(),
             actions: VecDeque::new(),
@@ -101,7 +111,8 @@ impl Interview {
     }
 
     fn next_ask(&mut self, now: Instant) -> Option<Ask> {
-        if self.halt.is_some() || self.flights.len() >= self.manner.window {
+        let window = if self.suspects > 0 { 1 } else { self.manner.window };
+        if self.halt.is_some() || self.flights.len() >= window {
             return None;
         }
         let position = self.queue.pop(self.manner.window)?;
@@ -112,7 +123,10 @@ impl Interview {
         let ask = self.ask(position);
         let deadline = self.manner.timeout_s.map(|_| now + Duration::from_secs_f64(ask.timeout_s));
         self.deadlines.extend(deadline.map(|deadline| (deadline, position)));
-        self.flights.insert(position, Flight { ask_id: ask.id.clone(), timeout_s: ask.timeout_s, deadline });
+        self.flights.insert(
+            position,
+            Flight { ask_id: ask.id.clone(), timeout_s: ask.timeout_s, deadline, credited_before: self.credited },
+        );
         self.owed.push(ask.asking.clone());
         Some(ask)
     }
@@ -139,6 +153,7 @@ impl Interview {
                     self.tell_ignored(Reason::Malformed, ask_id, case_id, &settled.outcome);
                 }
                 self.strikes.clear();
+                (self.credited, self.last_was_by_order) = (self.credited + 1, Some(settled.by_order));
                 self.settle(settled);
             }
             Standing::Duplicate => self.tell_ignored(Reason::Repeated, ask_id, case_id, &settled.outcome),
@@ -175,11 +190,18 @@ impl Interview {
         }
     }
 
-    /// The candidate's process ended. With a `fault`, the oldest question that it held is lost.
-    pub fn handle_exit(&mut self, fault: Option<String>) {
-        let oldest = self.owed.oldest().and_then(|asking| self.ledger.position(&asking.seat));
-        if let Some((message, position)) = fault.zip(oldest).filter(|_| self.halt.is_none()) {
-            self.strike(position, Outcome::BotDied { message: message.clone() }, Halt::BotFailing(message));
+    /// The candidate's process ended, as `message` says.
+    pub fn handle_exit(&mut self, message: String, is_clean: bool) {
+        match (self.last_was_by_order.filter(|_| is_clean), self.flights.keys().next()) {
+            // It may be reading out a transcript, and a new process would begin that again.
+            (Some(true), _) => self.handle_halt(Halt::InputClosed),
+            // It answered and left, which is no fault.
+            (Some(false), _) | (None, None) => {}
+            (None, Some(_)) if self.flights.len() > 1 => self.suspects = self.flights.len(),
+            (None, Some(_)) if self.halt.is_some() => {}
+            (None, Some(&position)) => {
+                self.strike(position, Outcome::BotDied { message: message.clone() }, Halt::BotFailing(message))
+            }
         }
         self.start_afresh();
     }
@@ -209,6 +231,7 @@ impl Interview {
         if !self.land(position) && self.ledger.is_open(position) {
             self.held.insert(position, self.ask(position));
         }
+        self.suspects = self.suspects.saturating_sub(1);
         let before = self.ledger.completed();
         self.handle_record(Record::Settled(settled));
         self.queue_if_open(position);
@@ -235,8 +258,10 @@ impl Interview {
 
     fn strike(&mut self, position: usize, outcome: Outcome, halt: Halt) {
         let asking: Asking = self.ledger.asking(position);
+        // Slow questions end last and together. The bot is not gone if it has answered others meanwhile.
+        let is_in_a_row = self.flights.get(&position).is_some_and(|flight| flight.credited_before == self.credited);
+        self.strikes.extend((is_in_a_row && asking.may_suspend_the_run()).then_some(position));
         self.settle(Settled::new(asking, Reply::anonymous(outcome)));
-        self.strikes.push(position);
         if self.strikes.len() == STRIKES {
             // The bot was probably gone before these were put, so they were never really asked.
             for position in std::mem::take(&mut self.strikes) {
@@ -251,7 +276,7 @@ impl Interview {
     fn start_afresh(&mut self) {
         self.flights.drain().for_each(|(position, _)| self.queue.push(position));
         self.deadlines.clear();
-        self.owed = Owed::default();
+        (self.owed, self.last_was_by_order) = (Owed::default(), None);
         self.actions.push_back(Action::Restart);
     }
 

@@ -20,7 +20,8 @@ pub struct Ledger {
     questions: usize,
     completed: usize,
     last_session: Option<Session>,
-    open_batches: Vec<Batch>,
+    replayed: Option<String>,
+    batches: Vec<Batch>,
 }
 
 #[derive(Debug)]
@@ -91,7 +92,8 @@ impl Ledger {
             questions,
             completed: 0,
             last_session: None,
-            open_batches: Vec::new(),
+            replayed: None,
+            batches: Vec::new(),
         }
     }
 
@@ -109,9 +111,14 @@ impl Ledger {
                 let position = position.ok_or_else(|| Misfit(lease.seat.case_id.clone()))?;
                 self.sittings[position].state = State::Open { leased_until: lease.until };
             }
-            Record::Opened(session) => self.last_session = Some(session.clone()),
-            Record::Batched(batch) => self.open_batches.push(batch.clone()),
-            Record::BatchClosed(id) => self.open_batches.retain(|batch| batch.id != *id),
+            Record::Opened(session) => {
+                self.replayed = self.replayed.take().or_else(|| session.replayed.clone());
+                self.last_session = Some(session.clone());
+            }
+            Record::Batched(batch) => self.batches.push(batch.clone()),
+            Record::BatchClosed(id) => {
+                self.batches.iter_mut().filter(|batch| batch.id == *id).for_each(|batch| batch.ask_ids.clear())
+            }
             Record::Ignored(_) | Record::Warned(_) | Record::Interrupted | Record::Ruled(_) => {}
         }
         Ok(())
@@ -289,8 +296,13 @@ impl Ledger {
         self.last_session.as_ref()
     }
 
-    /// Batches that are paid for and not yet collected.
-    pub fn open_batches(&self) -> &[Batch] {
-        &self.open_batches
+    /// The model whose answers were replayed into this run, if any were.
+    pub fn replayed(&self) -> Option<&str> {
+        self.replayed.as_deref()
+    }
+
+    /// Every batch that was paid for. One that is closed holds no question any more.
+    pub fn batches(&self) -> &[Batch] {
+        &self.batches
     }
 }

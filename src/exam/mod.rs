@@ -23,6 +23,6 @@ pub use history::{History, SeatHistory};
 pub use interview::{Action, Interview, Manner, Notice};
 pub use ledger::{Ledger, Misfit, Standing};
 pub use outcome::{Answer, Cost, Outcome, Reply, Tokens, ToolCall};
-pub use plan::{ApiPace, Instrument, Model, NEVER_POOLED, Plan, Provider, Shard};
+pub use plan::{ApiPace, Instrument, Model, NEVER_POOLED, Plan, Provider, Shard, describe_model};
 pub use record::{Batch, Channel, Entry, Ignored, Lease, Reason, Record, Session, Settled};
 pub use ruling::{Authority, Decision, FindingKind, Ruling, Rulings};

@@ -70,12 +70,16 @@ impl Instrument {
     }
 }
 
+pub fn describe_model(name: &str, provider: impl fmt::Display, budget: u32) -> String {
+    format!("{name} ({provider}, {budget} output tokens)")
+}
+
 impl fmt::Display for Instrument {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Bot => f.write_str("a bot"),
             Self::Model(Model { provider, name, max_output_tokens, .. }) => {
-                write!(f, "{name} ({provider}, {max_output_tokens} output tokens)")
+                f.write_str(&describe_model(name, provider, *max_output_tokens))
             }
         }
     }

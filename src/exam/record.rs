@@ -41,6 +41,15 @@ pub struct Session {
     pub channel: Channel,
     #[serde(default, skip_serializing_if = "is_default")]
     pub api: Option<ApiPace>,
+    /// The model whose answers a transcript holds, where it says so.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub replayed: Option<String>,
+}
+
+impl Session {
+    pub fn over(channel: Channel) -> Self {
+        Self { channel, api: None, replayed: None }
+    }
 }
 
 /// The way by which answers came. More may be added.

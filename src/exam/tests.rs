@@ -122,6 +122,14 @@ fn an_answer_between_timeouts_starts_their_count_again() {
 }
 
 #[test]
+fn slow_questions_that_end_together_are_no_sign_that_the_bot_has_gone() {
+    let mut driver = Driver::new(&paper(&[&[1; 4]]), &Plan::default(), bot(4, false), Vec::new());
+    driver.reply(Reply::to(&driver.asked[3].id, Outcome::text("here")));
+    driver.wait(LIMIT);
+    assert!(driver.disk.is_complete());
+}
+
+#[test]
 fn a_suites_other_cases_wait_for_its_first() {
     let manner = Manner { warm_cache: true, ..Manner::holding(4) };
     let mut driver = Driver::new(&paper(&[&[1, 1, 1], &[1, 1]]), &Plan::default(), manner, Vec::new());
@@ -191,7 +199,7 @@ proptest! {
                 Step::Garble(which) => driver.reply(Reply::to(&which.get(&ever_asked).id, Outcome::Malformed { message: "?".into(), raw: "{".into() })),
                 Step::Wait(seconds) => driver.wait(Duration::from_secs(seconds)),
                 Step::Die => {
-                    driver.interview.handle_exit(Some("died".into()));
+                    driver.interview.handle_exit("died".into(), false);
                     driver.act();
                 }
                 Step::Resume { retry } => {

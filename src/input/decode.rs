@@ -41,25 +41,32 @@ fn unmarked_utf16(bytes: &[u8]) -> Option<&'static Encoding> {
 }
 
 fn guess(bytes: &[u8]) -> Result<Decoded, Flaw> {
-    let encoding =
-        short_chinese(bytes).unwrap_or_else(|| if is_damaged_utf8(bytes) { UTF_8 } else { likeliest(bytes) });
+    let encoding = match short_chinese(bytes).as_slice() {
+        [] if is_damaged_utf8(bytes) => UTF_8,
+        [] => likeliest(bytes),
+        [only] => *only,
+        both if both.contains(&likeliest(bytes)) => likeliest(bytes),
+        _ => return Err(Flaw::new("is not UTF-8, and has too little Chinese to tell GBK from Big5", SAVE_AS_UTF8)),
+    };
     Ok(Decoded { text: strictly(encoding, bytes)?, guessed: Some(encoding.name()) })
 }
 
-/// A few characters are too few for the detector. They are Chinese if every one is among an
-/// encoding's common characters, which have ranges of their own.
-fn short_chinese(bytes: &[u8]) -> Option<&'static Encoding> {
+/// A few characters are too few for the detector. These are the encodings in which every one of
+/// them is a common character, since those have ranges of their own.
+fn short_chinese(bytes: &[u8]) -> Vec<&'static Encoding> {
     const FEW: usize = 20;
-    let (mut rest, mut pairs) = (bytes.iter().copied(), Vec::new());
-    while let Some(lead) = rest.find(|byte| !byte.is_ascii()) {
-        pairs.push((lead, rest.next().filter(|_| pairs.len() < FEW)?));
-    }
-    if pairs.iter().all(|pair| matches!(pair, (0xA1..=0xA3 | 0xB0..=0xD7, 0xA1..=0xFE))) {
-        return Some(GBK);
-    }
+    let mut rest = bytes.iter().copied();
+    let next_pair = || Some((rest.find(|byte| !byte.is_ascii())?, rest.next().unwrap_or(0)));
+    let pairs: Vec<(u8, u8)> = std::iter::from_fn(next_pair).take(FEW + 1).collect();
+    let is_gbk = pairs.iter().all(|pair| matches!(pair, (0xA1..=0xA3 | 0xB0..=0xD7, 0xA1..=0xFE)));
     // Western text has its high bytes one at a time, as in `°C`.
-    let is_big5 = pairs.iter().all(|pair| matches!(pair, (0xA1..=0xC6, 0x40..=0x7E | 0xA1..=0xFE)));
-    (is_big5 && pairs.iter().any(|(_, trail)| !trail.is_ascii())).then_some(BIG5).filter(|_| likeliest(bytes) != GBK)
+    let is_big5 = pairs.iter().all(|pair| matches!(pair, (0xA1..=0xC6, 0x40..=0x7E | 0xA1..=0xFE)))
+        && pairs.iter().any(|(_, trail)| !trail.is_ascii());
+    [(is_gbk, GBK), (is_big5, BIG5)]
+        .into_iter()
+        .filter(|(fits, _)| *fits && pairs.len() <= FEW)
+        .map(|(_, encoding)| encoding)
+        .collect()
 }
 
 /// One stray byte in UTF-8 must not turn the rest of the file into another encoding's letters.

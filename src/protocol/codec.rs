@@ -5,7 +5,7 @@ use std::io;
 use tokio_util::bytes::{Buf, BytesMut};
 use tokio_util::codec::Decoder;
 
-use super::reply::{parse_line, parse_oversized};
+use super::reply::{is_json, parse_line, parse_oversized};
 use crate::exam::{Outcome, Reply};
 use crate::limits::HEAD;
 
@@ -24,11 +24,13 @@ pub struct ReplyCodec {
     searched: usize,
     /// The rest of an oversized line is being dropped.
     dropping: bool,
+    /// The stream is a file, whose last line is whole even without its newline.
+    pub ends_on_purpose: bool,
 }
 
 impl ReplyCodec {
     pub fn with_limit(limit: usize) -> Self {
-        Self { limit, searched: 0, dropping: false }
+        Self { limit, searched: 0, dropping: false, ends_on_purpose: false }
     }
 }
 
@@ -62,11 +64,11 @@ impl Decoder for ReplyCodec {
             return Ok(Some(incoming));
         }
         self.searched = 0;
-        Ok(parse_line(&buffer.split()).map(|reply| match &reply.outcome {
-            Outcome::Malformed { .. } => Incoming::Torn(reply),
-            // A bare tag is all that was written before the end.
-            _ if reply == Reply::anonymous(Outcome::text("")) => Incoming::Torn(reply),
-            _ => Incoming::Reply(reply),
-        }))
+        let line = buffer.split();
+        let Some(reply) = parse_line(&line) else { return Ok(None) };
+        // JSON shows its own end. Plain text does not.
+        let is_whole = !reply.outcome.is_malformed()
+            && (is_json(&line) || (self.ends_on_purpose && reply.outcome != Outcome::text("")));
+        Ok(Some(if is_whole { Incoming::Reply(reply) } else { Incoming::Torn(reply) }))
     }
 }

@@ -55,6 +55,12 @@ pub(super) fn parse_oversized(head: &[u8]) -> Option<Reply> {
     Some(malformed(&String::from_utf8_lossy(payload_of(head)?), message))
 }
 
+/// Whether a line's payload is a whole JSON object or string.
+pub(super) fn is_json(line: &[u8]) -> bool {
+    let payload = payload_of(line).unwrap_or_default().trim_ascii();
+    matches!(payload.first(), Some(b'{' | b'"')) && serde_json::from_slice::<serde::de::IgnoredAny>(payload).is_ok()
+}
+
 fn payload_of(line: &[u8]) -> Option<&[u8]> {
     let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
     line.trim_ascii().strip_prefix(ANSWER_TAG.as_bytes())
@@ -63,9 +69,22 @@ fn payload_of(line: &[u8]) -> Option<&[u8]> {
 /// What follows the tag: an object, or else the answer's text.
 pub fn parse_payload(payload: &str) -> Reply {
     let payload = payload.trim();
+    if payload.strip_prefix('[').is_some_and(|list| list.trim_start().starts_with('{')) {
+        let listed = malformed(payload, "the reply is a list, where one object belongs".to_owned());
+        // With an id in it, it is no answer's text, and must not go to another question as one.
+        if listed.has_id() {
+            return listed;
+        }
+    }
     if !payload.starts_with('{') {
         let text = serde_json::from_str(payload).unwrap_or_else(|_| payload.to_owned());
         return Reply::anonymous(Outcome::within_limit(Answer { text, ..Answer::default() }));
+    }
+    if crate::json::has_too_many_values(payload.as_bytes()) {
+        return malformed(
+            &payload[..payload.floor_char_boundary(HEAD)],
+            format!("the reply has more than the limit of {} JSON values", limits::VALUES),
+        );
     }
     match serde_json::from_str::<WireReply>(payload) {
         Ok(wire) => wire.into_reply(payload),

@@ -38,11 +38,21 @@ fn a_broken_reply_keeps_the_id_that_can_be_made_out() {
     for line in [
         &br#"[BOTMARK_A] {"ask_id": "x1", "content": "open"#[..],
         b"[BOTMARK_A] {'ask_id': 'x1'}",
+        br#"[BOTMARK_A] [{"ask_id": "x1", "content": "listed"}]"#,
         b"[BOTMARK_A] {\"ask_id\":\"x1\",\"content\":\"\xff\"}",
     ] {
         let reply = parse_line(line).unwrap();
         assert!(reply.outcome.is_malformed() && reply.ask_id.as_deref() == Some("x1"), "{reply:?}");
     }
+}
+
+#[test]
+fn values_are_counted_outside_strings_before_any_is_built() {
+    let many = r#"[0],\""#.repeat(crate::limits::VALUES);
+    assert!(!parse_payload(&format!(r#"{{"content": "{many}"}}"#)).outcome.is_malformed());
+    let calls =
+        format!(r#"{{"tool_calls": [{{"tool": "t", "params": [{}0]}}]}}"#, "[0],".repeat(crate::limits::VALUES));
+    assert!(parse_payload(&calls).outcome.is_malformed());
 }
 
 #[test]

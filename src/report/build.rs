@@ -108,7 +108,7 @@ fn summarise(
 }
 
 fn run_info(
-    Evidence { name, exam_sha256, started_at, without_skill, plan, history, key, .. }: &Evidence<'_>,
+    Evidence { name, exam_sha256, started_at, without_skill, plan, ledger, history, key, .. }: &Evidence<'_>,
 ) -> RunInfo {
     let ignored = history.ignored.iter().map(|(reason, number)| match reason {
         Reason::Leftover => format!(
@@ -122,7 +122,9 @@ fn run_info(
         viva_version: env!("CARGO_PKG_VERSION").to_owned(),
         exam_sha256: exam_sha256.clone(),
         answers_sha256: history.answers_sha256(),
-        instrument: plan.instrument.to_string(),
+        instrument: ledger
+            .replayed()
+            .map_or_else(|| plan.instrument.to_string(), |model| format!("a transcript of {model}")),
         channels: history.channels.clone(),
         started_at: crate::clock::rfc3339(*started_at),
         elapsed_s: (history.elapsed_s * 1000.0).round() / 1000.0,

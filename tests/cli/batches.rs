@@ -11,6 +11,7 @@ struct State {
     batches: Vec<Vec<Value>>,
     is_held: bool,
     is_forgotten: bool,
+    is_garbled: bool,
 }
 
 /// Results come in reverse order. In the first batch, `q3` errors and `q4` expires.
@@ -32,6 +33,9 @@ fn provider(state: &Arc<Mutex<State>>) -> Server {
                 200,
                 &json!({"processing_status": status, "results_url": format!("http://{}/files/b{number}", request.headers["host"])}),
             );
+        }
+        if std::mem::take(&mut state.is_garbled) {
+            return Response::Whole(200, vec![], "<html>busy</html>".into());
         }
         let line = |asked: &Value| {
             let prompt = &asked["params"]["messages"].as_array().unwrap().last().unwrap()["content"];
@@ -99,4 +103,13 @@ fn each_round_of_turns_is_one_batch() {
     desk.suite("s", &[json!({"turns": ["q0", "q1"]}), json!({"turns": ["q2", "q1"]}), json!({"q": "q5"})]);
     desk.viva("run s --provider anthropic --batch").exits(0);
     assert_eq!(sizes(&state), [3, 2]);
+}
+
+#[test]
+fn one_bad_download_does_not_give_up_what_is_paid_for() {
+    let state = Arc::new(Mutex::new(State { is_garbled: true, ..State::default() }));
+    let desk = desk(2, &provider(&state));
+    desk.viva("run s --provider anthropic --batch --run-dir run").exits(75).says("lack 2 answers");
+    desk.viva("resume run").exits(0);
+    assert_eq!(sizes(&state), [2]);
 }

@@ -18,7 +18,7 @@ fn a_bot_that_hangs_and_then_dies_loses_only_those_two_cases() {
     for (run, window) in [("one", 1), ("three", 3)] {
         desk.viva(&format!("run s --bot 'sh bot.sh' --window {window} --run-dir {run}"))
             .exits(1)
-            .says("exit status: 3");
+            .says("(exit status: 3)");
         assert_eq!(desk.column(run, "status"), json!(["PASS", "PASS", "timeout", "PASS", "bot_error", "PASS", "PASS"]));
     }
 }
@@ -86,4 +86,41 @@ fn json_on_stdout_is_the_report_that_is_saved() {
     let desk = Desk::with_cases(2);
     desk.write("bot.sh", shell_bot("echo chatter; echo more >&2"));
     assert_eq!(desk.viva("run s --bot 'sh bot.sh' --json --run-dir run").exits(0).stdout, desk.read("run/report.json"));
+}
+
+#[test]
+fn half_an_answer_from_a_killed_bot_is_not_graded() {
+    let desk = Desk::with_cases(1);
+    desk.write("bot.sh", shell_bot("printf '[BOTMARK_A] a0. And yet'; kill -9 $$"));
+    desk.viva("run s --bot 'exec sh bot.sh' --run-dir run").exits(1);
+    assert_eq!(desk.column("run", "status"), json!(["bot_error"]));
+}
+
+#[test]
+fn a_bot_that_only_recites_is_not_started_again_for_ever() {
+    let desk = Desk::with_cases(2);
+    desk.write("named", "[BOTMARK_A] {\"case_id\": \"s/0\", \"content\": \"a0.\"}\n");
+    desk.viva("run s --bot 'cat named' --run-dir a").exits(1);
+    assert_eq!(desk.column("a", "status"), json!(["PASS", "bot_error"]));
+    desk.viva("run s --bot 'echo \"[BOTMARK_A] a0.\"' --run-dir b").exits(75);
+    assert_eq!(desk.column("b", "status"), json!(["PASS", "unanswered"]));
+}
+
+#[test]
+fn a_crash_with_several_questions_out_is_charged_to_the_one_that_caused_it() {
+    let desk = Desk::with_cases(6);
+    // It works on its questions at the same time, so the crash takes all of them down.
+    let bot = shell_bot("[ $n = 3 ] && exit 1; { sleep 0.1").replace("done", "} & done");
+    desk.write("bot.sh", bot);
+    desk.viva("run s --window 4 --bot 'exec sh bot.sh' --run-dir run").exits(1);
+    assert_eq!(desk.column("run", "status"), json!(["PASS", "PASS", "PASS", "bot_error", "PASS", "PASS"]));
+}
+
+#[test]
+fn cases_that_always_fail_do_not_hold_up_a_run_for_good() {
+    let desk = Desk::with_cases(5);
+    desk.write("bot.sh", shell_bot("[ $n -lt 3 ] && exit 1"));
+    desk.viva("run s --bot 'sh bot.sh' --run-dir run").exits(75);
+    desk.viva("resume run --bot 'sh bot.sh'").exits(75);
+    desk.viva("resume run --bot 'sh bot.sh'").exits(1).says("2 of 5 passed");
 }

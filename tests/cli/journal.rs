@@ -111,7 +111,7 @@ fn a_run_of_format_1_opens_whole_and_goes_on() {
     let verdicts = "pass pass fail pass pass fail pass pass pass pass pass pass pass unmeasured";
     assert_eq!(desk.column("run", "verdict"), json!(verdicts.split(' ').collect::<Vec<_>>()));
     assert_eq!(desk.column("run", "findings")[6][0]["settled_by"]["quote"], "Go to a doctor for the body.");
-    assert_eq!(desk.viva("next run").step("QUESTION")["ask_id"], "ASK_ID");
+    assert_eq!(desk.viva("next run").step("QUESTION")["ask_id"], "0df438c645f00fa9-0-0-1");
     desk.viva("answer run --id yongjia/3 --text 说不准。").step("ALL_DONE");
 }
 

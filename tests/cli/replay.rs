@@ -118,7 +118,12 @@ fn a_report_of_two_models_is_not_pooled() {
     let suite =
         |model: &str| json!({"master": "s", "model": model, "results": [{"question": "q0", "response": "a0."}]});
     desk.write("both.json", json!([suite("one"), suite("two")]).to_string());
-    desk.viva("run s --replay both.json").exits(2).says("different models");
+    desk.viva("run s --replay both.json").exits(2).says("never pooled");
+    for model in ["one", "two"] {
+        desk.write(&format!("{model}.json"), json!([suite(model)]).to_string());
+    }
+    desk.viva("run s --replay one.json --run-dir run").exits(0).says("a transcript of one");
+    desk.viva("resume run --replay two.json").exits(2).says("never pooled");
 }
 
 #[test]

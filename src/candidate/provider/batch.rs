@@ -61,7 +61,7 @@ impl Batches {
 
 impl Candidate for Batches {
     fn session(&self) -> Session {
-        Session { channel: Channel::Batch, api: Some(self.clerk.pace) }
+        Session { api: Some(self.clerk.pace), ..Session::over(Channel::Batch) }
     }
 
     fn manner(&self) -> Manner {
@@ -241,15 +241,19 @@ impl Clerk {
         let url = self.await_end(&batch.id).await?;
         let download = || self.in_time(http::send(self.endpoint.get(url.clone())));
         let mut response = self.persist(FREE_RETRIES, |_| true, download).await?;
-        let (mut line, mut fatal, mut is_over) = (Vec::new(), None, false);
+        let (mut line, mut fatal, mut is_over, mut oversized) = (Vec::new(), None, false, 0);
         while !is_over {
             let chunk = self.in_time(async { response.chunk().await.map_err(Failure::of_transport) }).await?;
             is_over = chunk.is_none();
             for piece in chunk.unwrap_or_else(|| "\n".into()).split_inclusive(|&byte| byte == b'\n') {
-                // An oversized line is cut, fails to parse, and so costs its own case alone.
+                // An oversized line is cut, and costs its own case alone.
                 line.extend_from_slice(&piece[..piece.len().min(LINE - line.len())]);
                 if piece.ends_with(b"\n") {
-                    let result = serde_json::from_slice(&std::mem::take(&mut line)).unwrap_or_default();
+                    let line = std::mem::take(&mut line);
+                    let is_oversized = line.len() == LINE || crate::json::has_too_many_values(&line);
+                    oversized += usize::from(is_oversized);
+                    let result =
+                        if is_oversized { Value::Null } else { serde_json::from_slice(&line).unwrap_or_default() };
                     fatal = self.deliver(result, awaited).await.err().or(fatal);
                 }
             }
@@ -257,6 +261,15 @@ impl Clerk {
         if let Some(failure) = fatal {
             self.tell(Event::Record(Record::BatchClosed(batch.id.clone()))).await;
             return Err(failure);
+        }
+        // The answers are paid for, and another download may have them.
+        let missing = batch.ask_ids.iter().filter(|id| awaited.contains(*id)).count();
+        if missing > oversized && !self.give_up_lost {
+            let advice = "`viva resume` downloads them again, and `viva resume --retry` gives them up";
+            return Err(Failure::new(
+                Kind::Fatal(advice),
+                format!("the results of batch {} lack {}", batch.id, count(missing, "answer")),
+            ));
         }
         for ask_id in &batch.ask_ids {
             let message = "the batch's results hold no readable entry for this question".to_owned();
@@ -291,7 +304,9 @@ impl Clerk {
 
     async fn settle(&self, ask_id: &str, mut outcome: Outcome, mut cost: Cost, awaited: &mut HashSet<String>) {
         if awaited.contains(ask_id) {
-            self.endpoint.redactor.reply(&mut outcome, &mut cost);
+            if let Some(warning) = self.endpoint.redactor.reply(&mut outcome, &mut cost) {
+                self.tell(Event::Record(warning)).await;
+            }
             self.tell(Event::Reply(Reply { cost: Some(cost), ..Reply::to(ask_id, outcome) })).await;
             awaited.remove(ask_id);
         }

@@ -106,7 +106,7 @@ fn chat_ending(message: &Value, reason: &str) -> Ending {
     if let Some(refusal) = text_of(&message["refusal"]).filter(|refusal| !refusal.is_empty()) {
         return filtered(refusal);
     }
-    let cut_off = is_still_thinking || matches!(reason, "length" | "repetition");
+    let cut_off = is_still_thinking || matches!(reason, "length" | "max_tokens" | "repetition");
     match reason {
         "insufficient_system_resource" | "aborted" | "abort" | "error" => {
             Ending::Failed(format!("the provider gave up: {reason}"))

@@ -9,7 +9,7 @@ use tokio_util::bytes::Bytes;
 
 use super::failure::{Failure, Kind};
 use super::stream::Assembly;
-use crate::limits::{LINE, MIB};
+use crate::limits::{LINE, MIB, VALUES};
 
 /// An error's body is read up to this size.
 const ERROR_BODY: usize = MIB;
@@ -19,6 +19,11 @@ const STREAM_OVERHEAD: usize = 2;
 
 fn oversized() -> Failure {
     Failure::new(Kind::Final, format!("the reply is longer than the limit of {} MiB", LINE / MIB))
+}
+
+fn check_values(json: &[u8]) -> Result<(), Failure> {
+    let message = || format!("the reply has more than the limit of {VALUES} JSON values");
+    if crate::json::has_too_many_values(json) { Err(Failure::new(Kind::Final, message())) } else { Ok(()) }
 }
 
 /// Sends a request. Any status but success is a failure.
@@ -43,6 +48,7 @@ pub async fn read_json(response: Response, is_anthropic: bool) -> Result<Value, 
         return read_stream(response, is_anthropic).await;
     }
     let body = read_body(response, LINE).await?;
+    check_values(&body)?;
     match serde_json::from_slice::<Value>(&body) {
         Ok(reply) if reply["error"].is_null() && reply[0]["error"].is_null() => Ok(reply),
         Ok(reply) => Err(Failure::of_body(&reply)),
@@ -80,7 +86,7 @@ async fn read_stream(response: Response, is_anthropic: bool) -> Result<Value, Fa
             _ => Failure::new(Kind::Passing, format!("a broken stream: {error}")),
         })?;
         if let Some(data) = event.data.filter(|data| !data.is_empty())
-            && let Some(reply) = assembly.add(&data)?
+            && let Some(reply) = check_values(data.as_bytes()).and_then(|()| assembly.add(&data))?
         {
             return Ok(reply);
         }

@@ -72,12 +72,13 @@ impl Pool {
             }
             CallEnd::Outage(message) => {
                 // Slow cases end last and together. That is no outage if others were answered meanwhile.
-                self.failed_in_a_row.extend((answers_before == self.answers).then_some(ask.asking.seat));
+                let counts = answers_before == self.answers && ask.asking.may_suspend_the_run();
+                self.failed_in_a_row.extend(counts.then_some(ask.asking.seat));
                 outage = (self.failed_in_a_row.len() >= OUTAGE).then(|| redactor.message(&message));
                 Outcome::ApiError { message }
             }
         };
-        redactor.reply(&mut outcome, &mut cost);
+        self.events.extend(redactor.reply(&mut outcome, &mut cost).map(Event::Record));
         self.events.push_back(Event::Reply(Reply { cost: Some(cost), ..Reply::to(ask.id, outcome) }));
         if let Some(message) = outage {
             self.events.extend(self.failed_in_a_row.drain(..).map(|seat| Event::Record(Record::Reopened(seat))));
@@ -90,7 +91,7 @@ impl Pool {
 
 impl Candidate for Pool {
     fn session(&self) -> Session {
-        Session { channel: Channel::Api, api: Some(self.caller.pace) }
+        Session { api: Some(self.caller.pace), ..Session::over(Channel::Api) }
     }
 
     fn manner(&self) -> Manner {

@@ -6,7 +6,7 @@ use base64::Engine;
 use regex::Regex;
 use serde_json::Value;
 
-use crate::exam::{Cost, Outcome};
+use crate::exam::{Cost, Outcome, Record};
 use crate::secret::Secret;
 
 const REDACTED: &str = "[REDACTED]";
@@ -57,8 +57,11 @@ impl Redactor {
 
     /// An answer is evidence, so only the known keys are taken out of it.
     fn text(&self, text: &mut String) {
-        // A short word such as `ollama` is a placeholder for a local server, and may well be in an answer.
-        let is_placeholder = |form: &str| form.len() < 8 && form.chars().all(char::is_alphabetic);
+        // Local servers are given some word for a key, and that word may well be in an answer.
+        let is_placeholder = |form: &str| {
+            (form.len() < 8 && form.chars().all(char::is_alphabetic))
+                || ["anything", "whatever", "placeholder"].contains(&form)
+        };
         for form in self.forms.iter().map(Secret::expose).filter(|form| !is_placeholder(form)) {
             if text.contains(form) {
                 *text = text.replace(form, REDACTED);
@@ -81,11 +84,13 @@ impl Redactor {
         }
     }
 
-    /// All that is about to be journalled of one reply.
-    pub fn reply(&self, outcome: &mut Outcome, cost: &mut Cost) {
+    /// All that is about to be journalled of one reply. Returns a warning if an answer's text was changed.
+    pub fn reply(&self, outcome: &mut Outcome, cost: &mut Cost) -> Option<Record> {
+        let mut is_changed = false;
         match outcome {
             Outcome::Answered(answer) => {
                 self.text(&mut answer.text);
+                is_changed = answer.text.contains(REDACTED);
                 answer.echo.iter_mut().for_each(|echo| self.value(echo));
                 for call in &mut answer.tool_calls {
                     self.text(&mut call.tool);
@@ -100,5 +105,8 @@ impl Redactor {
             self.text(label);
             label.truncate(label.floor_char_boundary(200));
         }
+        is_changed.then(|| {
+            Record::Warned(format!("where an answer held an API key, it was graded with {REDACTED} in its place"))
+        })
     }
 }

@@ -15,25 +15,18 @@ pub struct Assembly {
     message: Map<String, Value>,
     usage: Map<String, Value>,
     stop_reason: Value,
-    has_choice: bool,
 }
 
 impl Assembly {
     pub fn new(is_anthropic: bool) -> Self {
-        Self {
-            is_anthropic,
-            parts: Vec::new(),
-            message: Map::new(),
-            usage: Map::new(),
-            stop_reason: Value::Null,
-            has_choice: false,
-        }
+        Self { is_anthropic, parts: Vec::new(), message: Map::new(), usage: Map::new(), stop_reason: Value::Null }
     }
 
     /// Takes one event's data, and returns the whole reply when it was the last.
     pub fn add(&mut self, data: &str) -> Result<Option<Value>, Failure> {
         if data.trim() == "[DONE]" && !self.is_anthropic {
-            return Ok(Some(self.chat_reply()));
+            let unfinished = || Failure::new(Kind::Passing, "the stream ended without a `finish_reason`");
+            return if self.stop_reason.is_null() { Err(unfinished()) } else { Ok(Some(self.chat_reply())) };
         }
         let event: Value = serde_json::from_str(data)
             .map_err(|error| Failure::new(Kind::Passing, format!("a broken event in the stream: {error}")))?;
@@ -90,7 +83,6 @@ impl Assembly {
     }
 
     fn add_chat(&mut self, choice: &Value) {
-        self.has_choice |= choice.is_object();
         if !choice["finish_reason"].is_null() {
             self.stop_reason = choice["finish_reason"].clone();
         }
@@ -119,8 +111,7 @@ impl Assembly {
         if !self.parts.is_empty() {
             self.message.insert("tool_calls".to_owned(), json!(self.parts));
         }
-        let choice = self.has_choice.then(|| json!({"message": self.message, "finish_reason": self.stop_reason}));
-        json!({"choices": Vec::from_iter(choice), "usage": self.usage})
+        json!({"choices": [{"message": self.message, "finish_reason": self.stop_reason}], "usage": self.usage})
     }
 }
 

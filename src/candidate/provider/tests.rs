@@ -39,10 +39,6 @@ fn an_error_that_every_case_would_meet_is_fatal_whatever_its_status() {
         (400, json!([{"error": {"code": 400, "message": "Please pass a valid API key"}}])),
         (429, daily),
     ] {
-        assert!(
-            matches!(failure(status, &[("x-should-retry", "true")], &body).kind, Kind::Fatal(_)) || status == 404,
-            "{status} {body}"
-        );
         assert!(matches!(failure(status, &[], &body).kind, Kind::Fatal(_)), "{status} {body}");
     }
 }
@@ -172,9 +168,11 @@ fn a_tool_call_is_put_together_from_a_stream() {
         piece(json!({"index": 0, "id": "1", "function": {"name": "find", "arguments": "{\"id\""}})),
         piece(json!({"index": 1, "id": "2", "function": {"name": "odd", "arguments": "not JSON"}})),
         piece(json!({"index": 0, "function": {"arguments": ": 7}"}})),
+        json!({"choices": [{"finish_reason": "tool_calls"}]}).to_string(),
         "[DONE]".to_owned(),
     ];
     assert_eq!(assembled(false, &chat), [r#"find {"id":7}"#, r#"odd "not JSON""#]);
+    assert!(Assembly::new(false).add("[DONE]").is_err(), "a stream without a finish reason was cut short");
     let anthropic = [
         json!({"type": "content_block_start", "index": 0, "content_block": {"type": "tool_use", "name": "find", "input": {}}}),
         json!({"type": "content_block_delta", "index": 0, "delta": {"partial_json": "{\"id\""}}),

@@ -10,8 +10,8 @@ use transcript::Recorded;
 pub use transcript::Transcript;
 
 use super::{Candidate, Event};
-use crate::exam::{Ask, Channel, Ledger, Manner, Outcome, Record, Reply, Seat, Session};
-use crate::input::InputError;
+use crate::exam::{Ask, Channel, Ledger, Manner, NEVER_POOLED, Outcome, Record, Reply, Seat, Session};
+use crate::input::{Flaw, InputError};
 
 /// Answers that share one sync.
 const WINDOW: usize = 256;
@@ -30,15 +30,22 @@ pub struct Replay {
     answers: HashMap<Slot, Joined>,
     events: VecDeque<Event>,
     warnings: Vec<String>,
+    model: Option<String>,
 }
 
 impl Replay {
     /// Joins every entry to its question, before anything is asked. What is ambiguous is refused.
     pub fn new(transcript: Transcript, ledger: &Ledger) -> Result<Self, InputError> {
-        let Transcript { path, named, anonymous } = transcript;
+        let Transcript { path, model, named, anonymous } = transcript;
+        if let Some((earlier, model)) =
+            ledger.replayed().zip(model.as_deref()).filter(|(earlier, model)| earlier != model)
+        {
+            let problem = format!("holds answers of {model}, and the run has those of {earlier}; {NEVER_POOLED}");
+            return Err(Flaw::new(problem, "replay it into a run of its own").in_file(path));
+        }
         let (mut answers, mut warnings) = join::join(named, ledger).map_err(|flaw| flaw.in_file(&path))?;
         warnings.extend(order::pair(anonymous, ledger, &mut answers).map_err(|flaw| flaw.in_file(&path))?);
-        Ok(Self { answers, events: VecDeque::new(), warnings })
+        Ok(Self { answers, events: VecDeque::new(), warnings, model })
     }
 
     /// Records of what the transcript holds that matched no case.
@@ -49,7 +56,7 @@ impl Replay {
 
 impl Candidate for Replay {
     fn session(&self) -> Session {
-        Session { channel: Channel::Replay, api: None }
+        Session { replayed: self.model.clone(), ..Session::over(Channel::Replay) }
     }
 
     fn manner(&self) -> Manner {

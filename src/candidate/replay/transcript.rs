@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use crate::exam::{Answer, Asking, History, Ledger, Outcome, ToolCall};
+use crate::exam::{Answer, Asking, History, Instrument, Ledger, NEVER_POOLED, Outcome, ToolCall, describe_model};
 use crate::input::{self, Flaw, InputError, numbered_lines};
 use crate::protocol::{ANSWER_TAG, parse_line};
 use crate::suite::CaseHint;
@@ -12,6 +12,8 @@ use crate::suite::CaseHint;
 #[derive(Debug, Default)]
 pub struct Transcript {
     pub(super) path: PathBuf,
+    /// The model that gave the answers, where the transcript says so.
+    pub(super) model: Option<String>,
     pub(super) named: Vec<Recorded>,
     /// Replies that say nothing of their question, in order.
     pub(super) anonymous: Vec<Outcome>,
@@ -56,7 +58,8 @@ struct Written {
     /// Present in an object around a report.
     suites: Option<Vec<Written>>,
     model: Option<String>,
-    max_output_tokens: Option<u64>,
+    provider: Option<String>,
+    max_output_tokens: Option<u32>,
 }
 
 /// Tells `"response": null`, which is an empty answer, from no such key.
@@ -78,7 +81,7 @@ impl Transcript {
     }
 
     /// The answers of another run.
-    pub fn of_run(path: &Path, ledger: &Ledger, history: History) -> Self {
+    pub fn of_run(path: &Path, instrument: &Instrument, ledger: &Ledger, history: History) -> Self {
         let mut named = Vec::new();
         for (position, seat) in history.seats.into_iter().enumerate() {
             let case = ledger.case(position);
@@ -94,7 +97,8 @@ impl Transcript {
                 ..Recorded::new(None, hint.clone(), settled.outcome)
             }));
         }
-        Self { path: path.to_owned(), named, anonymous: Vec::new() }
+        let model = instrument.model().map(|_| instrument.to_string()).or_else(|| ledger.replayed().map(str::to_owned));
+        Self { path: path.to_owned(), model, named, anonymous: Vec::new() }
     }
 
     fn add_file(&mut self, bytes: Vec<u8>) -> Result<(), Flaw> {
@@ -142,16 +146,13 @@ impl Transcript {
     }
 
     fn add_all(&mut self, items: Vec<Written>, line: Option<usize>) -> Result<(), Flaw> {
-        let mut instruments: Vec<_> = items
-            .iter()
-            .filter(|item| item.results.is_some() && item.model.is_some())
-            .map(|suite| (&suite.model, suite.max_output_tokens))
-            .collect();
-        instruments.dedup();
-        if instruments.len() > 1 {
-            let problem =
-                "holds answers of different models or output budgets, and one figure over them would describe none";
-            return Err(Flaw::new(problem, "replay each model's suites into a run of their own"));
+        for model in items.iter().filter_map(Written::model) {
+            if *self.model.get_or_insert_with(|| model.clone()) != model {
+                return Err(Flaw::new(
+                    format!("holds answers of several models; {NEVER_POOLED}"),
+                    "replay each model's suites into a run of their own",
+                ));
+            }
         }
         for mut item in items {
             match (item.suites.take(), item.results.take()) {
@@ -195,6 +196,15 @@ impl Transcript {
 }
 
 impl Written {
+    /// The model that a report's suite names.
+    fn model(&self) -> Option<String> {
+        let name = self.model.as_ref().filter(|_| self.results.is_some())?;
+        Some(match self.provider.as_ref().zip(self.max_output_tokens) {
+            Some((provider, budget)) => describe_model(name, provider, budget),
+            None => name.clone(),
+        })
+    }
+
     /// `None` for an entry that was never asked.
     fn outcome(self) -> Result<Option<Outcome>, Flaw> {
         let (finish, status) = (self.finish_reason.unwrap_or_default(), self.status.unwrap_or_default());

@@ -7,7 +7,7 @@ use crate::Error;
 use crate::candidate::provider::{Batches, Endpoint, Pool, model_name, parse_base_url};
 use crate::candidate::{BotPace, Replay, Transcript};
 use crate::cli::print::{self, Spelled};
-use crate::exam::{ApiPace, Channel, Instrument, Ledger, Model, Provider};
+use crate::exam::{ApiPace, Instrument, Ledger, Model, Provider};
 use crate::journal::RunFolder;
 
 const DEFAULT_BUDGET: u32 = 2048;
@@ -153,8 +153,12 @@ impl CandidateArgs {
             }
             (Some(command), _) => Chosen::Child(command.clone(), pace),
             (_, Some(path)) if path.is_dir() => {
-                let (history, its_ledger) = RunFolder::open(path)?.history()?;
-                Chosen::Replay(Replay::new(Transcript::of_run(path, &its_ledger, history), ledger)?)
+                let source = RunFolder::open(path)?;
+                let (history, its_ledger) = source.history()?;
+                Chosen::Replay(Replay::new(
+                    Transcript::of_run(path, &source.plan().instrument, &its_ledger, history),
+                    ledger,
+                )?)
             }
             (_, Some(path)) => Chosen::Replay(Replay::new(Transcript::read(path)?, ledger)?),
             (None, None) => Chosen::Pipe(pace),
@@ -181,10 +185,8 @@ impl CandidateArgs {
             max_wait_s: api.max_retry_wait.unwrap_or(before.max_wait_s),
         };
         // A run that has used batches goes on with them: that collects what is paid for.
-        let was_batched = !ledger.open_batches().is_empty()
-            || ledger.last_session().is_some_and(|session| session.channel == Channel::Batch);
-        Ok(if api.batch || was_batched {
-            Chosen::Batches(Batches::new(endpoint, pace, ledger.open_batches().to_vec(), retry))
+        Ok(if api.batch || !ledger.batches().is_empty() {
+            Chosen::Batches(Batches::new(endpoint, pace, ledger.batches().to_vec(), retry))
         } else {
             Chosen::Pool(Pool::new(endpoint, pace))
         })

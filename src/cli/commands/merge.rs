@@ -1,5 +1,6 @@
 //! `viva merge`.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use crate::Error;
@@ -27,8 +28,17 @@ pub fn run(args: &Args) -> Result<Exit, Error> {
     check_whole(&shards)?;
 
     let mut entries: Vec<Entry> = Vec::new();
+    let mut replayed = BTreeSet::new();
     for shard in &shards {
-        entries.extend(shard.fold(|_| Vec::new(), |entries, _, entry| entries.push(entry))?.0);
+        let (its_entries, ledger) = shard.fold(|_| Vec::new(), |entries, _, entry| entries.push(entry))?;
+        entries.extend(its_entries);
+        replayed.extend(ledger.replayed().map(str::to_owned));
+    }
+    if replayed.len() > 1 {
+        return Err(Error::usage(
+            format!("the shards replay {}; {NEVER_POOLED}", Vec::from_iter(replayed).join(" and ")),
+            "replay one model into all of them",
+        ));
     }
     let plan = Plan { shard: None, ..first.plan().clone() };
     let draft = Draft { plan, paper: first.paper().clone(), key: first.key()?, selection: first.selection().clone() };

@@ -37,7 +37,7 @@ fn describe(path: &Path) -> Result<Listed, Error> {
         run_dir: path.display().to_string(),
         started_at: Some(crate::clock::rfc3339(run.folder.started_at())),
         suites: report.suites.iter().map(|suite| suite.master.clone()).collect(),
-        instrument: Some(run.folder.plan().instrument.to_string()),
+        instrument: report.run().map(|run| run.instrument.clone()),
         verdicts: (!report.is_sealed()).then(|| report.verdicts()),
         summary: headline(&report),
     })

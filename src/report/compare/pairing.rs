@@ -33,16 +33,14 @@ pub fn pair<'a>(before: &'a Report, after: &'a Report) -> Vec<Pair<'a>> {
     let by_suite = before.suites.len() > 1 || after.suites.len() > 1;
     let (mut earlier, mut later) = (sides(before), sides(after));
     let mut pairs = Vec::new();
-    let passes: [(fn(&CaseReport) -> &str, fn(_, _) -> _); 2] =
-        [(|case| &case.case_sha256, Pair::Same), (|case| case.question.trim(), Pair::Edited)];
-    for (content, paired) in passes {
+    let mut pair_by = |content: fn(&CaseReport) -> &str, paired: fn(_, _) -> _| {
         let key = |side: &Side<'a>| (if by_suite { side.samples[0].suite() } else { "" }, content(side.samples[0]));
         let mut waiting: HashMap<_, VecDeque<usize>> = HashMap::new();
         earlier
             .iter()
             .enumerate()
             .for_each(|(position, side)| waiting.entry(key(side)).or_default().push_back(position));
-        let mut left: Vec<Option<Side<'a>>> = earlier.into_iter().map(Some).collect();
+        let mut left: Vec<Option<Side<'a>>> = earlier.drain(..).map(Some).collect();
         for side in std::mem::take(&mut later) {
             match waiting.get_mut(&key(&side)).and_then(VecDeque::pop_front).and_then(|position| left[position].take())
             {
@@ -51,7 +49,9 @@ pub fn pair<'a>(before: &'a Report, after: &'a Report) -> Vec<Pair<'a>> {
             }
         }
         earlier = left.into_iter().flatten().collect();
-    }
+    };
+    pair_by(|case| &case.case_sha256, Pair::Same);
+    pair_by(|case| case.question.trim(), Pair::Edited);
     pairs.extend(later.into_iter().map(Pair::Added).chain(earlier.into_iter().map(Pair::Removed)));
     pairs
 }

@@ -23,7 +23,7 @@ impl<'a> Desk<'a> {
         folder.plan().instrument.admit_bot().map_err(|problem| Error::usage(problem, "go on with `viva resume`"))?;
         let (journal, ledger) = folder.hold(Hold::Step)?;
         let mut desk = Self { folder, journal, ledger, unsaved: Vec::new() };
-        let session = Session { channel: Channel::Sequential, api: None };
+        let session = Session::over(Channel::Sequential);
         if desk.ledger.last_session() != Some(&session) && !desk.ledger.is_complete() {
             desk.add(Record::Opened(session));
         }
