@@ -45,6 +45,7 @@ mod protocol;
 mod report;
 mod review;
 mod run;
+mod schema;
 mod seal;
 mod secret;
 #[cfg(test)]

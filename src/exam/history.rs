@@ -45,6 +45,7 @@ impl History {
                 self.elapsed_s += self.last_at.replace(at).map_or(0.0, |before| (at - before).max(0.0));
                 let Some(position) = ledger.position(&settled.asking.seat) else { return };
                 let seat = &mut self.seats[position];
+                seat.costs.reserve_exact(usize::from(settled.cost.is_some()));
                 seat.costs.extend(settled.cost.take());
                 seat.turns.truncate(settled.asking.turn as usize);
                 seat.turns.reserve_exact(1);

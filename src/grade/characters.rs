@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+use memchr::arch::all::packedpair::HeuristicFrequencyRank;
+use memchr::memmem::{Finder, FinderBuilder};
+
 /// Whitespace for a regular expression's character class.
 pub const SPACE: &str = r"\s\x1C-\x1F";
 
@@ -33,8 +36,13 @@ pub fn is_whole_word(text: &str, span: &Range<usize>) -> bool {
 }
 
 /// The offset `count` characters after `from`, or the end.
-pub fn forward(text: &str, from: usize, count: usize) -> usize {
-    text[from..].char_indices().nth(count).map_or(text.len(), |(at, _)| from + at)
+pub fn forward(text: &str, mut from: usize, mut count: usize) -> usize {
+    // So many bytes hold at most so many characters, and counting those is far quicker than decoding them.
+    while count > 0 && from < text.len() {
+        let to = text.ceil_char_boundary(from.saturating_add(count));
+        (from, count) = (to, count - text[from..to].chars().count());
+    }
+    from
 }
 
 /// `span`, with up to `count` characters on either side.
@@ -45,21 +53,35 @@ pub fn around<'a>(text: &'a str, span: &Range<usize>, count: usize) -> &'a str {
 
 /// What stands between each opener and the first closer after it, left to right.
 pub fn enclosed<'a>(text: &'a str, opener: &'a str, closer: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
-    let mut from = 0;
+    let (mut from, openers, closers) = (0, finder(opener), finder(closer));
     std::iter::from_fn(move || {
-        let start = from + find(&text[from..], opener)? + opener.len();
-        let end = start + find(&text[start..], closer)?;
+        let start = from + openers.find(&text.as_bytes()[from..])? + opener.len();
+        let end = start + closers.find(&text.as_bytes()[start..])?;
         from = end + closer.len();
         Some(start..end)
     })
 }
 
-/// `str::find`, by way of the needle's last byte. In Chinese text the first bytes are everywhere.
+/// `str::find`, quickly.
 pub fn find(text: &str, needle: &str) -> Option<usize> {
-    if needle.len() > 24 {
-        return memchr::memmem::find(text.as_bytes(), needle.as_bytes());
+    finder(needle).find(text.as_bytes())
+}
+
+fn finder(needle: &str) -> Finder<'_> {
+    FinderBuilder::new().build_forward_with_ranker(MixedScripts, needle)
+}
+
+/// Tells memchr which bytes to search by. It takes all high bytes for alike, and in Chinese text a
+/// character's first byte is everywhere.
+struct MixedScripts;
+
+impl HeuristicFrequencyRank for MixedScripts {
+    fn rank(&self, byte: u8) -> u8 {
+        match byte {
+            0xE3..=0xEF | b' ' | b'e' | b't' | b'a' | b'o' => 255,
+            0x80 | 0xB8 | 0xBC | b'a'..=b'z' => 150,
+            0x81.. => 100,
+            _ => 50,
+        }
     }
-    let (last, head) = needle.as_bytes().split_last()?;
-    let ends = memchr::memchr_iter(*last, text.as_bytes());
-    ends.filter_map(|end| end.checked_sub(head.len())).find(|&start| text.as_bytes()[start..].starts_with(head))
 }

@@ -1,6 +1,9 @@
 //! The passages that let someone rule on a finding without reading the whole answer.
 
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::characters::{around, forward, is_han};
 use super::literal::{CONTEXT, SHOWN};
@@ -31,7 +34,7 @@ pub fn nearest_sentences(text: &str, folded: &Folded<'_>, term: &str) -> Vec<Evi
     }
     scored.sort_unstable();
     let shown = |start: usize, end: usize| text[start..end.min(forward(text, start, LONGEST))].trim().to_owned();
-    scored.into_iter().map(|(_, start, end)| Evidence { text: shown(start, end), hit: None }).collect()
+    scored.iter().map(|&(_, start, end)| Evidence { text: shown(start, end), hit: None }).collect()
 }
 
 /// What a paraphrase may share with a term: Han characters and their pairs, words and their stems.
@@ -50,12 +53,8 @@ fn fragments(term: &str) -> Vec<&str> {
 }
 
 fn sentences(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let is_end = |&(at, c): &(usize, char)| match c {
-        '\n' | '。' | '！' | '？' => true,
-        '.' | '!' | '?' => text[at + 1..].starts_with(' '),
-        _ => false,
-    };
-    let ends = text.char_indices().filter(is_end).map(|(at, c)| at + c.len_utf8()).chain([text.len()]);
+    static END: LazyLock<Regex> = LazyLock::new(|| crate::pattern::fixed(r"[\n。！？]|[.!?] "));
+    let ends = END.find_iter(text).map(|end| end.end()).chain([text.len()]);
     let spans = ends.scan(0, |start, end| Some(std::mem::replace(start, end)..end));
-    spans.filter(|sentence| text[sentence.clone()].contains(char::is_alphabetic))
+    spans.filter(|sentence| text[sentence.clone()].contains(|c: char| is_han(c) || c.is_alphabetic()))
 }

@@ -138,7 +138,8 @@ fn fold(original: &str, mut marks: Vec<Range<usize>>) -> Vec<Piece> {
         let end = chars.peek().map_or(original.len(), |(at, _)| *at);
         let piece = |folded| Piece { folded, start: start as u32, end: end as u32 };
         // NFKC would make 10⁵ into 105.
-        let is_plain = c.is_ascii() || matches!(c, '\u{3400}'..='\u{9fff}' | '²' | '³' | '¹' | '⁰' | '⁴'..='⁹');
+        let is_plain = c.is_ascii()
+            || matches!(c, '\u{3400}'..='\u{9fff}' | '、' | '。' | '《' | '》' | '【' | '】' | '²' | '³' | '¹' | '⁰' | '⁴'..='⁹');
         if end - start == c.len_utf8() && is_plain {
             pieces.push(piece(c.to_ascii_lowercase()));
         } else {
@@ -184,13 +185,26 @@ fn emphasis(text: &str) -> Vec<[Range<usize>; 2]> {
 
 /// OpenCC's `t2s`, and then the few variants that it leaves.
 fn simplify(pieces: &mut [Piece]) {
-    if !pieces.iter().any(|piece| piece.folded >= '\u{3400}') {
-        return;
-    }
-    let simplified = hanconv::t2s(pieces.iter().map(|piece| piece.folded).collect::<String>()).replace("甚么", "什么");
-    // Its tables map character for character. Were that to change, places could not be traced back.
-    if simplified.chars().count() == pieces.len() {
-        for (piece, c) in pieces.iter_mut().zip(simplified.chars()) {
+    // Conversion is slow, and most clauses have no character that it changes.
+    static CHANGES: LazyLock<Vec<bool>> = LazyLock::new(|| {
+        let mut changes = vec![false; 0x10000];
+        let changed = hanconv::RawDictionary::TSCharacters
+            .iter()
+            .filter(|(from, to)| from != to)
+            .filter_map(|(from, _)| from.chars().next());
+        changed.chain(['著', '妳', '甚']).filter(|&c| c <= '\u{ffff}').for_each(|c| changes[c as usize] = true);
+        changes
+    });
+    let may_change =
+        |piece: &Piece| piece.folded >= '\u{3400}' && CHANGES.get(piece.folded as usize).is_none_or(|changes| *changes);
+    for clause in pieces.split_mut(|piece| piece.folded < '\u{3400}').filter(|clause| clause.iter().any(may_change)) {
+        let simplified =
+            hanconv::t2s(clause.iter().map(|piece| piece.folded).collect::<String>()).replace("甚么", "什么");
+        // Its tables map character for character. Were that to change, places could not be traced back.
+        if simplified.chars().count() != clause.len() {
+            continue;
+        }
+        for (piece, c) in clause.iter_mut().zip(simplified.chars()) {
             piece.folded = match c {
                 '著' => '着',
                 '妳' => '你',

@@ -6,7 +6,7 @@ use super::evidence::{nearest_sentences, passage};
 use super::literal::SHOWN;
 use super::{Evidence, Finding, Folded, Submission};
 use crate::exam::FindingKind;
-use crate::wording::excerpt;
+use crate::schema::Schema;
 
 pub fn check(Submission { checks, answer, .. }: Submission<'_>) -> Vec<Finding> {
     let (form, text) = (&checks.form, answer.text.as_str());
@@ -56,15 +56,10 @@ fn json_problem(text: &str, schema: &Value) -> Option<String> {
         Ok(value) => value,
         Err(error) => return Some(format!("is not valid JSON: {error}")),
     };
-    let validator = match jsonschema::validator_for(schema) {
-        Ok(validator) => validator,
+    let problems = match Schema::compile(schema) {
+        Ok(schema) => schema.problems(&value, SHOWN),
         Err(error) => return Some(format!("the schema cannot be used: {error}")),
     };
-    let describe = |error: jsonschema::ValidationError<'_>| {
-        let place = Some(error.instance_path().to_string()).filter(|path| !path.is_empty());
-        format!("{}{}", place.map(|path| format!("at {path}, ")).unwrap_or_default(), excerpt(&error.to_string(), 200))
-    };
-    let problems: Vec<String> = validator.iter_errors(&value).take(SHOWN).map(describe).collect();
     (!problems.is_empty()).then(|| format!("does not fit the schema: {}", problems.join("; ")))
 }
 

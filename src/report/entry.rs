@@ -123,8 +123,11 @@ fn grade_turns(
         let binds = |ruling: &&Ruling| ruling.turn as usize == turn && ruling.answer_sha256 == settled.sha256;
         apply_rulings(&mut findings, &sheet.rulings.iter().copied().filter(binds).collect::<Vec<_>>());
         findings.iter_mut().for_each(|finding| finding.turn = (sheet.case.turns.len() > 1).then_some(turn as u32 + 1));
+        // A report holds every entry at once, so spare capacity adds up.
+        entry.findings.reserve_exact(findings.len());
         entry.findings.extend(findings);
-        entry.marks.push(marks);
+        entry.marks.reserve_exact(1);
+        entry.marks.push(marks.as_slice().to_vec());
         if is_measured {
             entry.status = if reading.passes() { entry.status } else { Status::Fail };
             entry.citations_read.extend(citations_read);

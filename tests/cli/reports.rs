@@ -136,9 +136,11 @@ fn the_published_schemas_are_current_and_fit_what_viva_reads_and_writes() {
             std::fs::read_to_string(repo(&format!("schemas/{subject}.json"))).unwrap(),
             "run `viva schema {subject}`"
         );
-        let validator = jsonschema::validator_for(&schema.json()).unwrap();
-        assert!(!values.is_empty() && !validator.is_valid(&json!(7)));
-        values.iter().for_each(|value| validator.validate(value).unwrap());
+        let (mut compiler, mut schemas) = (boon::Compiler::new(), boon::Schemas::new());
+        compiler.add_resource("viva:///schema", schema.json()).unwrap();
+        let root = compiler.compile("viva:///schema", &mut schemas).unwrap();
+        assert!(!values.is_empty() && schemas.validate(&json!(7), root).is_err());
+        values.iter().for_each(|value| schemas.validate(value, root).unwrap());
     };
     desk.shell(&format!(
         "cat '{}'/*.jsonl > all.jsonl; cp -r '{}' suites",

@@ -63,6 +63,13 @@ fn a_fault_in_the_last_suite_is_found_before_the_first_question() {
         (r#"{"q": "x", "must_match": "(open"}"#, "not a usable regular expression"),
         (r#"{"q": "x", "json_schema": {"type": "nothing"}}"#, "not a usable JSON Schema"),
         (r#"{"q": "x", "json_schema": {"$ref": "other.json"}}"#, "not a usable JSON Schema"),
+        (
+            &format!(
+                r#"{{"q": "x", "json_schema": {{"$ref": "file://{}"}}}}"#,
+                crate::support::repo("schemas/owner.json")
+            ),
+            "not a usable JSON Schema",
+        ),
         (r#"{"q": "x", "must_call": "t"}"#, "not offered"),
         (r#"{"q": "x", "turns": ["y"]}"#, "both `q` and `turns`"),
         (&format!(r#"{{"q": "x", "deep": {}}}"#, "[".repeat(100_000)), "recursion limit"),

@@ -24,15 +24,22 @@ static FAMILY: LazyLock<Regex> = LazyLock::new(|| {
 
 /// The ids in `text`, shape by shape, each in its usual form, with its offset.
 pub fn ids(text: &str) -> Vec<(usize, String)> {
+    const CHUNK: usize = 32;
     let text = with_ascii_digits(text);
     let bytes = text.as_bytes();
+    // Most regions are all Chinese, and a whole chunk of those is passed over in a few instructions.
+    let chunks = (0..)
+        .step_by(CHUNK)
+        .zip(bytes.chunks(CHUNK))
+        .filter(|(_, chunk)| chunk.iter().fold(false, |any, byte| any | byte.is_ascii_uppercase()));
     let begins_word =
         |&at: &usize| bytes[at].is_ascii_uppercase() && (at == 0 || !bytes[at - 1].is_ascii_alphanumeric());
-    let starts: Vec<usize> = (0..bytes.len()).filter(begins_word).collect();
+    let starts: Vec<usize> = chunks.flat_map(|(first, chunk)| first..first + chunk.len()).filter(begins_word).collect();
     if starts.is_empty() {
         return Vec::new();
     }
-    let spelled = scan(&SPELLED, &text, &starts);
+    // Each spelled id has a full stop, and few regions do.
+    let spelled = if text.contains('.') { scan(&SPELLED, &text, &starts) } else { Vec::new() };
     let mut compact = scan(&COMPACT, &text, &starts);
     compact.retain(|id| {
         spelled.get(spelled.partition_point(|other| other.end <= id.start)).is_none_or(|other| other.start >= id.end)
