@@ -3,10 +3,14 @@ use serde_json::json;
 
 use crate::support::{Desk, shell_bot, wait_until};
 
+/// The state, parent and group from a line of Linux's `/proc/PID/stat`.
+fn standing(stat: &str) -> Vec<&str> {
+    stat.rsplit_once(") ").unwrap().1.split(' ').take(3).collect()
+}
+
 /// A zombie that nobody has reaped is as gone as viva can make it.
-fn is_running(desk: &Desk, pid: &str) -> bool {
-    let state = desk.shell(&format!("ps -o stat= -p {pid}")).stdout;
-    !state.trim().is_empty() && !state.trim().starts_with('Z')
+fn is_running(pid: &str) -> bool {
+    std::fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| standing(&stat)[0] != "Z")
 }
 
 #[test]
@@ -48,6 +52,7 @@ fn a_run_folder_never_supplies_the_command() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "reads /proc")]
 fn nothing_that_the_bot_started_is_left_behind() {
     for signal in [None, Some(Signal::INT), Some(Signal::TERM), Some(Signal::KILL)] {
         let desk = Desk::with_cases(2);
@@ -61,24 +66,26 @@ fn nothing_that_the_bot_started_is_left_behind() {
         );
         let live = desk.spawn("run s --bot 'sh bot.sh'");
         wait_until("the bot has started", || desk.path("pids").exists());
+        assert!(signal.is_none() || desk.read("pids").split_whitespace().all(is_running));
         signal.inspect(|signal| live.signal(*signal));
         live.finish();
         for pid in desk.read("pids").split_whitespace() {
-            wait_until("the bot's processes are gone", || !is_running(&desk, pid));
+            wait_until("the bot's processes are gone", || !is_running(pid));
         }
     }
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "reads /proc")]
 fn the_bot_has_its_own_process_group_and_none_of_the_examiners_secrets() {
     let desk = Desk::with_cases(1)
         .env("VIVA_PASSPHRASE", "open sesame")
         .env("VIVA_SIGNING_KEY", "sesame too")
         .env("OTHER", "kept");
-    desk.write("bot.sh", format!("env > env.txt; ps -o pgid= -p $$ > group.txt\n{}", shell_bot("")));
+    desk.write("bot.sh", format!("env > env.txt; cat /proc/$$/stat > stat.txt\n{}", shell_bot("")));
     desk.viva("run s --bot 'sh bot.sh'").exits(0);
     assert!(!desk.read("env.txt").contains("sesame") && desk.read("env.txt").contains("OTHER=kept"));
-    assert_ne!(desk.read("group.txt").trim(), rustix::process::getpgrp().as_raw_pid().to_string());
+    assert_ne!(standing(&desk.read("stat.txt"))[2], rustix::process::getpgrp().as_raw_pid().to_string());
 }
 
 #[test]

@@ -150,17 +150,24 @@ fn quotes_that_were_typed_by_hand_are_read_as_they_were_meant() {
         json!(["\"Be kind\" means what?"])
     );
     assert_eq!(cases_of("c.csv", "q, must_mention, max_length\nWell?, \"care\", \n")[1], json!([["care"]]));
-    assert_eq!(cases_of("c.jsonl", r#"{"q": "Well?", "max_length": null, "ignore_case": null}"#)[0], json!(["Well?"]));
+    assert_eq!(
+        cases_of(
+            "c.jsonl",
+            r#"{"q": "Well?", "max_length": null, "tools": {"name": "t", "description": null}, "ignore_case": null}"#
+        )[0],
+        json!(["Well?"])
+    );
 }
 
 #[test]
 fn a_footer_row_and_a_comment_that_cuts_a_question_are_pointed_out() {
     let desk = Desk::new();
-    desk.write("c.csv", "q,must_mention\nWell?,a\nTotal,\n");
+    desk.write("c.csv", "q,max_length\nWell?,5\nBy Ada,\nTotal,5\n");
     desk.write("d.yaml", "- q: Fine # a comment\n- q: Where is order #4417?\n");
     desk.viva("run c.csv d.yaml --dry-run")
         .exits(0)
         .says("c.csv, line 3: this row checks nothing")
+        .says("c.csv, line 4")
         .says("d.yaml, line 2: ` #`")
         .never_says("line 1");
 }
