@@ -16,8 +16,9 @@ impl Schema {
         const NAME: &str = "viva:///json_schema";
         let (mut compiler, mut schemas) = (Compiler::new(), Schemas::new());
         compiler.use_loader(Box::new(SchemeUrlLoader::new()));
-        let root = compiler.add_resource(NAME, schema.clone()).and_then(|()| compiler.compile(NAME, &mut schemas));
-        Ok(Self { root: root.map_err(|error| excerpt(&format!("{error:#}"), 400))?, schemas })
+        let on_one_line = |error| excerpt(&format!("{error:#}"), 400);
+        compiler.add_resource(NAME, schema.clone()).map_err(on_one_line)?;
+        Ok(Self { root: compiler.compile(NAME, &mut schemas).map_err(on_one_line)?, schemas })
     }
 
     /// The first few ways in which `value` does not fit.
