@@ -211,10 +211,17 @@ fn no_key_reaches_any_output_even_when_the_server_echoes_it() {
     let desk = Desk::with_cases(4).env("OPENAI_API_KEY", KEY);
     let ran = desk.viva(&format!("run s {} --concurrency 1 --json --run-dir run", server.flags())).exits(75);
     let everything = ran.all() + &desk.read_all("run") + &desk.viva("report run --format html").stdout;
-    assert!(everything.contains("You sent Bearer [REDACTED]"));
+    assert!(everything.contains("You sent Bearer [REDACTED]") && everything.contains("an answer held an API key"));
     for trace in ["odd/shape", "odd%2Fshape", "someone-elses"] {
         assert!(!everything.contains(trace), "{trace}");
     }
+}
+
+#[test]
+fn an_answer_that_says_redacted_itself_is_not_reported_as_changed() {
+    let server = Server::start(|_| Response::chat("a0. The card is [REDACTED].", "stop"));
+    let desk = Desk::with_cases(1).env("OPENAI_API_KEY", "test-key-0123");
+    desk.viva(&format!("run s {}", server.flags())).exits(0).never_says("API key");
 }
 
 fn data(event: &Value) -> String {

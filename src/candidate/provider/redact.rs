@@ -55,8 +55,9 @@ impl Redactor {
         crate::wording::excerpt(&SHAPES.replace_all(&known, REDACTED), 1000)
     }
 
-    /// An answer is evidence, so only the known keys are taken out of it.
-    fn text(&self, text: &mut String) {
+    /// An answer is evidence, so only the known keys are taken out of it. Says whether any was.
+    fn text(&self, text: &mut String) -> bool {
+        let mut is_changed = false;
         // Local servers are given some word for a key, and that word may well be in an answer.
         let is_placeholder = |form: &str| {
             (form.len() < 8 && form.chars().all(char::is_alphabetic))
@@ -65,13 +66,15 @@ impl Redactor {
         for form in self.forms.iter().map(Secret::expose).filter(|form| !is_placeholder(form)) {
             if text.contains(form) {
                 *text = text.replace(form, REDACTED);
+                is_changed = true;
             }
         }
+        is_changed
     }
 
     fn value(&self, value: &mut Value) {
         match value {
-            Value::String(text) => self.text(text),
+            Value::String(text) => _ = self.text(text),
             Value::Array(items) => items.iter_mut().for_each(|item| self.value(item)),
             Value::Object(members) => {
                 for (mut name, mut member) in std::mem::take(members) {
@@ -89,15 +92,14 @@ impl Redactor {
         let mut is_changed = false;
         match outcome {
             Outcome::Answered(answer) => {
-                self.text(&mut answer.text);
-                is_changed = answer.text.contains(REDACTED);
+                is_changed = self.text(&mut answer.text);
                 answer.echo.iter_mut().for_each(|echo| self.value(echo));
                 for call in &mut answer.tool_calls {
                     self.text(&mut call.tool);
                     self.value(&mut call.params);
                 }
             }
-            Outcome::Filtered { text } => self.text(text),
+            Outcome::Filtered { text } => _ = self.text(text),
             Outcome::ApiError { message } => *message = self.message(message),
             _ => {}
         }
