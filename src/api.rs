@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-use crate::exam::{Action, Answer, Ask, Channel, Interview, Manner, Outcome, Plan, Record, Reply, Session};
+use crate::exam::{Action, Ask, Channel, Interview, Manner, Outcome, Plan, Record, Reply, Session};
 use crate::journal::{Draft, Hold, RunFolder, StoredKey};
 use crate::run::Access;
 use crate::suite::{Loaded, Selection};
@@ -103,7 +103,7 @@ impl Run {
                         history,
                         prompt,
                     }) {
-                        Ok(text) => Outcome::within_limit(Answer { text, ..Answer::default() }),
+                        Ok(text) => Outcome::plain(text),
                         Err(error) => Outcome::BotError {
                             message: crate::wording::excerpt(&error.to_string(), crate::limits::HEAD),
                         },

@@ -50,6 +50,12 @@ pub enum Notice {
     Ignored { reason: Reason, ask_id: Option<String>, case_id: Option<String>, detail: Option<String> },
 }
 
+#[derive(Debug, Clone, Copy)]
+enum Credit {
+    ById,
+    ByOrder,
+}
+
 #[derive(Debug)]
 struct Flight {
     ask_id: String,
@@ -74,8 +80,8 @@ pub struct Interview {
     held: HashMap<usize, Ask>,
     credited: usize,
     strikes: Vec<usize>,
-    /// How the last reply of the candidate's present process was credited: by order, or else by id.
-    last_was_by_order: Option<bool>,
+    /// How the last reply of the candidate's present process was credited.
+    last_credit: Option<Credit>,
     /// After a crash with several questions out, this many go one at a time, to find the cause.
     suspects: usize,
     halt: Option<Halt>,
@@ -95,7 +101,7 @@ impl Interview {
             held: HashMap::new(),
             credited: 0,
             strikes: Vec::new(),
-            last_was_by_order: None,
+            last_credit: None,
             suspects: 0,
             halt: None,
             unsaved: Vec::new(),
@@ -153,7 +159,8 @@ impl Interview {
                     self.tell_ignored(Reason::Malformed, ask_id, case_id, &settled.outcome);
                 }
                 self.strikes.clear();
-                (self.credited, self.last_was_by_order) = (self.credited + 1, Some(settled.by_order));
+                self.credited += 1;
+                self.last_credit = Some(if settled.by_order { Credit::ByOrder } else { Credit::ById });
                 self.settle(settled);
             }
             Standing::Duplicate => self.tell_ignored(Reason::Repeated, ask_id, case_id, &settled.outcome),
@@ -192,11 +199,11 @@ impl Interview {
 
     /// The candidate's process ended, as `message` says.
     pub fn handle_exit(&mut self, message: String, is_clean: bool) {
-        match (self.last_was_by_order.filter(|_| is_clean), self.flights.keys().next()) {
+        match (self.last_credit.filter(|_| is_clean), self.flights.keys().next()) {
             // It may be reading out a transcript, and a new process would begin that again.
-            (Some(true), _) => self.handle_halt(Halt::InputClosed),
+            (Some(Credit::ByOrder), _) => self.handle_halt(Halt::InputClosed),
             // It answered and left, which is no fault.
-            (Some(false), _) | (None, None) => {}
+            (Some(Credit::ById), _) | (None, None) => {}
             (None, Some(_)) if self.flights.len() > 1 => self.suspects = self.flights.len(),
             (None, Some(_)) if self.halt.is_some() => {}
             (None, Some(&position)) => {
@@ -276,7 +283,7 @@ impl Interview {
     fn start_afresh(&mut self) {
         self.flights.drain().for_each(|(position, _)| self.queue.push(position));
         self.deadlines.clear();
-        (self.owed, self.last_was_by_order) = (Owed::default(), None);
+        (self.owed, self.last_credit) = (Owed::default(), None);
         self.actions.push_back(Action::Restart);
     }
 

@@ -22,7 +22,7 @@ pub use halt::Halt;
 pub use history::{History, SeatHistory};
 pub use interview::{Action, Interview, Manner, Notice};
 pub use ledger::{Ledger, Misfit, Standing};
-pub use outcome::{Answer, Cost, Outcome, Reply, Tokens, ToolCall};
+pub use outcome::{Answer, Cost, Outcome, Reply, Tokens, ToolCall, is_out_of_budget};
 pub use plan::{ApiPace, Instrument, Model, NEVER_POOLED, Plan, Provider, Shard, describe_model};
 pub use record::{Batch, Channel, Entry, Ignored, Lease, Reason, Record, Session, Settled};
 pub use ruling::{Authority, Decision, FindingKind, Ruling, Rulings};

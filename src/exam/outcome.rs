@@ -53,6 +53,11 @@ pub struct Answer {
     pub echo: Option<Value>,
 }
 
+/// Whether a `finish_reason` says that the output budget ran out.
+pub fn is_out_of_budget(finish_reason: &str) -> bool {
+    matches!(finish_reason, "length" | "max_tokens")
+}
+
 /// One call of a tool.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ToolCall {
@@ -73,6 +78,11 @@ impl ToolCall {
 impl Outcome {
     pub fn text(text: impl Into<String>) -> Self {
         Self::Answered(Answer { text: text.into(), ..Answer::default() })
+    }
+
+    /// Plain text from outside, held to the limit.
+    pub fn plain(text: String) -> Self {
+        Self::within_limit(Answer { text, ..Answer::default() })
     }
 
     /// An oversized answer costs its case, and is not kept whole.

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::ANSWER_TAG;
-use crate::exam::{Answer, Outcome, Reply, ToolCall};
+use crate::exam::{Answer, Outcome, Reply, ToolCall, is_out_of_budget};
 use crate::limits::{self, HEAD, MIB};
 
 /// Longer ids are cut: they name nothing, and are echoed in events.
@@ -78,7 +78,7 @@ pub fn parse_payload(payload: &str) -> Reply {
     }
     if !payload.starts_with('{') {
         let text = serde_json::from_str(payload).unwrap_or_else(|_| payload.to_owned());
-        return Reply::anonymous(Outcome::within_limit(Answer { text, ..Answer::default() }));
+        return Reply::anonymous(Outcome::plain(text));
     }
     if crate::json::has_too_many_values(payload.as_bytes()) {
         return malformed(
@@ -109,7 +109,7 @@ impl WireReply {
                 text,
                 tool_calls,
                 refusal: kind == Some(Kind::Refusal),
-                cut_off: matches!(finish.as_str(), "length" | "max_tokens"),
+                cut_off: is_out_of_budget(&finish),
                 echo: None,
             }),
         };

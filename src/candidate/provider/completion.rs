@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::exam::{Answer, Outcome, Tokens, ToolCall};
+use crate::exam::{Answer, Outcome, Tokens, ToolCall, is_out_of_budget};
 
 #[derive(Debug)]
 pub struct Completion {
@@ -106,7 +106,7 @@ fn chat_ending(message: &Value, reason: &str) -> Ending {
     if let Some(refusal) = text_of(&message["refusal"]).filter(|refusal| !refusal.is_empty()) {
         return filtered(refusal);
     }
-    let cut_off = is_still_thinking || matches!(reason, "length" | "max_tokens" | "repetition");
+    let cut_off = is_still_thinking || is_out_of_budget(reason) || reason == "repetition";
     match reason {
         "insufficient_system_resource" | "aborted" | "abort" | "error" => {
             Ending::Failed(format!("the provider gave up: {reason}"))

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use crate::exam::{Answer, Asking, History, Instrument, Ledger, NEVER_POOLED, Outcome, ToolCall, describe_model};
+use crate::exam::{
+    Answer, Asking, History, Instrument, Ledger, NEVER_POOLED, Outcome, ToolCall, describe_model, is_out_of_budget,
+};
 use crate::input::{self, Flaw, InputError, numbered_lines};
 use crate::protocol::{ANSWER_TAG, parse_line};
 use crate::suite::CaseHint;
@@ -222,7 +224,7 @@ impl Written {
             _ => Outcome::within_limit(Answer {
                 text,
                 tool_calls: self.tool_calls.unwrap_or_default(),
-                cut_off: status == "truncated" || matches!(finish.as_str(), "length" | "max_tokens"),
+                cut_off: status == "truncated" || is_out_of_budget(&finish),
                 ..Answer::default()
             }),
         }))

@@ -58,7 +58,13 @@ impl RunArg {
         Run::open(folder(self.dir.as_deref())?, || self.passphrase.given_or_typed())
     }
 
-    /// For a bot, which is not.
+    /// The same, for what cannot be done without the key.
+    pub fn open_with_key(&self) -> Result<Run, Error> {
+        let run = self.open()?;
+        run.require_key().map(|()| run)
+    }
+
+    /// For a bot, which is never asked.
     pub fn open_unattended(&self) -> Result<Run, Error> {
         Run::open(folder(self.dir.as_deref())?, || self.passphrase.given())
     }

@@ -14,8 +14,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit, Error> {
-    let run = args.run.open()?;
-    run.require_key()?;
+    let run = args.run.open_with_key()?;
     let report = run.report()?;
     if report.cases().next().is_none() {
         return Err(Error::usage(

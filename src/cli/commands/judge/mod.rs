@@ -71,8 +71,7 @@ impl Docket {
 }
 
 pub fn run(args: &Args) -> Result<Exit, Error> {
-    let run = args.run.open()?;
-    run.require_key()?;
+    let run = args.run.open_with_key()?;
     // Held throughout, so that two judges are never paid for the same findings.
     let (mut journal, _) = run.folder.hold(Hold::Engine)?;
     let docket = docket(run, args)?;
@@ -118,10 +117,9 @@ pub fn run(args: &Args) -> Result<Exit, Error> {
         if has_halted {
             return Ok(None);
         }
-        let history: History = hearing.history()?;
-        let counted =
-            judge::count_votes(&docket.matters(), &history.seats, votes, &Author { authority: Authority::Model, name });
-        let mut lines = tally(&counted, docket.matters().len(), &history);
+        let (history, asked) = (hearing.history()?, docket.matters());
+        let counted = judge::count_votes(&asked, &history.seats, votes, &Author { authority: Authority::Model, name });
+        let mut lines = tally(&counted, asked.len(), &history);
         let graded = if docket.is_check {
             lines.extend(agreement(&docket.report, &docket.run.report_under(|rulings| *rulings = counted.rulings)?));
             None

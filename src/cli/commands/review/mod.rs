@@ -30,8 +30,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit, Error> {
-    let run = args.run.open()?;
-    run.require_key()?;
+    let run = args.run.open_with_key()?;
     let report = run.report()?;
     let queue = queue(&report, args.wording);
     if queue.is_empty() {

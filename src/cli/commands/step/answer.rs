@@ -8,7 +8,7 @@ use super::line::StepLine;
 use super::{ClaimArgs, respond};
 use crate::Error;
 use crate::cli::{Exit, print};
-use crate::exam::{Answer, Asking, Ignored, Outcome, Reason, Record, Reply, Settled, Standing};
+use crate::exam::{Asking, Ignored, Outcome, Reason, Record, Reply, Settled, Standing};
 use crate::input::{self, Flaw};
 use crate::journal::RunFolder;
 use crate::limits;
@@ -52,7 +52,7 @@ fn read_reply(args: &Args) -> Result<Reply, Error> {
         (_, _, Some(path)) if path != Path::new("-") => unicode(input::read_bytes(path, limits::ANSWER)?, path)?,
         _ => read_stdin()?,
     };
-    Ok(Reply::anonymous(Outcome::within_limit(Answer { text, ..Answer::default() })))
+    Ok(Reply::anonymous(Outcome::plain(text)))
 }
 
 fn read_stdin() -> Result<String, Error> {
