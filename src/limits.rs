@@ -24,8 +24,21 @@ pub const TRANSCRIPT: usize = 1024 * MIB;
 /// One journal line: a reply, its echo for the provider, and the envelope.
 pub const RECORD: usize = 3 * LINE;
 
+/// The text of one regular expression.
+pub const PATTERN: usize = 32 * 1024;
+
 /// The cases of a run, times their repeats.
 pub const SEATS: usize = 2_000_000;
 
 /// The longest wait that can be asked for, in seconds. It keeps clock arithmetic in range.
 pub const SECONDS: f64 = 365.0 * 24.0 * 3600.0;
+
+/// Whether the system would give this process so much more memory. None of it is touched.
+///
+/// An allocation that fails ends the process without a word, so work that is known to be large asks first.
+pub fn memory_allows(bytes: usize) -> bool {
+    let mut room = Vec::<u8>::new();
+    let is_given = room.try_reserve_exact(bytes).is_ok();
+    std::hint::black_box(room);
+    is_given
+}

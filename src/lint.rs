@@ -83,7 +83,7 @@ fn weakness(rubric: &Rubric) -> Option<Problem> {
         let Checks { must_cite, must_mention, must_convey, must_call, form, structure, .. } = checks;
         let can_fail = |pattern: &String| {
             crate::pattern::users(pattern, false)
-                .is_ok_and(|regex| !(regex.is_match("") && regex.is_match("Any\nanswer.")))
+                .is_ok_and(|compiled| !(compiled.regex.is_match("") && compiled.regex.is_match("Any\nanswer.")))
         };
         let lists = [must_cite.len(), must_mention.len(), must_convey.len(), must_call.len()];
         lists != [0; 4]

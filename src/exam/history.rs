@@ -47,6 +47,7 @@ impl History {
                 let seat = &mut self.seats[position];
                 seat.costs.reserve_exact(usize::from(settled.cost.is_some()));
                 seat.costs.extend(settled.cost.take());
+                settled.received = None;
                 seat.turns.truncate(settled.asking.turn as usize);
                 seat.turns.reserve_exact(1);
                 seat.turns.push(settled);

@@ -12,6 +12,7 @@ mod outcome;
 mod pairing;
 mod plan;
 mod queue;
+pub mod reasoning;
 mod record;
 mod ruling;
 #[cfg(test)]

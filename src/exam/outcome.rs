@@ -41,6 +41,9 @@ pub enum Outcome {
 #[serde(default)]
 pub struct Answer {
     pub text: String,
+    /// What the model thought before it answered. It is never graded.
+    #[serde(skip_serializing_if = "is_default")]
+    pub reasoning: String,
     #[serde(skip_serializing_if = "is_default")]
     pub tool_calls: Vec<ToolCall>,
     /// The candidate marked it as a refusal. It is graded all the same.
@@ -48,9 +51,21 @@ pub struct Answer {
     pub refusal: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub cut_off: bool,
-    /// The provider's own form of a turn with tool calls, which it wants back untouched.
+    /// The provider's own form of the turn, where it wants that back untouched in later turns.
     #[serde(skip_serializing_if = "is_default")]
     pub echo: Option<Value>,
+}
+
+impl Answer {
+    /// Moves the reasoning that leads the text to where it is not graded.
+    pub fn set_reasoning_apart(&mut self) {
+        let parts = super::reasoning::split(&self.text);
+        if !parts.reasoning.is_empty() {
+            self.cut_off |= parts.is_unclosed;
+            self.reasoning.push_str(parts.reasoning);
+            self.text = parts.answer.to_owned();
+        }
+    }
 }
 
 /// Whether a `finish_reason` says that the output budget ran out.
@@ -85,8 +100,9 @@ impl Outcome {
         Self::within_limit(Answer { text, ..Answer::default() })
     }
 
-    /// An oversized answer costs its case, and is not kept whole.
-    pub fn within_limit(answer: Answer) -> Self {
+    /// The way in for every answer. An oversized one costs its case, and is not kept whole.
+    pub fn within_limit(mut answer: Answer) -> Self {
+        answer.set_reasoning_apart();
         let calls = if answer.tool_calls.is_empty() { 0 } else { crate::json::compact(&answer.tool_calls).len() };
         if answer.text.len() + calls <= limits::ANSWER {
             return Self::Answered(answer);
@@ -129,13 +145,15 @@ pub struct Reply {
     pub case_id: Option<String>,
     pub outcome: Outcome,
     pub cost: Option<Cost>,
+    /// The reply as it came, where `outcome` may not hold all of it.
+    pub received: Option<String>,
     /// The id was worked out from the reply's place in a transcript.
     pub by_order: bool,
 }
 
 impl Reply {
     pub fn anonymous(outcome: Outcome) -> Self {
-        Self { ask_id: None, case_id: None, outcome, cost: None, by_order: false }
+        Self { ask_id: None, case_id: None, outcome, cost: None, received: None, by_order: false }
     }
 
     pub fn has_id(&self) -> bool {

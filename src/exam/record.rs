@@ -44,11 +44,19 @@ pub struct Session {
     /// The model whose answers a transcript holds, where it says so.
     #[serde(default, skip_serializing_if = "is_default")]
     pub replayed: Option<String>,
+    /// A short hash of the bot's command, the transcript or the server's address. It tells one from another.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub identity: Option<String>,
 }
 
 impl Session {
     pub fn over(channel: Channel) -> Self {
-        Self { channel, api: None, replayed: None }
+        Self { channel, api: None, replayed: None, identity: None }
+    }
+
+    /// `source` may hold a secret, so only a part of its hash is kept.
+    pub fn identified_by(self, source: impl AsRef<[u8]>) -> Self {
+        Self { identity: Some(crate::digest::sha256(source)[..12].to_owned()), ..self }
     }
 }
 
@@ -89,12 +97,15 @@ pub struct Settled {
     pub by_order: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub cost: Option<Cost>,
+    /// The reply as it came, where `outcome` may not hold all of it. Nothing is graded from it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub received: Option<String>,
 }
 
 impl Settled {
     pub fn new(asking: Asking, reply: Reply) -> Self {
-        let Reply { outcome, cost, by_order, .. } = reply;
-        Self { asking, sha256: outcome.digest(), outcome, by_order, cost }
+        let Reply { outcome, cost, received, by_order, .. } = reply;
+        Self { asking, sha256: outcome.digest(), outcome, by_order, cost, received }
     }
 }
 

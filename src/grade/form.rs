@@ -19,15 +19,15 @@ pub fn check(Submission { checks, answer, .. }: Submission<'_>) -> Vec<Finding> 
     for (pattern, wanted) in patterns {
         let failed = |message| Finding::failed(FindingKind::Pattern, pattern, message);
         findings.push(match crate::pattern::users(pattern, checks.matching.ignore_case) {
-            Err(problem) => failed(problem),
-            Ok(regex) if regex.is_match(text) == wanted => continue,
+            Err(problem) => failed(problem.to_string()),
+            Ok(compiled) if compiled.regex.is_match(text) == wanted => continue,
             Ok(_) if wanted => failed(format!("does not match /{pattern}/")).showing(nearest_sentences(
                 text,
                 &Folded::for_required(text),
                 pattern,
             )),
-            Ok(regex) => failed(format!("matches the forbidden /{pattern}/"))
-                .showing(regex.find_iter(text).take(SHOWN).map(|hit| passage(text, &hit.range()))),
+            Ok(compiled) => failed(format!("matches the forbidden /{pattern}/"))
+                .showing(compiled.regex.find_iter(text).take(SHOWN).map(|hit| passage(text, &hit.range()))),
         });
     }
     let length = || text.trim().chars().count();

@@ -12,7 +12,7 @@ pub fn occurrences<'a>(text: &'a str, term: &'a str, matching: Matching) -> impl
     std::iter::from_fn(move || {
         while from < text.len() && !term.is_empty() {
             let span = match &any_case {
-                Some(pattern) => pattern.find_at(text, from)?.range(),
+                Some(pattern) => pattern.regex.find(regex_automata::Input::new(text).range(from..))?.range(),
                 None => find(&text[from..], term).map(|at| from + at..from + at + term.len())?,
             };
             if !matching.whole_word || is_whole_word(text, &span) {

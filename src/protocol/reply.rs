@@ -110,7 +110,7 @@ impl WireReply {
                 tool_calls,
                 refusal: kind == Some(Kind::Refusal),
                 cut_off: is_out_of_budget(&finish),
-                echo: None,
+                ..Answer::default()
             }),
         };
         Reply {

@@ -54,6 +54,9 @@ pub struct Rubric {
     pub tags: Map<String, Value>,
     /// One set of checks for each turn.
     pub turns: Vec<Checks>,
+    /// The fixture's one check is `must_cite_only_existing_sources`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub citations_only: bool,
 }
 
 /// The checks on one answer. `docs/fixtures.md` describes each.

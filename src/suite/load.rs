@@ -17,6 +17,8 @@ pub struct Loaded {
     pub origins: Vec<Origin>,
     /// What the user should know about how the files were read.
     pub notes: Vec<String>,
+    /// What every report of the exam must say too, since it limits what the figures cover.
+    pub warnings: Vec<String>,
     /// The cases that [`survey`] could not use.
     pub refused: Vec<InputError>,
 }
@@ -86,6 +88,7 @@ pub fn survey(selection: &Selection) -> Result<Loaded, InputError> {
                 turns,
                 tools,
                 timeout_s,
+                skipped: None,
             });
             exam.key.rubrics.push(rubric);
             exam.origins.push(Origin { file: file.to_owned(), line });

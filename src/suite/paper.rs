@@ -38,6 +38,9 @@ pub struct Case {
     pub tools: Vec<Tool>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub timeout_s: Option<f64>,
+    /// Why the case cannot be asked. It is unmeasured from the start.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub skipped: Option<String>,
 }
 
 impl Case {
@@ -65,6 +68,9 @@ pub struct ToolOffer {
     pub description: String,
     /// A JSON Schema for the call's `params`.
     pub parameters: Value,
+    /// The fixture asks that the arguments be held to that schema.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub strict: Option<bool>,
 }
 
 impl Paper {

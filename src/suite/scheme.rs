@@ -34,7 +34,7 @@ impl Scheme {
     }
 
     pub fn has_link(&self, text: &str) -> bool {
-        self.links.iter().any(|link| link.0.is_match(text))
+        self.links.iter().any(|link| link.regex().is_match(text))
     }
 }
 
@@ -67,25 +67,31 @@ impl TryFrom<String> for Delimiter {
 /// A regular expression that cannot match empty text.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-pub struct Pattern(pub regex::Regex);
+pub struct Pattern(String, std::sync::Arc<crate::pattern::Compiled>);
+
+impl Pattern {
+    pub fn regex(&self) -> &regex_automata::meta::Regex {
+        &self.1.regex
+    }
+}
 
 impl TryFrom<String> for Pattern {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        let regex = crate::pattern::users(&text, false)?;
-        if regex.is_match("") { Err(format!("`{text}` matches empty text")) } else { Ok(Self(regex)) }
+        let compiled = crate::pattern::users(&text, false).map_err(|error| format!("{error}; {}", error.fix))?;
+        if compiled.regex.is_match("") { Err(format!("`{text}` matches empty text")) } else { Ok(Self(text, compiled)) }
     }
 }
 
 impl From<Pattern> for String {
     fn from(pattern: Pattern) -> Self {
-        pattern.0.as_str().to_owned()
+        pattern.0
     }
 }
 
 impl PartialEq for Pattern {
     fn eq(&self, other: &Self) -> bool {
-        self.0.as_str() == other.0.as_str()
+        self.0 == other.0
     }
 }

@@ -75,7 +75,7 @@ pub fn from_anthropic(mut message: Value, earlier: &[Value]) -> Completion {
                 cut_off: matches!(reason, "max_tokens" | "model_context_window_exceeded"),
                 echo: (!tool_calls.is_empty()).then(|| json!({"role": "assistant", "content": blocks})),
                 tool_calls,
-                refusal: false,
+                ..Answer::default()
             })
         }
     };
@@ -121,7 +121,7 @@ fn chat_ending(message: &Value, reason: &str) -> Ending {
                 cut_off,
                 echo: (!tool_calls.is_empty()).then(|| message.clone()),
                 tool_calls,
-                refusal: false,
+                ..Answer::default()
             })
         }
     }

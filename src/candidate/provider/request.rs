@@ -96,7 +96,7 @@ impl<'a> Body<'a> {
     }
 }
 
-fn declaration(ToolOffer { name, description, parameters }: &ToolOffer, is_anthropic: bool) -> Value {
+fn declaration(ToolOffer { name, description, parameters, .. }: &ToolOffer, is_anthropic: bool) -> Value {
     if is_anthropic {
         json!({"name": name, "description": description, "input_schema": parameters})
     } else {

@@ -73,6 +73,7 @@ impl SuiteArgs {
         }
         let loaded = read(&self.selection())?;
         loaded.notes.iter().for_each(|note| print::note(&format!("note: {note}")));
+        loaded.warnings.iter().for_each(|warning| print::note(&format!("warning: {warning}")));
         Ok(loaded)
     }
 

@@ -113,9 +113,10 @@ impl<'a> SchemeRules<'a> {
     fn find(&self, text: &str) -> Vec<Found> {
         let presets = self.scheme.presets.iter().filter(|preset| **preset != Preset::Url);
         let mut found: Vec<Found> = presets.flat_map(|preset| presets::find(*preset, text)).collect();
-        for captures in self.scheme.ids.iter().flat_map(|pattern| pattern.0.captures_iter(text)) {
-            let id = captures.get(1).unwrap_or_else(|| captures.get_match());
-            found.push(Found { span: id.range(), shown: id.as_str().to_owned(), key: id.as_str().to_owned() });
+        for captures in self.scheme.ids.iter().flat_map(|pattern| pattern.regex().captures_iter(text)) {
+            let id =
+                |span: Range<usize>| Found { shown: text[span.clone()].into(), key: text[span.clone()].into(), span };
+            found.extend(captures.get_group(1).or(captures.get_group(0)).map(|span| id(span.range())));
         }
         found.sort_by_key(|id| id.span.start);
         if self.scheme.presets.contains(&Preset::Url) {
