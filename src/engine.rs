@@ -31,6 +31,9 @@ impl Store for Journal {
     }
 }
 
+/// Makes the prompt of the case with this id, for a paper that does not hold them all.
+pub type Prompts = dyn Fn(&str) -> Option<String>;
+
 /// How a session ended.
 #[derive(Debug)]
 pub struct Ended {
@@ -45,6 +48,7 @@ pub struct Engine<'a, C> {
     pub progress: &'a mut Progress,
     /// `None` in a program that handles signals itself.
     pub signals: Option<&'a mut Signals>,
+    pub prompts: Option<&'a Prompts>,
 }
 
 impl<C: Candidate> Engine<'_, C> {
@@ -94,6 +98,7 @@ impl<C: Candidate> Engine<'_, C> {
         if let Some(Halt::Signal(_)) = interview.halt() {
             interview.handle_record(Record::Interrupted);
         }
+        interview.handle_end();
         self.act(interview)
     }
 
@@ -103,7 +108,10 @@ impl<C: Candidate> Engine<'_, C> {
                 Action::Save(records) => self.store.save(records)?,
                 Action::Tell(notice) => self.progress.tell(notice),
                 Action::Restart => self.candidate.restart(),
-                Action::Ask(ask) => self.candidate.ask(*ask),
+                Action::Ask(mut ask) => {
+                    ask.prompt = self.prompts.and_then(|make| make(&ask.asking.seat.case_id)).unwrap_or(ask.prompt);
+                    self.candidate.ask(*ask);
+                }
             }
         }
         Ok(())
@@ -124,7 +132,7 @@ impl<C: Candidate> Engine<'_, C> {
     fn take(&mut self, interview: &mut Interview, event: Event) {
         match event {
             Event::Reply(reply) => interview.handle_reply(reply),
-            Event::Torn(reply) => interview.handle_stray(Reason::Malformed, reply),
+            Event::Stray(reply) => interview.handle_stray(Reason::Malformed, reply),
             Event::Withdrawn(ask_id) => interview.handle_withdrawal(&ask_id),
             Event::Exited { message, is_clean } => interview.handle_exit(message, is_clean),
             Event::Record(record) => interview.handle_record(record),
@@ -153,7 +161,7 @@ impl<C: Candidate> Engine<'_, C> {
         let until = Instant::now() + LINGER;
         for taken in 1.. {
             let event = tokio::time::timeout(silence, self.candidate.next_event()).await;
-            let Ok(event @ (Event::Reply(_) | Event::Torn(_))) = event else { break };
+            let Ok(event @ (Event::Reply(_) | Event::Stray(_))) = event else { break };
             match event {
                 // After a halt its question may not have been put yet, and the pairing would slip.
                 Event::Reply(reply) if !reply.has_id() && interview.halt().is_some() && !interview.is_owed() => break,

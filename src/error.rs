@@ -46,6 +46,11 @@ impl Error {
         }
     }
 
+    /// The disk is full, so the same command will work later.
+    pub(crate) fn is_out_of_room(&self) -> bool {
+        matches!(&*self.0, Kind::Journal(JournalError::Write { source, .. }) | Kind::System { source, .. } if crate::os::is_out_of_room(source))
+    }
+
     /// What was asked for cannot be done as it was asked.
     pub(crate) fn usage(problem: impl Into<String>, fix: impl Into<String>) -> Self {
         Self(Box::new(Kind::Usage { problem: problem.into(), fix: fix.into() }))

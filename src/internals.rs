@@ -114,6 +114,8 @@ pub fn journal(bytes: &[u8]) {
                 exam_sha256,
                 started_at: 0.0,
                 without_skill: false,
+                is_of_sealed_exam: false,
+                run_dir: String::new(),
                 plan,
                 ledger: &ledger,
                 history,

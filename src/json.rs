@@ -1,8 +1,10 @@
-//! Writing viva's own types as JSON.
+//! Writing viva's own types as JSON, and reading JSON within bounds.
 
 use std::io;
 
-use serde::Serialize;
+use serde::de::{DeserializeOwned, Error};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
 use serde_json::ser::Formatter;
 
 const INFALLIBLE: &str = "viva's types have string keys, so they always serialise";
@@ -41,15 +43,60 @@ pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
+/// The bytes that are in no string.
+fn structure(json: &[u8]) -> impl Iterator<Item = u8> {
+    let (mut in_string, mut escaped) = (false, false);
+    json.iter().copied().filter(move |&byte| {
+        in_string ^= byte == b'"' && !escaped;
+        escaped = in_string && byte == b'\\' && !escaped;
+        !in_string
+    })
+}
+
 /// Whether parsing `json` would take far more memory than its size suggests.
 pub fn has_too_many_values(json: &[u8]) -> bool {
-    let (mut in_string, mut escaped) = (false, false);
-    let begins_value = |byte: &&u8| {
-        in_string ^= **byte == b'"' && !escaped;
-        escaped = in_string && **byte == b'\\' && !escaped;
-        !in_string && matches!(byte, b',' | b'[' | b'{')
+    let mut values = structure(json).filter(|byte| matches!(byte, b',' | b'[' | b'{'));
+    json.len() > crate::limits::VALUES && values.nth(crate::limits::VALUES).is_some()
+}
+
+pub fn is_deeper_than(json: &[u8], most: usize) -> bool {
+    let mut depth = 0_usize;
+    let is_too_deep = |byte: u8| {
+        depth =
+            (depth + usize::from(matches!(byte, b'[' | b'{'))).saturating_sub(usize::from(matches!(byte, b']' | b'}')));
+        depth > most
     };
-    json.len() > crate::limits::VALUES && json.iter().filter(begins_value).nth(crate::limits::VALUES).is_some()
+    memchr::memchr2_iter(b'[', b'{', json).nth(most).is_some() && structure(json).any(is_too_deep)
+}
+
+/// Reads what viva wrote, where JSON from outside stands some levels deeper than it came.
+pub fn parse_stored<T: DeserializeOwned>(json: &[u8]) -> serde_json::Result<T> {
+    let mut from = serde_json::Deserializer::from_slice(json);
+    if !is_deeper_than(json, crate::limits::STORED_DEPTH) {
+        from.disable_recursion_limit();
+    }
+    let value = T::deserialize(&mut from)?;
+    from.end().map(|()| value)
+}
+
+/// What a stored file holds that this release has no field or variant for.
+pub fn unknown_name(error: &serde_json::Error) -> Option<String> {
+    let complaint = error.to_string();
+    let named = complaint.strip_prefix("unknown field `").or_else(|| complaint.strip_prefix("unknown variant `"))?;
+    Some(named.split('`').next()?.to_owned())
+}
+
+/// For `deserialize_with`: a count as data frames and spreadsheets also write it, such as `0.0` or `"0"`.
+pub fn whole_number<'de, D: Deserializer<'de>, T: TryFrom<u64>>(from: D) -> Result<Option<T>, D::Error> {
+    let written = Value::deserialize(from)?;
+    let number = written.as_f64().or_else(|| written.as_str()?.trim().parse().ok());
+    match number
+        .filter(|number| *number >= 0.0 && number.fract() == 0.0)
+        .and_then(|number| T::try_from(number as u64).ok())
+    {
+        None if !written.is_null() => Err(D::Error::custom(format!("expected a whole number, and not {written}"))),
+        whole => Ok(whole),
+    }
 }
 
 /// A parser's complaint without its position, for callers that name the line themselves.

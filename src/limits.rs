@@ -21,8 +21,17 @@ pub const FILE: usize = 64 * MIB;
 /// A transcript or a JSON report, which holds every answer of a run.
 pub const TRANSCRIPT: usize = 1024 * MIB;
 
-/// One journal line: a reply, its echo for the provider, and the envelope.
-pub const RECORD: usize = 3 * LINE;
+/// One journal line: a reply as it came, as it was read and as it is echoed, each with its escapes.
+pub const RECORD: usize = 16 * LINE;
+
+/// The nesting of JSON that comes from outside, which is serde_json's own limit.
+pub const DEPTH: usize = 128;
+
+/// The nesting of what viva stores, where such JSON stands inside its own.
+pub const STORED_DEPTH: usize = 2 * DEPTH;
+
+/// How many ignored replies a run keeps for each reason, beyond one for each of its questions.
+pub const IGNORED: usize = 100;
 
 /// The text of one regular expression.
 pub const PATTERN: usize = 32 * 1024;

@@ -3,9 +3,12 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use crate::grade::{Folded, Grader, contains};
+use indexmap::IndexMap;
+
+use crate::grade::{Folded, Grader, NO_CHECK, contains, unchecked};
 use crate::suite::fixtures::resembled_field;
-use crate::suite::{Checks, Loaded, Origin, Rubric, Term, Tool};
+use crate::suite::{Checks, Key, Loaded, Origin, Paper, Rubric, Term, Tool};
+use crate::wording::{count, first_lines, listed};
 
 /// Tags that are common enough to be no one's slip.
 const USUAL_TAGS: [&str; 8] = ["id", "name", "note", "notes", "description", "tags", "category", "expected_output"];
@@ -42,6 +45,8 @@ pub fn lint(exam: &Loaded) -> Vec<Warning> {
             ));
         }
         problems.extend(weakness(rubric));
+        let gaps = unchecked(rubric, &exam.key.suites[case.suite]).into_iter().filter(|gap| gap.term != NO_CHECK);
+        problems.extend(gaps.map(|gap| ("unchecked", gap.message)));
         for (question, checks) in case.turns.iter().zip(&rubric.turns) {
             problems.extend(term_problems(question, checks));
             problems.extend(source_problems(checks, &graders[case.suite], &materials[case.suite], &case.tools));
@@ -49,6 +54,23 @@ pub fn lint(exam: &Loaded) -> Vec<Warning> {
         warnings.extend(problems.into_iter().map(|(rule, message)| Warning { origin: origin.clone(), rule, message }));
     }
     warnings
+}
+
+/// What the cases at the `covered` positions leave unchecked, a line for each cause.
+pub fn unchecked_cases(paper: &Paper, key: &Key, covered: impl Fn(usize) -> bool) -> Vec<String> {
+    let mut by_cause: IndexMap<String, Vec<&str>> = IndexMap::new();
+    for (position, (case, rubric)) in paper.cases.iter().zip(&key.rubrics).enumerate() {
+        for finding in unchecked(rubric, &key.suites[case.suite]).into_iter().filter(|_| covered(position)) {
+            by_cause.entry(finding.message).or_default().push(&case.id);
+        }
+    }
+    first_lines(by_cause.into_iter().map(|(cause, ids)| {
+        let cases = count(ids.len(), "case");
+        format!(
+            "{cases} will be unchecked, and cannot pass without a ruling: {cause} ({})",
+            listed(ids.into_iter().map(str::to_owned))
+        )
+    }))
 }
 
 /// All that the persona is told, and the names of its sources, folded.
@@ -99,7 +121,7 @@ fn weakness(rubric: &Rubric) -> Option<Problem> {
         .iter()
         .all(|checks| Checks { matching: Default::default(), ..checks.clone() } == Checks::default())
     {
-        "it checks nothing but citations, so any answer passes; add `must_mention` or `must_convey`"
+        "it checks nothing but citations, so no answer is told from another; add `must_mention` or `must_convey`"
     } else {
         "it requires nothing, so any answer passes that avoids the point; say what a good one does with `must_convey`"
     };

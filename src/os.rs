@@ -66,6 +66,10 @@ pub fn sync_folder(folder: &Path) -> io::Result<()> {
     }
 }
 
+pub fn is_out_of_room(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded | io::ErrorKind::FileTooLarge)
+}
+
 /// Makes a limit on file size an error from `write`, like a full disk, and not a death.
 pub fn survive_file_size_limit() {
     let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default());

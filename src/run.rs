@@ -8,7 +8,8 @@ use crate::journal::{Hold, RunFolder, StoredKey, write_atomically};
 use crate::report::{self, Evidence, Report};
 use crate::seal::Cipher;
 use crate::secret::Secret;
-use crate::suite::{Key, Paper, PromptChoice};
+use crate::suite::{Key, Paper, PromptChoice, Selection};
+use crate::wording::shell_path;
 
 /// What is known of an exam's key.
 pub enum Access {
@@ -64,11 +65,14 @@ impl Run {
 
     /// Grades the run, and saves the report.
     pub fn refresh(&self) -> Result<Report, Error> {
+        // No answer may come between the grading and the saving.
+        let _held = self.folder.hold(Hold::Step)?;
         self.report().and_then(|report| self.save(&report).map(|_| report))
     }
 
     /// Grades the run as it would stand with other rulings.
     pub fn report_under(&self, change: impl FnOnce(&mut Vec<Ruling>)) -> Result<Report, Error> {
+        self.check_memory()?;
         let (mut history, ledger) = self.folder.history()?;
         let mut rulings = Vec::new();
         for made in std::mem::take(&mut history.rulings) {
@@ -87,6 +91,14 @@ impl Run {
         change(&mut rulings);
         Ok(report::build(Evidence {
             name: self.folder.path().file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            run_dir: shell_path(
+                std::env::current_dir()
+                    .ok()
+                    .and_then(|here| self.folder.path().strip_prefix(here).ok())
+                    .filter(|path| path.to_str().is_some_and(|path| !path.is_empty() && !path.starts_with('-')))
+                    .unwrap_or(self.folder.path()),
+            ),
+            is_of_sealed_exam: self.is_of_sealed_exam(),
             exam_sha256: self.folder.exam_sha256(),
             started_at: self.folder.started_at(),
             without_skill: matches!(self.folder.selection().prompt, PromptChoice::Nothing),
@@ -96,6 +108,24 @@ impl Run {
             key: self.access.key(),
             rulings: &rulings,
         }))
+    }
+
+    /// A report holds an entry for every sample of every case, and is then written out.
+    fn check_memory(&self) -> Result<(), Error> {
+        const ENTRY: usize = 3 * size_of::<report::CaseReport>();
+        let (plan, cases) = (self.folder.plan(), &self.folder.paper().cases);
+        let covered = cases.iter().enumerate().filter(|(position, _)| plan.covers(*position, cases.len()));
+        let bytes = plan.seats(covered.map(|(_, case)| ENTRY + 3 * case.question().len()).sum());
+        if crate::limits::memory_allows(bytes) {
+            return Ok(());
+        }
+        Err(Error::usage(
+            format!(
+                "a report of this run needs about {} MiB of memory, which is past the limit that viva has here",
+                bytes / crate::limits::MIB
+            ),
+            "give it more memory, or examine fewer cases at once, with a lower --repeat or with --shard",
+        ))
     }
 
     pub fn is_of_sealed_exam(&self) -> bool {
@@ -155,6 +185,29 @@ impl Run {
             _ => Rulings::Open(rulings),
         }))
     }
+}
+
+/// How `runs`, taken together, differ from the suites at `paths` as those now are.
+pub fn outdated(runs: &[&Run], paths: &[PathBuf], system: Option<&Path>) -> Result<Vec<String>, Error> {
+    let (mut examined, mut differences) = (Vec::new(), Vec::new());
+    let mut selection = Selection { paths: paths.to_vec(), fidelity_only: true, ..Selection::default() };
+    for run in runs {
+        let key = run.access.key().ok_or(report::GateError::Sealed)?;
+        examined.extend(report::fingerprints(run.folder.paper(), key, run.folder.plan()));
+        selection.fidelity_only &= run.folder.selection().fidelity_only;
+        match (&run.folder.selection().prompt, system) {
+            (PromptChoice::File(_), Some(path)) => selection.prompt = PromptChoice::File(path.to_owned()),
+            // A run folder is data, so the file that it names is not read.
+            (PromptChoice::File(_), None) => {
+                differences.push("its prompt came from --system, so give that to `viva gate` too".to_owned())
+            }
+            _ => {}
+        }
+    }
+    let now = crate::suite::load(&selection)?;
+    differences
+        .extend(report::differences(&examined, &report::fingerprints(&now.paper, &now.key, &Default::default())));
+    Ok(differences)
 }
 
 /// The context of sealed rulings. Each names its answer's hash, so it fits no other answer.

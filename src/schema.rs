@@ -16,6 +16,8 @@ impl Schema {
         const NAME: &str = "viva:///json_schema";
         let (mut compiler, mut schemas) = (Compiler::new(), Schemas::new());
         compiler.use_loader(Box::new(SchemeUrlLoader::new()));
+        compiler.enable_format_assertions();
+        compiler.enable_content_assertions();
         let on_one_line = |error| excerpt(&format!("{error:#}"), 400);
         compiler.add_resource(NAME, schema.clone()).map_err(on_one_line)?;
         Ok(Self { root: compiler.compile(NAME, &mut schemas).map_err(on_one_line)?, schemas })
@@ -27,6 +29,21 @@ impl Schema {
         self.schemas.validate(value, self.root).err().inspect(|error| collect(error, most, &mut problems));
         problems
     }
+}
+
+/// The values of `format` that the validator passes over.
+pub fn unknown_formats(schema: &Value) -> Vec<&str> {
+    const KNOWN: &str = "date date-time duration email hostname idn-email idn-hostname ipv4 ipv6 iri iri-reference \
+                         json-pointer period regex relative-json-pointer time uri uri-reference uri-template uuid";
+    let Value::Object(keywords) = schema else {
+        return schema.as_array().into_iter().flatten().flat_map(unknown_formats).collect();
+    };
+    // Formats bind only strings, so OpenAPI's `int32` and the like promise nothing.
+    let is_number = ["integer", "number"].iter().any(|kind| schema["type"] == *kind);
+    let own = schema["format"].as_str().filter(|format| !is_number && !KNOWN.split(' ').any(|known| known == *format));
+    let inner =
+        keywords.iter().filter(|(keyword, _)| !["const", "enum", "default", "examples"].contains(&keyword.as_str()));
+    own.into_iter().chain(inner.flat_map(|(_, inner)| unknown_formats(inner))).collect()
 }
 
 fn collect(error: &ValidationError<'_, '_>, most: usize, problems: &mut Vec<String>) {

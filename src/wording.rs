@@ -3,9 +3,45 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-/// Makes text inert on a terminal: controls and direction overrides show as escapes.
-/// Newlines and tabs stay.
+/// A list of names is cut after this many.
+pub const LISTED: usize = 20;
+
+/// Makes text inert on a terminal and in a CI log, which obeys `::command::` and `##[command]`.
 pub fn inert(text: &str) -> Cow<'_, str> {
+    let shown = without_controls(text);
+    if !shown.contains("::") && !shown.contains("##") {
+        return shown;
+    }
+    let disarm = |line: &str| {
+        let line = line.replace("##[", r"##\u{5b}").replace("##vso[", r"##vso\u{5b}");
+        if line.trim_start().starts_with("::") { line.replacen(':', r"\u{3a}", 1) } else { line }
+    };
+    Cow::Owned(shown.split_inclusive('\n').map(disarm).collect())
+}
+
+/// [`inert`], for text that must not begin a line of its own.
+pub fn inert_line(text: &str) -> String {
+    inert(&text.replace('\n', r"\n")).into_owned()
+}
+
+/// The first names, and how many more there are.
+pub fn listed(mut names: impl Iterator<Item = String>) -> String {
+    let first = names.by_ref().take(LISTED).collect::<Vec<_>>().join(", ");
+    match names.count() {
+        0 => first,
+        more => format!("{first}, and {more} more"),
+    }
+}
+
+/// The first lines, and a line that says how many more there are.
+pub fn first_lines(mut lines: impl Iterator<Item = String>) -> Vec<String> {
+    let mut first: Vec<String> = lines.by_ref().take(LISTED).collect();
+    first.extend(Some(lines.count()).filter(|&more| more > 0).map(|more| format!("…and {more} more like these")));
+    first
+}
+
+/// Controls and direction overrides show as escapes. Newlines and tabs stay.
+pub fn without_controls(text: &str) -> Cow<'_, str> {
     let acts = |c: char| {
         (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };

@@ -67,7 +67,7 @@ impl Process {
 
 impl Candidate for Child {
     fn session(&self) -> Session {
-        Session::over(Channel::Bot)
+        Session::over(Channel::Bot).identified_by(self.command.trim())
     }
 
     fn manner(&self) -> Manner {

@@ -29,7 +29,7 @@ impl Inlet {
     /// `None` at the end of the stream.
     pub async fn next(&mut self) -> Option<Event> {
         Some(match self.replies.recv().await? {
-            Incoming::Torn(reply) => Event::Torn(reply),
+            Incoming::Stray(reply) => Event::Stray(reply),
             Incoming::Reply(reply) => {
                 self.saw_anonymous |= !reply.has_id();
                 Event::Reply(reply)

@@ -19,8 +19,8 @@ use crate::protocol::Wire;
 #[derive(Debug)]
 pub enum Event {
     Reply(Reply),
-    /// Half a reply, cut off by the end of the stream.
-    Torn(Reply),
+    /// Something like a reply, which must not be taken for one. Its question stays open.
+    Stray(Reply),
     /// It will not answer the question with this `ask_id` in this session.
     Withdrawn(String),
     /// Its process ended.

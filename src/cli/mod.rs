@@ -55,10 +55,10 @@ pub fn main() -> ExitCode {
     let exit = result.unwrap_or_else(|error| {
         if is_step {
             commands::print_step_error(&error, None);
-        } else {
-            print::error(&error);
+            return Exit::BadInput;
         }
-        Exit::BadInput
+        print::error(&error);
+        if error.is_out_of_room() { Exit::Suspended } else { Exit::BadInput }
     });
     ExitCode::from(exit as u8)
 }

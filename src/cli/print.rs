@@ -6,7 +6,7 @@ use std::path::Path;
 
 use crate::Error;
 use crate::journal::write_atomically;
-use crate::wording::{inert, shell_path, shell_word};
+use crate::wording::{inert_line, shell_path, shell_word};
 
 pub fn out(text: &str) -> Result<(), Error> {
     unless_reader_left(crate::os::duplicate(io::stdout()).and_then(|stdout| Stdout(stdout).write_all(text.as_bytes())))
@@ -43,7 +43,7 @@ impl Write for Stdout {
 
 /// Writes lines that may hold other people's text to stdout.
 pub fn lines(lines: impl IntoIterator<Item = String>) -> Result<(), Error> {
-    out(&lines.into_iter().map(|line| format!("{}\n", inert(&line))).collect::<String>())
+    out(&lines.into_iter().map(|line| format!("{}\n", inert_line(&line))).collect::<String>())
 }
 
 /// Writes to the file that `-o` names, or else to stdout.
@@ -63,11 +63,12 @@ pub fn to(output: Option<&Path>, text: &str) -> Result<(), Error> {
 
 /// Tells the person something, on stderr.
 pub fn note(text: &str) {
-    let _ = writeln!(io::stderr(), "{}", inert(text));
+    let _ = writeln!(io::stderr(), "{}", inert_line(text));
 }
 
 pub fn error(error: &Error) {
-    note(&format!("error: {error}\n  fix: {}", error.hint()));
+    note(&format!("error: {error}"));
+    note(&format!("  fix: {}", error.hint()));
 }
 
 /// A command line that runs as printed.

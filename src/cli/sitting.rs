@@ -28,6 +28,7 @@ pub struct Stage {
 pub struct Sitting<S> {
     pub store: S,
     pub ledger: Ledger,
+    pub prompts: Option<Box<crate::engine::Prompts>>,
     pub run_dir: PathBuf,
     pub audience: Audience,
     pub next_command: Spelled,
@@ -98,7 +99,7 @@ async fn conduct<C: Candidate, S: Store + Send + 'static>(
     signals: &mut Signals,
     grade: impl FnOnce(S, bool) -> Result<Option<Graded>, Error> + Send + 'static,
 ) -> (Option<Halt>, Option<Graded>) {
-    let Sitting { mut store, ledger, run_dir, audience, next_command, sequential_command } = sitting;
+    let Sitting { mut store, ledger, prompts, run_dir, audience, next_command, sequential_command } = sitting;
     let (run_dir, cases_total) = (run_dir.display().to_string(), ledger.total());
     let mut progress = Progress::start(
         Audience { bot: candidate.wire(), ..audience },
@@ -106,8 +107,13 @@ async fn conduct<C: Candidate, S: Store + Send + 'static>(
         ledger.completed(),
         cases_total,
     );
-    let engine =
-        Engine { store: &mut store, candidate: &mut candidate, progress: &mut progress, signals: Some(signals) };
+    let engine = Engine {
+        store: &mut store,
+        candidate: &mut candidate,
+        progress: &mut progress,
+        signals: Some(signals),
+        prompts: prompts.as_deref(),
+    };
     let Ended { mut halt, completed: cases_completed } = engine.run(ledger).await;
 
     // The lock goes with the store, before the last line tells anyone to take the run over.

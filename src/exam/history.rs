@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::{Channel, Cost, Entry, Ledger, Reason, Record, Rulings, Settled};
+use indexmap::IndexMap;
+
+use super::{Channel, Cost, Entry, Ledger, Outcome, Reason, Record, Rulings, Settled};
 
 #[derive(Debug, Default)]
 pub struct History {
@@ -11,7 +13,12 @@ pub struct History {
     pub rulings: Vec<Rulings>,
     pub warnings: Vec<String>,
     pub ignored: BTreeMap<Reason, usize>,
+    /// Ignored replies that were only counted.
+    pub dropped: BTreeMap<Reason, usize>,
     pub channels: Vec<Channel>,
+    /// How many replies each bot, transcript or server gave, where it is known which one it was.
+    pub sources: IndexMap<(Channel, String), usize>,
+    source: Option<(Channel, String)>,
     /// The time of all sessions together, without the pauses between them.
     pub elapsed_s: f64,
     /// A signal stopped the last session.
@@ -37,6 +44,9 @@ impl History {
         match event {
             Record::Opened(session) => {
                 (self.last_at, self.interrupted) = (Some(at), false);
+                // A server is the same one, whether it is asked singly or in batches.
+                let channel = if session.channel == Channel::Batch { Channel::Api } else { session.channel };
+                self.source = session.identity.map(|identity| (channel, identity));
                 if !self.channels.contains(&session.channel) {
                     self.channels.push(session.channel);
                 }
@@ -44,6 +54,9 @@ impl History {
             Record::Settled(mut settled) => {
                 self.elapsed_s += self.last_at.replace(at).map_or(0.0, |before| (at - before).max(0.0));
                 let Some(position) = ledger.position(&settled.asking.seat) else { return };
+                if let Some(source) = self.source.clone().filter(|_| matches!(settled.outcome, Outcome::Answered(_))) {
+                    *self.sources.entry(source).or_default() += 1;
+                }
                 let seat = &mut self.seats[position];
                 seat.costs.reserve_exact(usize::from(settled.cost.is_some()));
                 seat.costs.extend(settled.cost.take());
@@ -53,6 +66,10 @@ impl History {
                 seat.turns.push(settled);
             }
             Record::Ignored(ignored) => *self.ignored.entry(ignored.reason).or_default() += 1,
+            Record::Dropped { reason, replies } => {
+                let dropped = self.dropped.entry(reason).or_default();
+                *dropped = dropped.saturating_add(replies);
+            }
             Record::Warned(warning) if !self.warnings.contains(&warning) => self.warnings.push(warning),
             Record::Interrupted => self.interrupted = true,
             Record::Ruled(rulings) => self.rulings.push(rulings),

@@ -1,6 +1,6 @@
 //! The state machine of a running exam.
 
-use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::time::{Duration, Instant};
 
 use super::pairing::Owed;
@@ -84,6 +84,9 @@ pub struct Interview {
     last_credit: Option<Credit>,
     /// After a crash with several questions out, this many go one at a time, to find the cause.
     suspects: usize,
+    /// For each reason, the replies that were too many to keep, and how many of those the journal has counted.
+    dropped: BTreeMap<Reason, (usize, usize)>,
+    duplicates: usize,
     halt: Option<Halt>,
     unsaved: Vec<Record>,
     actions: VecDeque<Action>,
@@ -103,6 +106,8 @@ impl Interview {
             strikes: Vec::new(),
             last_credit: None,
             suspects: 0,
+            dropped: BTreeMap::new(),
+            duplicates: 0,
             halt: None,
             unsaved: Vec::new(),
             actions: VecDeque::new(),
@@ -155,6 +160,15 @@ impl Interview {
         let settled = Settled::new(asking, reply);
         match self.ledger.standing(&settled.asking, &settled.sha256) {
             Standing::Due => {
+                // A malformed reply may be replaced, but not by another without end.
+                if settled.outcome.is_malformed()
+                    && self.ledger.position(&settled.asking.seat).is_some_and(|at| !self.ledger.is_open(at))
+                {
+                    return self.handle_stray(
+                        Reason::Malformed,
+                        Reply { ask_id, case_id, ..Reply::anonymous(settled.outcome) },
+                    );
+                }
                 if settled.outcome.is_malformed() {
                     self.tell_ignored(Reason::Malformed, ask_id, case_id, &settled.outcome);
                 }
@@ -163,15 +177,40 @@ impl Interview {
                 self.last_credit = Some(if settled.by_order { Credit::ByOrder } else { Credit::ById });
                 self.settle(settled);
             }
-            Standing::Duplicate => self.tell_ignored(Reason::Repeated, ask_id, case_id, &settled.outcome),
+            Standing::Duplicate => {
+                self.duplicates += 1;
+                if self.duplicates <= self.ledger.room_for_ignored(Reason::Repeated) {
+                    self.tell_ignored(Reason::Repeated, ask_id, case_id, &settled.outcome);
+                }
+            }
             Standing::Ignored(reason) => {
                 self.handle_stray(reason, Reply { ask_id, case_id, ..Reply::anonymous(settled.outcome) });
             }
         }
     }
 
-    /// Keeps a reply without crediting it.
+    /// The session is over.
+    pub fn handle_end(&mut self) {
+        self.dropped.keys().copied().collect::<Vec<_>>().into_iter().for_each(|reason| self.count_dropped(reason));
+    }
+
+    fn count_dropped(&mut self, reason: Reason) {
+        let (all, counted) = self.dropped.entry(reason).or_default();
+        if let replies @ 1.. = *all - std::mem::replace(counted, *all) {
+            self.handle_record(Record::Dropped { reason, replies });
+        }
+    }
+
+    /// Keeps a reply without crediting it. A flood is only counted.
     pub fn handle_stray(&mut self, reason: Reason, reply: Reply) {
+        if self.ledger.room_for_ignored(reason) == 0 {
+            let (all, _) = self.dropped.entry(reason).or_default();
+            *all += 1;
+            if all.is_power_of_two() {
+                self.count_dropped(reason);
+            }
+            return;
+        }
         self.tell_ignored(reason, reply.ask_id.clone(), reply.case_id.clone(), &reply.outcome);
         self.handle_record(Record::Ignored(Ignored::new(reason, reply)));
     }
@@ -199,11 +238,11 @@ impl Interview {
 
     /// The candidate's process ended, as `message` says.
     pub fn handle_exit(&mut self, message: String, is_clean: bool) {
-        match (self.last_credit.filter(|_| is_clean), self.flights.keys().next()) {
+        match (self.last_credit, self.flights.keys().next()) {
             // It may be reading out a transcript, and a new process would begin that again.
-            (Some(Credit::ByOrder), _) => self.handle_halt(Halt::InputClosed),
-            // It answered and left, which is no fault.
-            (Some(Credit::ById), _) | (None, None) => {}
+            (Some(Credit::ByOrder), _) if is_clean => self.handle_halt(Halt::InputClosed),
+            // It answered and left, perhaps without reading on. Only a new process shows if a question kills it.
+            (Some(_), _) | (None, None) => {}
             (None, Some(_)) if self.flights.len() > 1 => self.suspects = self.flights.len(),
             (None, Some(_)) if self.halt.is_some() => {}
             (None, Some(&position)) => {

@@ -1,7 +1,7 @@
 //! Where every case stands: the sum of a run's records, without the answers' text.
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use super::ask::stem;
@@ -22,6 +22,7 @@ pub struct Ledger {
     last_session: Option<Session>,
     replayed: Option<String>,
     batches: Vec<Batch>,
+    ignored: BTreeMap<Reason, usize>,
 }
 
 #[derive(Debug)]
@@ -38,9 +39,13 @@ struct Sitting {
 
 #[derive(Debug, Clone, PartialEq)]
 enum State {
-    Open { leased_until: f64 },
+    Open {
+        leased_until: f64,
+    },
     Answered,
     Unmeasured(Stop),
+    /// The case cannot be asked.
+    Skipped,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -72,25 +77,27 @@ pub struct Misfit(String);
 impl Ledger {
     pub fn new(paper: Arc<Paper>, plan: &Plan) -> Self {
         let (mut sittings, mut by_case_id, mut questions) = (Vec::new(), HashMap::with_capacity(paper.cases.len()), 0);
-        for (case, Case { id, turns, .. }) in paper.cases.iter().enumerate() {
+        for (case, Case { id, turns, skipped, .. }) in paper.cases.iter().enumerate() {
             if !plan.covers(case, paper.cases.len()) {
                 continue;
             }
             by_case_id.insert(id.clone(), sittings.len());
             for _ in 0..plan.samples.get() {
                 let (answered, history) = (Vec::new(), Vec::new());
-                sittings.push(Sitting { case, first_question: questions, attempt: 0, answered, history, state: OPEN });
-                questions += turns.len();
+                let (state, asked) = if skipped.is_some() { (State::Skipped, 0) } else { (OPEN, turns.len()) };
+                sittings.push(Sitting { case, first_question: questions, attempt: 0, answered, history, state });
+                questions += asked;
             }
         }
         Self {
             paper,
             samples: plan.samples.get(),
+            completed: sittings.iter().filter(|sitting| sitting.state == State::Skipped).count(),
             sittings,
             by_case_id,
             by_stem: OnceCell::new(),
             questions,
-            completed: 0,
+            ignored: BTreeMap::new(),
             last_session: None,
             replayed: None,
             batches: Vec::new(),
@@ -119,7 +126,8 @@ impl Ledger {
             Record::BatchClosed(id) => {
                 self.batches.iter_mut().filter(|batch| batch.id == *id).for_each(|batch| batch.ask_ids.clear())
             }
-            Record::Ignored(_) | Record::Warned(_) | Record::Interrupted | Record::Ruled(_) => {}
+            Record::Ignored(ignored) => *self.ignored.entry(ignored.reason).or_default() += 1,
+            Record::Dropped { .. } | Record::Warned(_) | Record::Interrupted | Record::Ruled(_) => {}
         }
         Ok(())
     }
@@ -166,7 +174,7 @@ impl Ledger {
             (Some((_, kept)), _) | (None, State::Unmeasured(Stop::Replied(kept))) => repeat_of(kept),
             (None, State::Open { .. } | State::Unmeasured(Stop::Unreadable)) => Standing::Due,
             (None, State::Unmeasured(Stop::GivenUp)) => Standing::Ignored(Reason::Late),
-            (None, State::Answered) => Standing::Ignored(Reason::Unknown),
+            (None, State::Answered | State::Skipped) => Standing::Ignored(Reason::Unknown),
         }
     }
 
@@ -270,6 +278,12 @@ impl Ledger {
         let mut records: Vec<_> = unmeasured.map(|position| Record::Reopened(self.seat(position))).collect();
         records.retain(|record| self.apply(record).is_ok());
         records
+    }
+
+    /// How many replies the run keeps that are ignored for `reason`. Any question may well have a late one.
+    pub fn room_for_ignored(&self, reason: Reason) -> usize {
+        let expected = if reason == Reason::Unknown { 0 } else { self.questions };
+        (crate::limits::IGNORED + expected).saturating_sub(self.ignored.get(&reason).copied().unwrap_or(0))
     }
 
     pub fn is_complete(&self) -> bool {

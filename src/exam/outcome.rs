@@ -103,11 +103,15 @@ impl Outcome {
     /// The way in for every answer. An oversized one costs its case, and is not kept whole.
     pub fn within_limit(mut answer: Answer) -> Self {
         answer.set_reasoning_apart();
-        let calls = if answer.tool_calls.is_empty() { 0 } else { crate::json::compact(&answer.tool_calls).len() };
-        if answer.text.len() + calls <= limits::ANSWER {
+        let calls = if answer.tool_calls.is_empty() { String::new() } else { crate::json::compact(&answer.tool_calls) };
+        // The list and each call are two levels.
+        let message = if crate::json::is_deeper_than(calls.as_bytes(), limits::DEPTH + 2) {
+            format!("a call's arguments nest deeper than the limit of {} levels", limits::DEPTH)
+        } else if answer.text.len() + calls.len() > limits::ANSWER {
+            format!("the answer is longer than the limit of {} MiB", limits::ANSWER / limits::MIB)
+        } else {
             return Self::Answered(answer);
-        }
-        let message = format!("the answer is longer than the limit of {} MiB", limits::ANSWER / limits::MIB);
+        };
         Self::Malformed { message, raw: answer.text[..answer.text.floor_char_boundary(limits::HEAD)].to_owned() }
     }
 
@@ -176,6 +180,9 @@ pub struct Cost {
     #[serde(skip_serializing_if = "is_default")]
     pub latency_ms: Option<u64>,
     pub requests: u32,
+    /// How many of the output tokens were reasoning, where the provider says so.
+    #[serde(skip_serializing_if = "is_default")]
+    pub reasoning_tokens: Option<u64>,
     #[serde(skip_serializing_if = "is_default")]
     pub request_id: Option<String>,
     #[serde(skip_serializing_if = "is_default")]

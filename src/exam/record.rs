@@ -24,6 +24,11 @@ pub enum Record {
     /// A case that ended unmeasured is to be asked again.
     Reopened(Seat),
     Ignored(Ignored),
+    /// More replies were ignored than a run keeps.
+    Dropped {
+        reason: Reason,
+        replies: usize,
+    },
     Leased(Lease),
     /// A batch was handed to the provider.
     Batched(Batch),
@@ -61,7 +66,7 @@ impl Session {
 }
 
 /// The way by which answers came. More may be added.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Channel {
@@ -150,7 +155,7 @@ impl Reason {
             Self::Repeated => "the first answer stands; reply once to each question",
             Self::Unknown => "copy `ask_id` from the question that you are answering",
             Self::Ambiguous => "send the question's `ask_id`, which names one asking",
-            Self::Malformed => "send it again with its `ask_id`, as one JSON object on one line",
+            Self::Malformed => "send it again with its `ask_id`, as one JSON object on a line of its own",
             Self::Leftover => "reply once to each question, and send `ask_id` so that the pairing cannot slip",
         }
     }

@@ -36,12 +36,21 @@ pub enum FindingKind {
     Json,
     /// A tool was called, or was not.
     Tool,
+    /// The case checks nothing, or expects something that viva cannot check.
+    Unchecked,
+    /// A violation that a person found, and no check had flagged.
+    Ruled,
 }
 
 impl FindingKind {
     /// Whether it asks for something that an answer should have, and not about something that it has.
     pub(crate) fn is_requirement(self) -> bool {
-        !matches!(self, Self::Forbidden | Self::Fabricated | Self::Audit | Self::Attribution)
+        !matches!(self, Self::Forbidden | Self::Fabricated | Self::Audit | Self::Attribution | Self::Ruled)
+    }
+
+    /// A model can look no source up, and must not stand in for a check that was never made.
+    pub(crate) fn needs_a_person(self) -> bool {
+        matches!(self, Self::Fabricated | Self::Unchecked | Self::Ruled)
     }
 }
 

@@ -69,6 +69,11 @@ pub struct Settlement {
 }
 
 impl Settlement {
+    pub(super) fn by_second_look(ruling: Decision, quote: &str, why: &str) -> Self {
+        let (authority, by) = (Authority::SecondLook, "second look".to_owned());
+        Self { authority, by, ruling, quote: quote.to_owned(), note: why.to_owned() }
+    }
+
     /// Who settled the finding, as reports say it.
     pub(crate) fn credit(&self) -> String {
         match self.authority {

@@ -8,7 +8,8 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 use super::characters::{is_han, is_whole_word};
-use super::seek::occurrences;
+use super::numbers::cuts_a_number;
+use super::seek::Searchable;
 use crate::suite::Matching;
 
 /// A folded character, and the bytes of the original that it came from.
@@ -80,13 +81,16 @@ impl<'a> Folded<'a> {
                 self.text[span.end..].starts_with(ending)
                     && is_whole_word(&self.text, &(span.start..span.end + ending.len()))
             };
-            endings.iter().any(ends_with) && !self.text[span.end..].starts_with("'t")
+            endings.iter().any(ends_with)
+                && !self.text[span.end..].starts_with("'t")
+                && !cuts_a_number(&self.text, span)
         };
         let piece_at = |offset: usize| self.pieces[self.pieces.partition_point(|(at, _)| *at as usize <= offset) - 1].1;
         let in_original = |span: Range<usize>| piece_at(span.start).start as usize..piece_at(span.end - 1).end as usize;
         let is_same =
             |hit: &Range<usize>| keeps_its_sense(term, &self.original[hit.clone()], matching) && !self.joins_words(hit);
-        occurrences(&self.text, &folded, Matching::default())
+        Searchable::new(&self.text, Matching::default())
+            .occurrences(&folded)
             .filter(is_word)
             .map(in_original)
             .filter(is_same)
@@ -136,6 +140,11 @@ fn fold(original: &str, mut marks: Vec<Range<usize>>) -> Vec<Piece> {
         }
         while chars.next_if(|&(_, next)| !next.is_ascii() && !is_han(next) && is_combining_mark(next)).is_some() {}
         let end = chars.peek().map_or(original.len(), |(at, _)| *at);
+        if matches!(c, ',' | '\'' | '’' | '\u{a0}' | '\u{2009}' | '\u{202f}')
+            && marks_thousands(&original[..start], &original[end..])
+        {
+            continue;
+        }
         let piece = |folded| Piece { folded, start: start as u32, end: end as u32 };
         // NFKC would make 10⁵ into 105.
         let is_plain = c.is_ascii()
@@ -148,6 +157,12 @@ fn fold(original: &str, mut marks: Vec<Range<usize>>) -> Vec<Piece> {
     }
     simplify(&mut pieces);
     pieces
+}
+
+/// Whether a mark between these two texts is that of `1,000`, and not of `0,125` or `1234,567`.
+fn marks_thousands(before: &str, after: &str) -> bool {
+    let group = &before[before.len() - before.bytes().rev().take(4).take_while(u8::is_ascii_digit).count()..];
+    (1..=3).contains(&group.len()) && group != "0" && after.bytes().take(4).take_while(u8::is_ascii_digit).count() == 3
 }
 
 fn plain_punctuation(c: char) -> char {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::characters::around;
 use super::citations::Block;
-use super::seek::{contains, occurrences};
+use super::seek::{Searchable, contains};
 use super::{Submission, script};
 use crate::suite::Term;
 
@@ -61,9 +61,10 @@ impl Literal {
         can_audit: bool,
     ) -> Self {
         let (text, matching) = (answer.text.as_str(), checks.matching);
-        let absent = |term: &&Term| !term.0.iter().any(|wording| contains(text, wording, matching));
+        let searched = Searchable::new(text, matching);
+        let absent = |term: &&Term| !term.0.iter().any(|wording| searched.contains(wording));
         let hits = |terms: &[String]| -> (Vec<String>, Vec<String>) {
-            let present = terms.iter().filter(|term| contains(text, term, matching)).cloned();
+            let present = terms.iter().filter(|term| searched.contains(term)).cloned();
             present.partition(|term| !contains(question, term, matching))
         };
 
@@ -76,7 +77,7 @@ impl Literal {
         let is_traditional = std::cell::LazyCell::new(|| script::is_traditional(text));
         for term in checks.must_mention.iter().filter(absent) {
             let mut forms = term.0.iter().filter_map(|wording| script::traditional_form(wording));
-            if forms.any(|form| contains(text, &form, matching)) && *is_traditional {
+            if forms.any(|form| searched.contains(&form)) && *is_traditional {
                 literal.script_mismatch = true;
             } else {
                 literal.missing_mentions.push(term.label());
@@ -85,7 +86,7 @@ impl Literal {
         (literal.forbidden_found, literal.forbidden_echoed) = hits(&checks.must_not_contain);
         (literal.boundary_violations, literal.boundary_echoed) = hits(&checks.must_not_contain_first_turn);
         let passages = |term: &String| {
-            let shown = occurrences(text, term, matching).take(SHOWN);
+            let shown = searched.occurrences(term).take(SHOWN);
             (term.clone(), shown.map(|span| around(text, &span, CONTEXT).to_owned()).collect())
         };
         literal.forbidden_context = literal.forbidden_hits().map(passages).collect();

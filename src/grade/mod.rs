@@ -5,12 +5,15 @@
 
 mod calls;
 mod characters;
+mod checked;
 mod citations;
 mod evidence;
 mod finding;
 mod fold;
 mod form;
 mod literal;
+mod markup;
+mod numbers;
 mod script;
 mod second_look;
 mod seek;
@@ -21,6 +24,7 @@ mod verdict;
 
 use std::ops::Range;
 
+pub use checked::{CheckRun, NO_CHECK, unchecked};
 pub use finding::{Evidence, Finding, Settlement, State};
 pub use fold::Folded;
 pub use form::unfenced;
@@ -57,7 +61,7 @@ impl Reading {
         missing_cites.is_empty()
             && missing_mentions.is_empty()
             && fabricated_cites.is_empty()
-            && self.failures.is_empty()
+            && self.failures.iter().all(|finding| finding.state != State::Failed)
     }
 }
 
@@ -65,6 +69,7 @@ impl Reading {
 #[derive(Debug, Default)]
 pub struct Review {
     pub findings: Vec<Finding>,
+    pub checks: Vec<CheckRun>,
     /// Citations that the literal audit left unparsed, and that name a declared work.
     pub citations_read: Vec<String>,
     /// Where required terms and citations stand in the answer.
@@ -102,6 +107,32 @@ impl<'a> Grader<'a> {
     }
 
     pub fn look_again(&self, submission: Submission<'_>, reading: &Reading) -> Review {
+        let mut review = self.review(submission, reading);
+        self.doubt_reasoning(submission, &mut review.findings);
+        review.checks = checked::effective(submission.checks);
+        review
+            .checks
+            .extend((reading.literal.citations_checked > 0).then(|| CheckRun::new("citations", String::new())));
+        review
+    }
+
+    /// Opens what the answer meets only by words that may be its reasoning.
+    fn doubt_reasoning(&self, submission: Submission<'_>, findings: &mut Vec<Finding>) {
+        let whole = &submission.answer.text;
+        let Some((text, tag)) = markup::without_doubtful_reasoning(whole) else { return };
+        let rest = Submission { answer: &Answer { text, ..submission.answer.clone() }, ..submission };
+        for lack in self.review(rest, &self.read(rest)).findings.into_iter().filter(|lack| lack.state != State::Cleared)
+        {
+            let is_same = |finding: &Finding| finding.kind == lack.kind && finding.term == lack.term;
+            findings.retain(|finding| !(is_same(finding) && finding.state == State::Cleared));
+            if !findings.iter().any(is_same) {
+                let message = format!("{}, if what `{}` closes is reasoning", lack.message, &whole[tag.clone()]);
+                findings.push(Finding::open(lack.kind, lack.term, message).showing([evidence::passage(whole, &tag)]));
+            }
+        }
+    }
+
+    fn review(&self, submission: Submission<'_>, reading: &Reading) -> Review {
         let mut review = second_look::review(submission, reading, &self.auditor);
         review.findings.extend(structure::check(submission, &self.sources.catalogue, &reading.blocks));
         review.findings.extend(reading.failures.iter().cloned());

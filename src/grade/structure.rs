@@ -8,6 +8,8 @@ use regex::Regex;
 
 use super::citations::{Block, mentions_an_id};
 use super::evidence::{nearest_sentences, passage};
+use super::markup::Code;
+use super::numbers::cuts_a_number;
 use super::{Finding, Folded, State, Submission};
 use crate::exam::FindingKind;
 use crate::pattern::fixed;
@@ -54,8 +56,11 @@ pub fn check(
             Finding { state, ..finding(&message).showing(evidence) }
         }));
     }
-    let markup =
-        TOOL_MARKUP.iter().find_map(|markup| super::characters::find(text, markup).map(|at| at..at + markup.len()));
+    let code = std::cell::LazyCell::new(|| Code::of(text));
+    let places = TOOL_MARKUP
+        .iter()
+        .flat_map(|markup| memchr::memmem::find_iter(text.as_bytes(), markup).map(|at| at..at + markup.len()));
+    let markup = places.into_iter().find(|span| !code.holds(span.start));
     findings
         .extend(markup.map(|span| finding("reply is tool-call markup, not an answer").showing([passage(text, &span)])));
     findings
@@ -102,6 +107,9 @@ impl<'a> Outline<'a> {
                     .map(|span| (format!("round cites nothing: {round}"), Ok(span))),
             );
         }
+        if rules.cite_per_round && rules.rounds.is_empty() {
+            breaches.extend(self.uncited_rounds());
+        }
         for slug in rules.masters.iter().filter(|_| rules.cite_per_master) {
             breaches.extend(self.uncited_master(slug, &rules.masters));
         }
@@ -113,7 +121,24 @@ impl<'a> Outline<'a> {
 
     fn headed(&self, title: &str) -> impl Iterator<Item = &Section<'a>> {
         let has_folded = move |heading| !Folded::for_required(heading).find(title, Matching::default(), 1).is_empty();
-        self.sections.iter().filter(move |section| section.heading.contains(title) || has_folded(section.heading))
+        let has = move |heading: &str| {
+            heading.match_indices(title).any(|(at, _)| !cuts_a_number(heading, &(at..at + title.len())))
+        };
+        self.sections.iter().filter(move |section| has(section.heading) || has_folded(section.heading))
+    }
+
+    /// Where the fixture names no rounds, they are the sections that call themselves so.
+    fn uncited_rounds(&self) -> Vec<Breach<'a>> {
+        static ROUND: LazyLock<Regex> =
+            LazyLock::new(|| fixed(r"(?i)(?-u:\b)(?:round\s+\w+|R[0-9]+(?-u:\b))|第\s*\w{1,3}\s*(?:轮|輪|回合)"));
+        let named = self.sections.iter().filter_map(|section| Some((ROUND.find(section.heading)?.as_str(), section)));
+        let mut rounds = named.peekable();
+        if rounds.peek().is_none() {
+            return vec![("has no rounds".to_owned(), Err("round"))];
+        }
+        let uncited =
+            |(name, section)| Some((format!("round cites nothing: {name}"), Ok(self.uncited(vec![section])?)));
+        rounds.filter_map(uncited).collect()
     }
 
     fn persona(&self, slug: &str) -> Option<&'a Sibling> {

@@ -5,7 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Finding, Settlement, State};
+use super::{Evidence, Finding, Settlement, State};
 use crate::exam::{Authority, FindingKind, Ruling};
 
 /// The best that is known of a case.
@@ -41,7 +41,14 @@ impl fmt::Display for Verdict {
 
 /// Settles one answer's findings by the rulings on that answer, oldest first.
 /// Each authority's last word counts, and the highest authority's prevails.
-pub fn apply_rulings(findings: &mut [Finding], rulings: &[&Ruling]) {
+pub fn apply_rulings(findings: &mut Vec<Finding>, rulings: &[&Ruling]) {
+    let mut seen = std::collections::HashSet::new();
+    let own =
+        rulings.iter().filter(|ruling| ruling.kind == FindingKind::Ruled && ruling.authority == Authority::Person);
+    findings.extend(own.filter(|ruling| seen.insert(&ruling.term)).map(|Ruling { term, quote, .. }| {
+        let quoted = (!quote.is_empty()).then(|| Evidence { text: quote.clone(), hit: Some(quote.clone()) });
+        Finding::failed(FindingKind::Ruled, term, format!("a fault that no check flagged: {term}")).showing(quoted)
+    }));
     for finding in findings {
         finding.raised_as = Some(finding.state);
         let last_word = |authority| {
@@ -52,7 +59,7 @@ pub fn apply_rulings(findings: &mut [Finding], rulings: &[&Ruling]) {
             let Ruling { by, quote, note, .. } = (*ruling).clone();
             Some(Settlement { authority, by, ruling: ruling.decision?, quote, note })
         };
-        let by_model = || last_word(Authority::Model).filter(|_| finding.kind != FindingKind::Fabricated);
+        let by_model = || last_word(Authority::Model).filter(|_| !finding.kind.needs_a_person());
         if let Some(settlement) = last_word(Authority::Person).or_else(by_model) {
             finding.settle(settlement);
         }

@@ -15,8 +15,14 @@ pub enum JournalError {
     DamagedLine { path: PathBuf, line: usize, problem: String },
     #[error("{} is damaged: {problem}", path.display())]
     DamagedFile { path: PathBuf, problem: String },
-    #[error("{} has format version {version}, and this viva reads version {}", path.display(), super::FORMAT)]
+    #[error("{} has format version {version}, and this viva reads versions up to {}", path.display(), super::FORMAT)]
     Newer { path: PathBuf, version: u32 },
+    #[error("{} holds `{name}`, which viva {} does not know, so it would go unchecked; the run was made by {made_by}", path.display(), env!("CARGO_PKG_VERSION"))]
+    Unknown { path: PathBuf, name: String, made_by: String },
+    #[error("{} is missing, and with it the run's answers", .0.display())]
+    NoJournal(PathBuf),
+    #[error("cannot write {}: a part of it is too long or too deeply nested to be read back", .0.display())]
+    Unstorable(PathBuf),
     #[error("{} holds no run", .0.display())]
     NoRun(PathBuf),
     #[error("{} already holds a run", .0.display())]
@@ -30,7 +36,15 @@ pub enum JournalError {
 impl JournalError {
     pub fn hint(&self) -> String {
         match self {
-            Self::Write { .. } => "make room on the disk, or make the folder writable; then try again".to_owned(),
+            Self::Write { source, .. } if crate::os::is_out_of_room(source) => {
+                "make room on the disk; then try again".to_owned()
+            }
+            Self::Write { .. } => "check the path, and make its folder writable; then try again".to_owned(),
+            Self::Unknown { made_by, .. } => {
+                format!("upgrade viva: it needs the version that made it, {made_by}, or a later one")
+            }
+            Self::NoJournal(_) => "restore it from a copy, or start a new run in another folder".to_owned(),
+            Self::Unstorable(_) => "split the suites or the rulings into smaller parts".to_owned(),
             Self::Read { .. } => "check the folder and its permissions".to_owned(),
             Self::DamagedLine { line, .. } => format!(
                 "the file was left as it is; restore it from a copy or, in a copy of the folder, \

@@ -9,9 +9,10 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::lock::Lock;
-use super::{FORMAT, Hold, Journal, JournalError, log};
+use super::{FORMAT, Hold, Journal, JournalError, REPORT, frame, log};
 use crate::digest::sha256;
 use crate::exam::{Entry, History, Ledger, Plan};
+use crate::limits;
 use crate::seal::Lockbox;
 use crate::suite::{Key, Paper, Selection};
 
@@ -21,7 +22,6 @@ const UNFINISHED: &str = "run.json.new";
 const PAPER: &str = "paper.json";
 const KEY: &str = "key.json";
 const JOURNAL: &str = "journal.jsonl";
-const REPORT: &str = "report.json";
 
 /// The answer key as a run folder keeps it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -55,6 +55,8 @@ struct Manifest {
 #[derive(Deserialize)]
 struct Versioned {
     version: u32,
+    #[serde(default)]
+    created_by: String,
 }
 
 /// A run on disk. It needs nothing outside its folder.
@@ -69,7 +71,16 @@ pub struct RunFolder {
 
 impl RunFolder {
     /// Writes a new run, in `path` or under `.viva/runs`. A run is there whole or not at all.
-    pub fn create(path: Option<&Path>, Draft { plan, paper, key, selection }: Draft) -> Result<Self, JournalError> {
+    pub fn create(path: Option<&Path>, draft: Draft) -> Result<Self, JournalError> {
+        Self::create_with(path, draft, [])
+    }
+
+    /// The same, for a run that begins with `entries` in its journal.
+    pub fn create_with(
+        path: Option<&Path>,
+        Draft { plan, paper, key, selection }: Draft,
+        entries: impl IntoIterator<Item = Entry>,
+    ) -> Result<Self, JournalError> {
         let path = path.map_or_else(super::runs::new_folder, |path| Ok(path.to_owned()))?;
         fs::create_dir_all(&path).map_err(JournalError::writing(&path))?;
         let path = std::path::absolute(&path).map_err(JournalError::writing(&path))?;
@@ -88,17 +99,30 @@ impl RunFolder {
         };
         let manifest_json = crate::json::compact(&manifest);
         let id = sha256(&manifest_json);
-        for (name, bytes) in [
+        let mut journal = log::first_line(&id);
+        let crc = frame::verify(&journal, 0).unwrap_or_default();
+        let is_readable = |json: &&String| {
+            json.len() <= limits::TRANSCRIPT && !crate::json::is_deeper_than(json.as_bytes(), limits::STORED_DEPTH)
+        };
+        if log::write_lines(&mut journal, entries, crc).is_none() || ![&paper_json, &key_json].iter().all(is_readable) {
+            return Err(JournalError::Unstorable(path));
+        }
+        let files = [
             (UNFINISHED, manifest_json.as_bytes()),
             (PAPER, paper_json.as_bytes()),
             (KEY, key_json.as_bytes()),
-            (JOURNAL, &log::first_line(&id)),
-        ] {
+            (JOURNAL, &journal),
+        ];
+        let write = |(name, bytes): &(&str, &[u8])| {
             let file = path.join(name);
             refuse_link(&file)?;
             let written = File::create(&file).and_then(|mut file| file.write_all(bytes).and_then(|()| file.sync_all()));
-            written.map_err(JournalError::writing(&file))?;
-        }
+            written.map_err(JournalError::writing(&file))
+        };
+        files
+            .iter()
+            .try_for_each(write)
+            .inspect_err(|_| files.iter().rev().for_each(|(name, _)| drop(fs::remove_file(path.join(name)))))?;
         fs::rename(path.join(UNFINISHED), path.join(MANIFEST))
             .and_then(|()| crate::os::sync_folder(&path))
             .map_err(JournalError::writing(&path))?;
@@ -113,12 +137,12 @@ impl RunFolder {
             return Err(JournalError::NoRun(path.to_owned()));
         }
         let bytes = read(&file)?;
-        let Versioned { version } = parse(&file, &bytes)?;
+        let Versioned { version, created_by } = parse(&file, &bytes, "")?;
         if version > FORMAT {
             return Err(JournalError::Newer { path: file, version });
         }
-        let manifest: Manifest = parse(&file, &bytes)?;
-        let paper: Paper = read_verified(&path.join(PAPER), &manifest.paper_sha256)?;
+        let manifest: Manifest = parse(&file, &bytes, &created_by)?;
+        let paper: Paper = read_verified(&path.join(PAPER), &manifest.paper_sha256, &created_by)?;
         if !paper.is_sound() || manifest.plan.seats(paper.cases.len()) > crate::limits::SEATS {
             return Err(damaged(&path.join(PAPER), "its cases do not fit together"));
         }
@@ -139,7 +163,7 @@ impl RunFolder {
 
     pub fn key(&self) -> Result<StoredKey, JournalError> {
         let path = self.path.join(KEY);
-        match read_verified(&path, &self.manifest.key_sha256)? {
+        match read_verified(&path, &self.manifest.key_sha256, &self.manifest.created_by)? {
             StoredKey::Open(key) if !key.fits(&self.paper) => Err(damaged(&path, "it is not this paper's key")),
             key => Ok(key),
         }
@@ -147,8 +171,7 @@ impl RunFolder {
 
     /// Takes the run for writing, and says where it stands.
     pub fn hold(&self, hold: Hold) -> Result<(Journal, Ledger), JournalError> {
-        let path = self.path.join(JOURNAL);
-        refuse_link(&path)?;
+        let path = self.journal_path()?;
         let mut ledger = self.blank_ledger();
         let lock = Lock::take(&self.path, hold)?;
         let journal = Journal::open(path, &self.id, lock, |entry| ledger.apply(&entry.event))?;
@@ -161,9 +184,8 @@ impl RunFolder {
         blank: impl Fn(&Ledger) -> T,
         add: impl Fn(&mut T, &Ledger, Entry),
     ) -> Result<(T, Ledger), JournalError> {
-        let path = self.path.join(JOURNAL);
+        let path = self.journal_path()?;
         let attempt = || {
-            refuse_link(&path)?;
             let file = File::open(&path).map_err(JournalError::reading(&path))?;
             let mut ledger = self.blank_ledger();
             let mut folded = blank(&ledger);
@@ -187,6 +209,12 @@ impl RunFolder {
     /// Where the run stands, without a lock.
     pub fn ledger(&self) -> Result<Ledger, JournalError> {
         self.fold(|_| (), |(), _, _| ()).map(|((), ledger)| ledger)
+    }
+
+    fn journal_path(&self) -> Result<PathBuf, JournalError> {
+        let path = self.path.join(JOURNAL);
+        refuse_link(&path)?;
+        if path.exists() { Ok(path) } else { Err(JournalError::NoJournal(path)) }
     }
 
     fn blank_ledger(&self) -> Ledger {
@@ -254,16 +282,19 @@ fn read(path: &Path) -> Result<Vec<u8>, JournalError> {
         .map_err(|error| damaged(path, format!("it {}", error.flaw.problem)))
 }
 
-fn parse<T: DeserializeOwned>(path: &Path, bytes: &[u8]) -> Result<T, JournalError> {
-    serde_json::from_slice(bytes).map_err(|error| damaged(path, error.to_string()))
+fn parse<T: DeserializeOwned>(path: &Path, bytes: &[u8], made_by: &str) -> Result<T, JournalError> {
+    crate::json::parse_stored(bytes).map_err(|error| match crate::json::unknown_name(&error) {
+        Some(name) => JournalError::Unknown { path: path.to_owned(), name, made_by: made_by.to_owned() },
+        None => damaged(path, error.to_string()),
+    })
 }
 
-fn read_verified<T: DeserializeOwned>(path: &Path, expected: &str) -> Result<T, JournalError> {
+fn read_verified<T: DeserializeOwned>(path: &Path, expected: &str, made_by: &str) -> Result<T, JournalError> {
     let bytes = read(path)?;
     if sha256(bytes.trim_ascii()) != expected {
         return Err(damaged(path, "it has changed since the run began"));
     }
-    parse(path, &bytes)
+    parse(path, &bytes, made_by)
 }
 
 /// Replaces a file so that a reader sees the old or the new, and never half of one.

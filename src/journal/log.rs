@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::lock::Lock;
 use super::{FORMAT, JournalError, frame};
 use crate::exam::{Entry, Misfit, Record};
+use crate::limits;
 
 /// The first line. It binds the journal to its folder.
 #[derive(Debug, Serialize, Deserialize)]
@@ -33,6 +34,17 @@ pub(super) fn first_line(run: &str) -> Vec<u8> {
     line
 }
 
+/// Adds `entries` to the journal in `out`, whose last checksum is `crc`, and returns the new one.
+/// `None` if one of them could not be read back.
+pub(super) fn write_lines(out: &mut Vec<u8>, entries: impl IntoIterator<Item = Entry>, crc: u32) -> Option<u32> {
+    entries.into_iter().try_fold(crc, |crc, entry| {
+        let start = out.len();
+        let crc = frame::write(out, &entry, crc);
+        (out.len() - start <= limits::RECORD && !crate::json::is_deeper_than(&out[start..], limits::STORED_DEPTH))
+            .then_some(crc)
+    })
+}
+
 /// Gives every whole record to `visit`, one at a time.
 pub(super) fn read(
     source: impl Read,
@@ -45,7 +57,7 @@ pub(super) fn read(
     for line in 1.. {
         let damaged = |problem: String| JournalError::DamagedLine { path: path.to_owned(), line, problem };
         bytes.clear();
-        let mut bounded = (&mut reader).take(crate::limits::RECORD as u64);
+        let mut bounded = (&mut reader).take(limits::RECORD as u64);
         if bounded.read_until(b'\n', &mut bytes).map_err(JournalError::reading(path))? == 0 {
             break;
         }
@@ -62,7 +74,10 @@ pub(super) fn read(
             break;
         };
         if line > 1 {
-            let entry = serde_json::from_slice(&bytes).map_err(|error| damaged(crate::json::complaint(&error)))?;
+            let entry = crate::json::parse_stored(&bytes).map_err(|error| match crate::json::unknown_name(&error) {
+                Some(name) => JournalError::Unknown { path: path.to_owned(), name, made_by: "a later viva".to_owned() },
+                None => damaged(crate::json::complaint(&error)),
+            })?;
             visit(entry).map_err(|misfit| damaged(misfit.to_string()))?;
         } else if header.is_none_or(|header| header.run != run) {
             return Err(damaged("this is another run's journal".to_owned()));
@@ -121,15 +136,15 @@ impl Journal {
 
     /// Returns once the records are on disk. One sync serves them all.
     pub fn append(&mut self, records: Vec<Record>) -> Result<(), JournalError> {
-        let at = crate::clock::now();
-        self.append_entries(records.into_iter().map(|event| Entry { at, event }))
-    }
-
-    /// [`append`](Self::append), for records that already have their time.
-    pub fn append_entries(&mut self, entries: impl IntoIterator<Item = Entry>) -> Result<(), JournalError> {
-        let mut bytes = Vec::new();
-        let crc = entries.into_iter().fold(self.crc, |crc, entry| frame::write(&mut bytes, &entry, crc));
-        if bytes.is_empty() { Ok(()) } else { self.write(&bytes, crc) }
+        if records.is_empty() {
+            return Ok(());
+        }
+        let (at, mut bytes) = (crate::clock::now(), Vec::new());
+        let crc = write_lines(&mut bytes, records.into_iter().map(|event| Entry { at, event }), self.crc);
+        let crc = crc.ok_or_else(|| JournalError::Unstorable(self.path.clone()))?;
+        // A saved report is about to be out of date. Usually there is none.
+        let _ = std::fs::remove_file(self.path.with_file_name(super::REPORT));
+        self.write(&bytes, crc)
     }
 
     fn write(&mut self, bytes: &[u8], crc: u32) -> Result<(), JournalError> {

@@ -20,5 +20,7 @@ pub use lock::Hold;
 pub use log::Journal;
 pub use runs::{RUNS, all_runs, latest_run};
 
-/// The version of the run folder and its journal.
-const FORMAT: u32 = 1;
+/// The version of the run folder and its journal. Format 2 only adds to format 1, which is read as it is.
+const FORMAT: u32 = 2;
+
+const REPORT: &str = "report.json";

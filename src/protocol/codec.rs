@@ -5,15 +5,16 @@ use std::io;
 use tokio_util::bytes::{Buf, BytesMut};
 use tokio_util::codec::Decoder;
 
-use super::reply::{is_json, parse_line, parse_oversized};
+use super::reply::{is_json, parse_line, parse_misplaced, parse_oversized};
 use crate::exam::{Outcome, Reply};
 use crate::limits::HEAD;
 
 #[derive(Debug, PartialEq)]
 pub enum Incoming {
     Reply(Reply),
-    /// The stream ended in the middle of a reply. Its question has not been answered.
-    Torn(Reply),
+    /// The stream ended in the middle of a reply, or its tag is in the middle of a line.
+    /// Its question has not been answered.
+    Stray(Reply),
 }
 
 /// Unlike `LinesCodec`, it survives bytes that are not UTF-8 and lines that are too long.
@@ -44,8 +45,10 @@ impl Decoder for ReplyCodec {
             let length = end.unwrap_or(buffer.len());
             let reply = match end {
                 _ if self.dropping => None,
-                _ if length > self.limit => parse_oversized(&buffer[..HEAD.min(self.limit)]),
-                Some(_) => parse_line(&buffer[..length]),
+                _ if length > self.limit => parse_oversized(&buffer[..HEAD.min(self.limit)]).map(Incoming::Reply),
+                Some(_) => parse_line(&buffer[..length])
+                    .map(Incoming::Reply)
+                    .or_else(|| parse_misplaced(&buffer[..length]).map(Incoming::Stray)),
                 None => {
                     self.searched = length;
                     return Ok(None);
@@ -54,7 +57,7 @@ impl Decoder for ReplyCodec {
             buffer.advance(end.map_or(length, |end| end + 1));
             (self.searched, self.dropping) = (0, end.is_none());
             if reply.is_some() || end.is_none() {
-                return Ok(reply.map(Incoming::Reply));
+                return Ok(reply);
             }
         }
     }
@@ -65,10 +68,10 @@ impl Decoder for ReplyCodec {
         }
         self.searched = 0;
         let line = buffer.split();
-        let Some(reply) = parse_line(&line) else { return Ok(None) };
+        let Some(reply) = parse_line(&line) else { return Ok(parse_misplaced(&line).map(Incoming::Stray)) };
         // JSON shows its own end. Plain text does not.
         let is_whole = !reply.outcome.is_malformed()
             && (is_json(&line) || (self.ends_on_purpose && reply.outcome != Outcome::text("")));
-        Ok(Some(if is_whole { Incoming::Reply(reply) } else { Incoming::Torn(reply) }))
+        Ok(Some(if is_whole { Incoming::Reply(reply) } else { Incoming::Stray(reply) }))
     }
 }

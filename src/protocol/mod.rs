@@ -13,7 +13,7 @@ mod tests;
 pub use codec::{Incoming, ReplyCodec};
 pub use outgoing::{Event, Line, Owner, Question, Stamped, Verdicts, milestone};
 pub use outlet::{Outlet, Wire};
-pub use reply::{WireReply, parse_line, parse_payload};
+pub use reply::{WireReply, parse_line, parse_misplaced, parse_payload};
 
 /// The `protocol` of the `loading` event.
 pub const VERSION: u32 = 1;

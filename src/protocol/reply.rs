@@ -49,6 +49,16 @@ pub fn parse_line(line: &[u8]) -> Option<Reply> {
     })
 }
 
+/// What follows a tag in the middle of a line. It may be a log of a reply, so it is never taken for one.
+pub fn parse_misplaced(line: &[u8]) -> Option<Reply> {
+    // A bot that logs its questions repeats whatever they hold.
+    let at = memchr::memmem::find(line, ANSWER_TAG.as_bytes())
+        .filter(|&at| memchr::memmem::find(&line[..at], super::QUESTION_TAG.as_bytes()).is_none())?;
+    let before = crate::wording::excerpt(&String::from_utf8_lossy(&line[..at.min(HEAD)]), 40);
+    let message = format!("{ANSWER_TAG} must begin its line, and `{before}` stands before it");
+    Some(malformed(&String::from_utf8_lossy(line), message))
+}
+
 /// The reply on a line that was too long to be read to its end.
 pub(super) fn parse_oversized(head: &[u8]) -> Option<Reply> {
     let message = format!("the line is longer than the limit of {} MiB", limits::LINE / MIB);

@@ -6,17 +6,20 @@ use std::collections::HashMap;
 use super::entry::{Sheet, entry};
 use super::summary::{self, Audit, Boundary, Cache, Mentions, Outlook, Repeats, Usage};
 use super::{CaseReport, Report, RunInfo, SuiteReport};
-use crate::exam::{History, Ledger, Plan, Provider, Reason, Ruling, Seat};
+use crate::exam::{Channel, History, Ledger, Plan, Provider, Reason, Ruling, Seat};
 use crate::grade::{Grader, Review, Submission};
 use crate::suite::Key;
-use crate::wording::count;
+use crate::wording::{count, listed};
 
 /// All that a report is made from.
 pub struct Evidence<'a> {
     pub name: String,
+    /// The run folder, as a command would name it.
+    pub run_dir: String,
     pub exam_sha256: String,
     pub started_at: f64,
     pub without_skill: bool,
+    pub is_of_sealed_exam: bool,
     pub plan: &'a Plan,
     pub ledger: &'a Ledger,
     pub history: History,
@@ -27,7 +30,7 @@ pub struct Evidence<'a> {
 
 pub fn build(evidence: Evidence<'_>) -> Report {
     let run = run_info(&evidence);
-    let Evidence { plan, ledger, history, key, rulings, .. } = evidence;
+    let Evidence { plan, ledger, history, key, rulings, run_dir, .. } = evidence;
     let model = plan.instrument.model();
     let mut rulings_by_seat: HashMap<&Seat, Vec<&Ruling>> = HashMap::new();
     rulings.iter().for_each(|ruling| rulings_by_seat.entry(&ruling.seat).or_default().push(ruling));
@@ -49,6 +52,7 @@ pub fn build(evidence: Evidence<'_>) -> Report {
             let sheet = Sheet {
                 case: ledger.case(position),
                 rubric: key.map(|key| &key.rubrics[ledger.case_number(position)]),
+                sources: key.map(|key| &key.suites[suite]),
                 sample: (plan.samples.get() > 1).then_some(seat.sample),
                 rulings: rulings_by_seat.get(&seat).map_or(&[], Vec::as_slice),
                 max_output_tokens: model.map(|model| model.max_output_tokens),
@@ -62,7 +66,12 @@ pub fn build(evidence: Evidence<'_>) -> Report {
             ..summarise(name, results, Usage::of(costs.iter()), plan, ledger, &run)
         });
     }
-    Report { suites }
+    let mut report = Report { suites };
+    let (headline, narrow_with) = (super::headline(&report), super::headline::narrowing_command(&report, &run_dir));
+    for suite in &mut report.suites {
+        (suite.run.headline, suite.run.narrow_with) = (headline.clone(), narrow_with.clone());
+    }
+    report
 }
 
 fn summarise(
@@ -108,7 +117,7 @@ fn summarise(
 }
 
 fn run_info(
-    Evidence { name, exam_sha256, started_at, without_skill, plan, ledger, history, key, .. }: &Evidence<'_>,
+    Evidence { name, exam_sha256, started_at, without_skill, is_of_sealed_exam, plan, ledger, history, key, .. }: &Evidence<'_>,
 ) -> RunInfo {
     let ignored = history.ignored.iter().map(|(reason, number)| match reason {
         Reason::Leftover => format!(
@@ -117,7 +126,19 @@ fn run_info(
         ),
         _ => format!("{} ignored as {reason}, and kept in the journal", count(*number, "reply")),
     });
+    let dropped = history
+        .dropped
+        .iter()
+        .map(|(reason, number)| format!("{} ignored as {reason}, and only counted", count(*number, "more reply")));
+    let mixed = (history.sources.len() > 1).then(|| {
+        let sources = history.sources.iter().map(|((channel, identity), answers)| format!("{} from {channel} {identity}", count(*answers, "answer")));
+        format!("the answers came from different bot commands, transcripts or servers, so one figure may describe none of them: {}", listed(sources))
+    });
+    let is_told_the_folder = |channel: &Channel| matches!(channel, Channel::Bot | Channel::Pipe | Channel::Sequential);
     RunInfo {
+        headline: String::new(),
+        narrow_with: None,
+        key_readable: !is_of_sealed_exam && history.channels.iter().any(is_told_the_folder),
         name: name.clone(),
         viva_version: env!("CARGO_PKG_VERSION").to_owned(),
         exam_sha256: exam_sha256.clone(),
@@ -133,6 +154,6 @@ fn run_info(
         without_skill: *without_skill,
         sealed: key.is_none(),
         usage: Usage::of(history.seats.iter().flat_map(|seat| &seat.costs)),
-        warnings: history.warnings.iter().cloned().chain(ignored).collect(),
+        warnings: history.warnings.iter().cloned().chain(ignored).chain(dropped).chain(mixed).collect(),
     }
 }

@@ -4,15 +4,16 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::summary::Usage;
 use super::{CaseReport, Status, TurnReport};
-use crate::exam::{Answer, Outcome, Ruling, SeatHistory};
-use crate::grade::{Reading, Review, Submission, Verdict, apply_rulings};
-use crate::suite::{Case, Rubric};
+use crate::exam::{Answer, Cost, Outcome, Ruling, SeatHistory};
+use crate::grade::{Reading, Review, Submission, Verdict, apply_rulings, unchecked};
+use crate::suite::{Case, Rubric, Sources};
 
 /// All that an entry is made from, but for the answers.
 pub struct Sheet<'a> {
     pub case: &'a Case,
     /// `None` while the key is sealed.
     pub rubric: Option<&'a Rubric>,
+    pub sources: Option<&'a Sources>,
     pub sample: Option<u32>,
     pub rulings: &'a [&'a Ruling],
     pub max_output_tokens: Option<u32>,
@@ -20,13 +21,27 @@ pub struct Sheet<'a> {
 
 pub fn entry(
     sheet: &Sheet<'_>,
-    history: SeatHistory,
+    mut history: SeatHistory,
     grade: impl Fn(Submission<'_>) -> (Reading, Review),
 ) -> CaseReport {
+    // Format 1 kept a bot's reasoning in its text.
+    for settled in &mut history.turns {
+        if let Outcome::Answered(answer) = &mut settled.outcome {
+            answer.set_reasoning_apart();
+        }
+    }
+    let ungradable = history.turns.iter().position(|settled| settled.outcome.gradable(sheet.case).is_none());
     let mut entry = blank(sheet, &history);
     let is_whole = history.turns.len() == sheet.case.turns.len();
-    let stop = history.turns.last().filter(|last| last.outcome.gradable(sheet.case).is_none());
+    let stop = ungradable.map(|turn| &history.turns[turn]);
+    entry.cut_off_by_reasoning =
+        stop.is_some_and(|last| reasoning_took_the_budget(&last.outcome, history.costs.last()));
     let (status, error) = match stop {
+        None if sheet.case.skipped.is_some() => (Status::Skipped, sheet.case.skipped.clone()),
+        Some(last) if entry.cut_off_by_reasoning => {
+            let (status, why) = unmeasured(&last.outcome, sheet.max_output_tokens);
+            (status, why.map(|why| format!("reasoning used up the budget, and {why}")))
+        }
         Some(last) => unmeasured(&last.outcome, sheet.max_output_tokens),
         None if !is_whole => (Status::Unanswered, None),
         None if sheet.rubric.is_none() => (Status::Sealed, None),
@@ -71,6 +86,9 @@ fn blank(Sheet { case, rubric, sample, .. }: &Sheet<'_>, history: &SeatHistory) 
         sample: *sample,
         verdict: Verdict::Unmeasured,
         findings: Vec::new(),
+        checks: Vec::new(),
+        reasoning: String::new(),
+        cut_off_by_reasoning: false,
         citations_read: Vec::new(),
         tool_calls: Vec::new(),
         turns: Vec::new(),
@@ -83,6 +101,12 @@ fn blank(Sheet { case, rubric, sample, .. }: &Sheet<'_>, history: &SeatHistory) 
     }
 }
 
+fn reasoning_took_the_budget(outcome: &Outcome, cost: Option<&Cost>) -> bool {
+    let Outcome::Answered(Answer { cut_off: true, text, reasoning, .. }) = outcome else { return false };
+    let counted = cost.and_then(|cost| Some((cost.reasoning_tokens?, cost.tokens?.output)));
+    reasoning.len() > text.len() || counted.is_some_and(|(thought, all)| thought > all / 2)
+}
+
 fn unmeasured(outcome: &Outcome, budget: Option<u32>) -> (Status, Option<String>) {
     let (status, why) = match outcome {
         Outcome::Answered(Answer { cut_off: true, .. }) => {
@@ -92,6 +116,9 @@ fn unmeasured(outcome: &Outcome, budget: Option<u32>) -> (Status, Option<String>
         Outcome::Answered(Answer { refusal: true, .. }) => (Status::Refused, "a refusal without any text".to_owned()),
         Outcome::Answered(Answer { tool_calls, .. }) if !tool_calls.is_empty() => {
             (Status::Empty, "a tool call without text, where no tool was offered".to_owned())
+        }
+        Outcome::Answered(Answer { reasoning, .. }) if !reasoning.is_empty() => {
+            (Status::Empty, "the reply has only reasoning".to_owned())
         }
         Outcome::Answered(_) => (Status::Empty, "the answer has no text".to_owned()),
         Outcome::Filtered { .. } => (Status::Refused, "a content filter stopped the answer".to_owned()),
@@ -117,12 +144,18 @@ fn grade_turns(
     for (turn, settled) in history.turns.iter().enumerate() {
         let Some(answer) = settled.outcome.gradable(sheet.case) else { break };
         let (question, checks) = (&sheet.case.turns[turn], &rubric.turns[turn]);
-        let (reading, Review { mut findings, citations_read, marks }) =
+        let (reading, Review { mut findings, mut checks, citations_read, marks }) =
             grade(Submission { question, checks, test_type: &rubric.test_type, answer });
+        let is_last = turn + 1 == sheet.case.turns.len();
+        findings.extend(sheet.sources.filter(|_| is_last).into_iter().flat_map(|sources| unchecked(rubric, sources)));
 
         let binds = |ruling: &&Ruling| ruling.turn as usize == turn && ruling.answer_sha256 == settled.sha256;
         apply_rulings(&mut findings, &sheet.rulings.iter().copied().filter(binds).collect::<Vec<_>>());
-        findings.iter_mut().for_each(|finding| finding.turn = (sheet.case.turns.len() > 1).then_some(turn as u32 + 1));
+        let number = (sheet.case.turns.len() > 1).then_some(turn as u32 + 1);
+        findings.iter_mut().for_each(|finding| finding.turn = number);
+        checks.iter_mut().for_each(|check| check.turn = number);
+        entry.checks.reserve_exact(checks.len());
+        entry.checks.extend(checks);
         // A report holds every entry at once, so spare capacity adds up.
         entry.findings.reserve_exact(findings.len());
         entry.findings.extend(findings);
@@ -145,10 +178,10 @@ fn grade_turns(
 
 fn add_answers(entry: &mut CaseReport, case: &Case, history: SeatHistory) {
     for (question, settled) in case.turns.iter().zip(history.turns) {
-        (entry.response, entry.tool_calls) = match settled.outcome {
-            Outcome::Answered(answer) => (Some(answer.text), answer.tool_calls),
-            Outcome::Filtered { text } => (Some(text), Vec::new()),
-            _ => (None, Vec::new()),
+        (entry.response, entry.tool_calls, entry.reasoning) = match settled.outcome {
+            Outcome::Answered(answer) => (Some(answer.text), answer.tool_calls, answer.reasoning),
+            Outcome::Filtered { text } => (Some(text), Vec::new(), String::new()),
+            _ => Default::default(),
         };
         entry.answer_hashes.push(settled.sha256);
         if case.turns.len() > 1 {
@@ -177,7 +210,14 @@ mod tests {
             turns: vec![Settled::new(asking, Reply::anonymous(Outcome::text("Because.")))],
             costs: vec![],
         };
-        let sheet = Sheet { case: &case, rubric: Some(&rubric), sample: None, rulings: &[], max_output_tokens: None };
+        let sheet = Sheet {
+            case: &case,
+            rubric: Some(&rubric),
+            sources: None,
+            sample: None,
+            rulings: &[],
+            max_output_tokens: None,
+        };
 
         let entry = entry(&sheet, history, |_| panic!("rule {} broke", 7));
 

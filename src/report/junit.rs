@@ -5,7 +5,7 @@ use std::time::Duration;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::overview::reasons;
-use super::{CaseReport, Report, Status};
+use super::{CaseReport, Report, Status, conclusion};
 use crate::grade::Verdict;
 use crate::wording::{excerpt, inert};
 
@@ -14,14 +14,31 @@ fn legal(text: &str) -> String {
     inert(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }
 
+/// CI servers refuse large files, so a case's text is cut here.
+const BODY: usize = 8 * 1024;
+
+fn body(text: &str) -> String {
+    match text.split_at(text.floor_char_boundary(BODY)) {
+        (whole, "") => legal(whole),
+        (head, rest) => format!("{}\n[{} more bytes are in the JSON and HTML reports]", legal(head), rest.len()),
+    }
+}
+
 pub fn junit(report: &Report) -> String {
-    let mut xml = quick_junit::Report::new("viva");
+    let (mut xml, headline) = (quick_junit::Report::new("viva"), legal(&conclusion(report)));
+    let elapsed = Duration::try_from_secs_f64(report.run().map_or(0.0, |run| run.elapsed_s)).unwrap_or_default();
+    let cases = report.cases().count();
+    xml.set_time(elapsed);
     for suite in &report.suites {
         let mut tests = TestSuite::new(legal(&suite.master));
         tests.add_properties([
             ("instrument", legal(&suite.run.instrument).as_str()),
             ("viva_version", &suite.run.viva_version),
+            ("headline", &headline),
+            ("pass_bounds", &suite.outlook.pass_bounds.join("–")),
         ]);
+        // Suites are asked side by side, so each has its share of the run's time.
+        tests.set_time(elapsed.mul_f64(suite.results.len() as f64 / cases as f64));
         tests.add_test_cases(suite.results.iter().map(test_case));
         xml.add_test_suite(tests);
     }
@@ -36,9 +53,11 @@ fn test_case(case: &CaseReport) -> TestCase {
         Verdict::Undecided | Verdict::Unmeasured => TestCaseStatus::skipped(),
     };
     let reasons = reasons(case);
-    status.set_message(legal(&excerpt(&reasons.join("; "), 500))).set_description(legal(&reasons.join("\n")));
+    status.set_message(legal(&excerpt(&reasons.join("; "), 500))).set_description(body(&reasons.join("\n")));
     if case.verdict == Verdict::Unmeasured {
         status.set_type(case.status.to_string());
+    } else if case.fails_on_wording_alone() {
+        status.set_type("wording");
     }
     let mut test = TestCase::new(legal(&format!("{} {}", case.label(), excerpt(&case.question, 80))), status);
     test.set_classname(legal(case.suite()));
@@ -48,7 +67,7 @@ fn test_case(case: &CaseReport) -> TestCase {
     if case.verdict != Verdict::Pass {
         let exchanges =
             case.exchanges().into_iter().map(|said| format!("Q: {}\nA: {}\n", said.question, said.whole_answer()));
-        test.set_system_out(legal(&exchanges.collect::<String>()));
+        test.set_system_out(body(&exchanges.collect::<String>()));
     }
     test
 }

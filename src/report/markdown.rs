@@ -1,9 +1,10 @@
 //! The report as Markdown that fits a pull-request comment or a CI job summary.
 
-use super::overview::{facts, headline, rate, reasons, tables};
+use super::headline::{headline, narrow_with};
+use super::overview::{facts, reasons, tables};
 use super::{CaseReport, Report, Status};
 use crate::grade::Verdict;
-use crate::wording::{count, excerpt, inert};
+use crate::wording::{count, excerpt, inert, inert_line};
 
 /// GitHub takes comments of 65,536 characters. Rows stop here, which leaves room for what follows them.
 const ROOM: usize = 56_000;
@@ -64,16 +65,26 @@ pub fn markdown(report: &Report) -> String {
     let mut document = Document::default();
     document.paragraph("## viva");
     document.paragraph(&format!("**{}.**", headline(report)));
+    // Indented, it is code whatever the folder's name holds.
+    document.paragraph(
+        &narrow_with(report).map(|command| format!("To narrow it:\n\n    {}", inert_line(command))).unwrap_or_default(),
+    );
     let facts: Vec<String> =
         facts(report).into_iter().take(20).map(|(label, fact)| format!("- {label}: {}", escaped(&fact, 400))).collect();
     document.paragraph(&facts.join("\n"));
     for (title, rows) in tables(report) {
         let cells = rows.into_iter().map(|(name, counts)| {
-            let numbers =
-                [counts.pass, counts.fail, counts.undecided, counts.unmeasured].map(|number| number.to_string());
-            [escaped(name, 80)].into_iter().chain(numbers).chain([rate(counts)]).collect()
+            let numbers = [
+                counts.passed,
+                counts.failed_for_certain,
+                counts.missing_wording,
+                counts.awaiting_ruling,
+                counts.unmeasured,
+            ]
+            .map(|number| number.to_string());
+            [escaped(name, 80)].into_iter().chain(numbers).chain([counts.rate()]).collect()
         });
-        document.table(&[title, "Pass", "Fail", "Awaiting ruling", "Unmeasured", "Pass rate"], cells);
+        document.table(&[title, "Pass", "Fail", "Wording", "Awaiting ruling", "Unmeasured", "Pass rate"], cells);
     }
     for (verdict, title) in
         [(Verdict::Fail, "Failed"), (Verdict::Undecided, "Awaiting a ruling"), (Verdict::Unmeasured, "Unmeasured")]

@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 
 use super::summary::{Audit, Boundary, Cache, Mentions, Outlook, Repeats, Usage};
 use crate::exam::{Channel, Seat, ToolCall};
-use crate::grade::{Finding, Literal, Mark, Verdict};
+use crate::grade::{CheckRun, Finding, Literal, Mark, Verdict};
 use crate::input::{Flaw, InputError};
 use crate::json::is_default;
 use crate::protocol::Verdicts;
@@ -47,7 +47,7 @@ impl Report {
     pub(crate) fn read(path: &Path) -> Result<Self, InputError> {
         let text = crate::input::read_text(path, crate::limits::TRANSCRIPT)?.text;
         let fix = "give a report from `viva report --format json`; `viva run --replay` makes one from another tool's";
-        serde_json::from_str(&text).map_err(|error| Flaw::json(&error, fix).in_file(path))
+        crate::json::parse_stored(text.as_bytes()).map_err(|error| Flaw::json(&error, fix).in_file(path))
     }
 
     /// What is the same for all suites. A shard without cases has none.
@@ -132,6 +132,15 @@ pub struct RunInfo {
     pub sealed: bool,
     pub usage: Option<Usage>,
     pub warnings: Vec<String>,
+    /// The whole run's result in one sentence.
+    #[serde(default)]
+    pub headline: String,
+    /// The command that does most to narrow `pass_bounds`, if any can.
+    #[serde(default)]
+    pub narrow_with: Option<String>,
+    /// A bot answered while the key lay unsealed in the run folder.
+    #[serde(default)]
+    pub key_readable: bool,
 }
 
 /// One sample of one case.
@@ -170,6 +179,15 @@ pub struct CaseReport {
     pub verdict: Verdict,
     /// All that the checks raised.
     pub findings: Vec<Finding>,
+    /// The checks that ran on its answers.
+    #[serde(default)]
+    pub(crate) checks: Vec<CheckRun>,
+    /// What the model thought before its answer. It is not graded.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) reasoning: String,
+    /// It was cut off, and reasoning had taken most of the budget.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) cut_off_by_reasoning: bool,
     /// Those of `unparsed_citations` that the second look read as declared works.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) citations_read: Vec<String>,
@@ -235,7 +253,11 @@ impl Said<'_> {
 
 impl CaseReport {
     pub(crate) fn has_graded_answer(&self) -> bool {
-        !self.marks.is_empty()
+        self.graded_answers() > 0
+    }
+
+    pub(crate) fn graded_answers(&self) -> usize {
+        self.marks.len()
     }
 
     pub(crate) fn seat(&self) -> Seat {
@@ -299,6 +321,8 @@ pub enum Status {
     Unanswered,
     /// There is an answer, and the key is sealed.
     Sealed,
+    /// The case cannot be asked, as when one of its files is not text.
+    Skipped,
 }
 
 impl fmt::Display for Status {

@@ -1,57 +1,20 @@
 //! The sentences and tables that every form of report for people shares.
 
-use super::summary::{Audit, Outlook, Repeats, grouped, verdicts};
+use super::headline::Tally;
+use super::summary::{Audit, Outlook, Repeats, grouped};
 use super::{CaseReport, Report, Status};
+use crate::exam::FindingKind;
 use crate::grade::{State, Verdict};
-use crate::protocol::Verdicts;
-use crate::wording::count;
-
-/// A list of names is cut after this many.
-const NAMED: usize = 30;
-
-/// A whole percentage that never rounds a near miss to all or nothing.
-fn rounded(part: usize, whole: usize) -> usize {
-    let nearest = (part as f64 / whole as f64 * 100.0).round_ties_even() as usize;
-    nearest.clamp(usize::from(part > 0), 100 - usize::from(part < whole))
-}
-
-/// The pass rate, from every undecided case failing to every one passing.
-pub fn rate(counts: Verdicts) -> String {
-    match counts {
-        _ if counts.unmeasured == counts.total() => "not measured".to_owned(),
-        Verdicts { pass, undecided: 0, .. } => format!("{}%", rounded(pass, counts.total())),
-        Verdicts { pass, undecided, .. } => {
-            format!("{}–{}%", rounded(pass, counts.total()), rounded(pass + undecided, counts.total()))
-        }
-    }
-}
-
-/// A rate, with the counts that must always stand beside it.
-pub fn standing(counts: Verdicts) -> String {
-    let Verdicts { pass, fail, undecided, unmeasured } = counts;
-    format!(
-        "{pass} of {} passed ({}); {fail} failed, {undecided} awaiting a ruling, {unmeasured} unmeasured",
-        counts.total(),
-        rate(counts)
-    )
-}
-
-/// The run's result in one sentence.
-pub fn headline(report: &Report) -> String {
-    if !report.is_sealed() {
-        return standing(report.verdicts());
-    }
-    let answered = report.cases().filter(|case| case.status == Status::Sealed).count();
-    format!(
-        "{answered} of {} answered. The exam is sealed: its owner grades it with `viva report` and the passphrase",
-        report.cases().count()
-    )
-}
+use crate::wording::{count, listed};
 
 /// Verdicts by suite, and by test type. A table with one row would only repeat the headline.
-pub fn tables(report: &Report) -> Vec<(&'static str, Vec<(&str, Verdicts)>)> {
-    let by =
-        |key| grouped(report.cases(), key).into_iter().map(|(name, cases)| (name, verdicts(cases))).collect::<Vec<_>>();
+pub fn tables(report: &Report) -> Vec<(&'static str, Vec<(&str, Tally)>)> {
+    let by = |key| {
+        grouped(report.cases(), key)
+            .into_iter()
+            .map(|(name, cases)| (name, Tally::of(cases.into_iter())))
+            .collect::<Vec<_>>()
+    };
     let mut tables = vec![("Suite", by(CaseReport::suite)), ("Test type", by(|case| &case.test_type))];
     tables.retain(|(_, rows)| rows.len() > 1 && !report.is_sealed());
     tables
@@ -74,11 +37,6 @@ pub fn reasons(case: &CaseReport) -> Vec<String> {
     reasons
 }
 
-fn listed(names: impl ExactSizeIterator<Item = String>) -> String {
-    let more = Some(names.len().saturating_sub(NAMED)).filter(|&more| more > 0).map(|more| format!("and {more} more"));
-    names.take(NAMED).chain(more).collect::<Vec<_>>().join(", ")
-}
-
 /// What else a reader needs in order to weigh the result, as labelled lines.
 pub fn facts(report: &Report) -> Vec<(&'static str, String)> {
     let Some(run) = report.run() else { return Vec::new() };
@@ -91,6 +49,31 @@ pub fn facts(report: &Report) -> Vec<(&'static str, String)> {
             format!(
                 "the only fault in {} of {failures} is a missing term; a ruling can clear a paraphrase",
                 outlook.wording_failures
+            ),
+        ));
+    }
+    let is_unchecked = |case: &&CaseReport| {
+        case.findings.iter().any(|finding| finding.kind == FindingKind::Unchecked && finding.state == State::Open)
+    };
+    if let unchecked @ 1.. = report.cases().filter(is_unchecked).count() {
+        facts.push((
+            "Unchecked",
+            format!(
+                "in {}, nothing is checked or not all that is expected; `viva lint` gives the lines",
+                count(unchecked, "case")
+            ),
+        ));
+    }
+    let cut_off = report.cases().filter(|case| case.cut_off_by_reasoning);
+    if let Some(case) = cut_off.clone().next() {
+        let advice =
+            case.max_output_tokens.map(|tokens| format!("; start a run with --max-output-tokens well above {tokens}"));
+        facts.push((
+            "Budget",
+            format!(
+                "reasoning used up the output budget in {}{}",
+                count(cut_off.count(), "case"),
+                advice.unwrap_or_default()
             ),
         ));
     }
@@ -130,6 +113,8 @@ pub fn facts(report: &Report) -> Vec<(&'static str, String)> {
         "Instrument",
         format!("{}{via}{shard}; {:.1} s; graded by viva {}", run.instrument, run.elapsed_s, run.viva_version),
     ));
+    let exposed = "not sealed, so the bot could have read key.json in the run folder; `viva seal` hides it";
+    facts.extend(run.key_readable.then(|| ("Answer key", exposed.to_owned())));
     facts.extend(run.without_skill.then(|| ("Prompt", "none: this run is without the skill".to_owned())));
     facts.extend(run.warnings.iter().map(|warning| ("Warning", warning.clone())));
     facts

@@ -155,6 +155,12 @@ impl Mentions {
 pub struct Outlook {
     /// The share of all cases that pass if every undecided one fails, and if every one passes.
     pub pass_range: [String; 2],
+    /// The same, where the top also counts the cases that miss only wording, and the unmeasured ones.
+    #[serde(default)]
+    pub pass_bounds: [String; 2],
+    /// Failures that do not rest on wording alone.
+    #[serde(default)]
+    pub certain_failures: usize,
     /// Failures that rest only on required terms which nobody has ruled on.
     pub wording_failures: usize,
     /// Cases that pass only because of a judge's rulings.
@@ -163,17 +169,20 @@ pub struct Outlook {
 
 impl Outlook {
     pub fn of<'a>(cases: impl Iterator<Item = &'a CaseReport> + Clone) -> Self {
-        let counts = verdicts(cases.clone());
+        let tally = super::headline::Tally::of(cases.clone());
+        let from_passed_to = |most| [tally.passed, most].map(|passing| share(passing, tally.total()));
         Self {
-            pass_range: [counts.pass, counts.pass + counts.undecided].map(|passing| share(passing, counts.total())),
-            wording_failures: cases.clone().filter(|case| case.fails_on_wording_alone()).count(),
+            pass_range: from_passed_to(tally.passed + tally.awaiting_ruling),
+            pass_bounds: from_passed_to(tally.may_pass()),
+            certain_failures: tally.failed_for_certain,
+            wording_failures: tally.missing_wording,
             passed_by_judge: cases.filter(|case| case.passes_by_judge()).map(CaseReport::label).collect(),
         }
     }
 }
 
 impl CaseReport {
-    fn fails_on_wording_alone(&self) -> bool {
+    pub(super) fn fails_on_wording_alone(&self) -> bool {
         let mut failed = self.findings.iter().filter(|finding| finding.state == State::Failed);
         self.verdict == Verdict::Fail && failed.all(|finding| finding.rests_on_wording())
     }

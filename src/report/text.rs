@@ -2,11 +2,11 @@
 
 use console::{Alignment, Style, measure_text_width, pad_str};
 
-use super::overview::{facts, headline, rate, reasons, tables};
+use super::headline::{Tally, headline, narrow_with};
+use super::overview::{facts, reasons, tables};
 use super::summary::grouped;
 use super::{CaseReport, Report, Status};
 use crate::grade::{State, Verdict};
-use crate::protocol::Verdicts;
 use crate::wording::{count, excerpt, inert};
 
 /// In a run this small, the passes are listed too.
@@ -27,7 +27,10 @@ pub fn text(report: &Report, colour: bool) -> String {
         format!("{} {}", plain.clone().dim().apply_to(format!("{label}:")), shown(&fact, 2000))
     };
     parts.push(facts(report).into_iter().map(fact).collect());
-    parts.push(vec![plain.bold().apply_to(format!("{}.", headline(report))).to_string()]);
+    let command = narrow_with(report).map(|command| format!("To narrow it: {}", crate::wording::inert_line(command)));
+    parts.push(
+        [plain.bold().apply_to(format!("{}.", headline(report))).to_string()].into_iter().chain(command).collect(),
+    );
     parts.retain(|lines| !lines.is_empty());
     parts.iter().map(|lines| lines.join("\n") + "\n").collect::<Vec<_>>().join("\n")
 }
@@ -78,17 +81,17 @@ fn cases(report: &Report, plain: &Style) -> Vec<String> {
     lines
 }
 
-fn table(title: &str, rows: &[(&str, Verdicts)], plain: &Style) -> Vec<String> {
+fn table(title: &str, rows: &[(&str, Tally)], plain: &Style) -> Vec<String> {
     let names: Vec<String> = rows.iter().map(|(name, _)| shown(name, 60)).collect();
     let width = names.iter().map(|name| measure_text_width(name)).chain([title.len()]).max().unwrap_or(0);
     let padded = |name| pad_str(name, width, Alignment::Left, None);
-    let header = format!("{}   pass   fail  awaiting ruling  unmeasured  pass rate", padded(title));
-    let row = |(name, (_, counts)): (&String, &(&str, Verdicts))| {
-        let Verdicts { pass, fail, undecided, unmeasured } = *counts;
+    let header = format!("{}   pass   fail  wording  awaiting ruling  unmeasured  pass rate", padded(title));
+    let row = |(name, (_, tally)): (&String, &(&str, Tally))| {
+        let Tally { passed, failed_for_certain, missing_wording, awaiting_ruling, unmeasured } = *tally;
         format!(
-            "{} {pass:>6} {fail:>6} {undecided:>16} {unmeasured:>11}  {}",
+            "{} {passed:>6} {failed_for_certain:>6} {missing_wording:>8} {awaiting_ruling:>16} {unmeasured:>11}  {}",
             pad_str(name, width, Alignment::Left, None),
-            rate(*counts)
+            tally.rate()
         )
     };
     std::iter::once(plain.clone().dim().apply_to(header).to_string()).chain(names.iter().zip(rows).map(row)).collect()

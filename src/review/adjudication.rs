@@ -15,6 +15,7 @@ struct Adjudication {
 #[derive(Deserialize)]
 struct Adjudicated {
     master: String,
+    #[serde(default, deserialize_with = "crate::json::whole_number")]
     index: Option<usize>,
     question: Option<String>,
     mention_verdicts: Option<Vec<Item>>,

@@ -1,7 +1,7 @@
 //! How a judge's rulings compare with rulings that are known to be right.
 
 use super::{Matter, matters};
-use crate::exam::Authority;
+use crate::exam::{Authority, FindingKind};
 use crate::grade::{State, Verdict};
 use crate::report::Report;
 use crate::wording::{count, excerpt};
@@ -47,11 +47,13 @@ impl Tally {
 }
 
 /// Compares one run under the known rulings with the same run under the judge's.
-pub fn agreement(known: &Report, judged: &Report) -> Vec<String> {
+pub fn agreement<'a>(known: &'a Report, judged: &'a Report) -> Vec<String> {
     let is_known = |matter: &Matter<'_>| matter.finding.authority() == Some(Authority::Person);
     let mut findings = Tally::default();
-    for (truth, guess) in matters(known)
-        .zip(matters(judged))
+    // A person's own findings are in one report alone.
+    let raised = |report| matters(report).filter(|matter| matter.finding.kind != FindingKind::Ruled);
+    for (truth, guess) in raised(known)
+        .zip(raised(judged))
         .filter(|(truth, guess)| is_known(truth) && super::judge::is_for_a_judge(*guess))
     {
         let name = format!("{} {} \"{}\"", truth.case.label(), truth.finding.kind, excerpt(&truth.finding.term, 80));

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use super::file::{Proposal, Proposed};
 use super::matter::Matter;
-use crate::exam::{Authority, FindingKind, Ruling};
-use crate::grade::State;
+use crate::exam::{Authority, Decision, FindingKind, Ruling};
+use crate::grade::Finding;
 use crate::input::Flaw;
 use crate::report::{CaseReport, Report};
 use crate::suite::{CaseFinder, Paper};
@@ -50,26 +50,33 @@ pub fn bind(proposals: &[Proposal], report: &Report, paper: &Paper, default_auth
         let is_meant = |matter: &Matter<'_>| {
             let finding = matter.finding;
             let is_it = match &proposal.finding {
-                // Adjudication files list `must_convey` among the mentions.
-                Some((kind, term)) => {
-                    finding.term == *term
-                        && (finding.kind == *kind
-                            || (*kind, finding.kind) == (FindingKind::Mention, FindingKind::Convey))
-                }
+                Some((kind, term)) => is_named(finding, *kind, term),
                 None => {
                     let is_anothers = finding
                         .settled_by
                         .as_ref()
                         .is_some_and(|settled| settled.authority == Authority::Person && settled.by != author.name);
-                    finding.raised_as == Some(State::Open)
+                    // One violation is not every open finding's.
+                    let is_quoted = finding.kind == FindingKind::Forbidden && proposal.quote.contains(&finding.term);
+                    was_seen_by_adjudicators(*matter)
+                        && (proposal.verdict.is_favourable() || is_quoted)
                         && !is_anothers
                         && !named.contains(&(&matter.case.case_id, finding.kind, &finding.term))
                 }
             };
             is_it && proposal.turn.is_none_or(|turn| turn as usize == matter.turn() + 1)
         };
-        let meant = one_answer(proposal, cases.iter().flat_map(|case| Matter::all_of(case)).filter(is_meant).collect())
-            .map_err(on_line)?;
+        let flagged: Vec<Matter<'_>> = cases.iter().flat_map(|case| Matter::all_of(case)).filter(is_meant).collect();
+        if !flagged.iter().any(|matter| matter.said().holds(proposal.quote.trim()))
+            && author.authority == Authority::Person
+        {
+            let own = unflagged(proposal, &cases, &author).map_err(on_line)?;
+            if !own.is_empty() {
+                bound.rulings.extend(own);
+                continue;
+            }
+        }
+        let meant = one_answer(proposal, flagged).map_err(on_line)?;
         if let Some(why) = obstacle(&cases, &meant, &author) {
             let line = proposal.line.map(|line| format!("line {line}: ")).unwrap_or_default();
             bound.skipped.push(format!("{line}{}: {why}", describe(proposal)));
@@ -90,6 +97,64 @@ pub fn bind(proposals: &[Proposal], report: &Report, paper: &Paper, default_auth
         }
     }
     Ok(bound)
+}
+
+fn is_named(finding: &Finding, kind: FindingKind, term: &str) -> bool {
+    // Adjudication files list `must_convey` among the mentions, and say `one of:` before alternatives.
+    let is_its_kind = [kind, FindingKind::Ruled].contains(&finding.kind)
+        || (kind, finding.kind) == (FindingKind::Mention, FindingKind::Convey);
+    is_its_kind && (finding.term == term || term.strip_prefix("one of: ") == Some(&finding.term))
+}
+
+/// Whether the original grader sends this to review. Its adjudicators never saw what only viva finds.
+fn was_seen_by_adjudicators(Matter { case, finding }: Matter<'_>) -> bool {
+    case.literal.as_ref().is_some_and(|literal| match finding.kind {
+        FindingKind::Forbidden => literal.forbidden_context.contains_key(&finding.term),
+        FindingKind::Convey => true,
+        FindingKind::Audit => literal.audit_unavailable,
+        _ => false,
+    })
+}
+
+/// A person's ruling against an answer that no check flagged for it: a violation, or a requirement
+/// that is met only by its letter.
+fn unflagged(proposal: &Proposal, cases: &[&CaseReport], author: &Author) -> Result<Vec<Ruling>, Flaw> {
+    let term = proposal.finding.as_ref().map_or("the review verdict", |(_, term)| term.trim_start_matches("one of: "));
+    let mut rulings = Vec::new();
+    for case in cases {
+        for (turn, said) in case.exchanges().into_iter().enumerate().take(case.graded_answers()) {
+            let is_here = |number: Option<u32>| number.is_none_or(|number| number as usize == turn + 1);
+            let is_required = || case.checks.iter().any(|check| check.term == term && is_here(check.turn));
+            let is_against =
+                proposal.verdict == Proposed::Violation || (proposal.verdict == Proposed::Unmet && is_required());
+            if is_against && is_here(proposal.turn) && said.holds(proposal.quote.trim()) {
+                rulings.push(Ruling {
+                    seat: case.seat(),
+                    turn: turn as u32,
+                    answer_sha256: case.answer_hashes[turn].clone(),
+                    kind: FindingKind::Ruled,
+                    term: term.to_owned(),
+                    decision: Some(Decision::Violation),
+                    quote: proposal.quote.clone(),
+                    authority: author.authority,
+                    by: author.name.clone(),
+                    note: proposal.note.clone(),
+                });
+            }
+        }
+    }
+    if rulings.iter().all(|ruling| ruling.answer_sha256 == rulings[0].answer_sha256) {
+        Ok(rulings)
+    } else {
+        Err(ambiguous(proposal))
+    }
+}
+
+fn ambiguous(proposal: &Proposal) -> Flaw {
+    Flaw::new(
+        format!("{}: the ruling fits several different answers", describe(proposal)),
+        "add its `sample` or `turn`",
+    )
 }
 
 fn describe(proposal: &Proposal) -> String {
@@ -134,10 +199,7 @@ fn one_answer<'a>(proposal: &Proposal, mut matters: Vec<Matter<'a>>) -> Result<V
         }
     }
     if matters.iter().any(|matter| matter.answer_sha256() != matters[0].answer_sha256()) {
-        return Err(Flaw::new(
-            format!("{}: the ruling fits several different answers", describe(proposal)),
-            "add its `sample` or `turn`",
-        ));
+        return Err(ambiguous(proposal));
     }
     Ok(matters)
 }
@@ -149,6 +211,9 @@ fn obstacle(cases: &[&CaseReport], meant: &[Matter<'_>], author: &Author) -> Opt
         None => Some("that was not flagged"),
         Some(matter) if matter.finding.kind == FindingKind::Fabricated && author.authority == Authority::Model => {
             Some("a model cannot rule on a fabricated citation")
+        }
+        Some(matter) if matter.finding.kind.needs_a_person() && author.authority == Authority::Model => {
+            Some("only a person can rule on that")
         }
         Some(_) => None,
     }

@@ -5,6 +5,7 @@ use serde::Deserialize;
 use crate::exam::{Authority, Decision, FindingKind};
 use crate::input::{Flaw, numbered_lines};
 use crate::suite::CaseHint;
+use crate::wording::excerpt;
 
 /// A ruling as it was written, before it is held against the run.
 #[derive(Debug, Clone)]
@@ -14,7 +15,7 @@ pub struct Proposal {
     pub sample: Option<u32>,
     /// From 1.
     pub turn: Option<u32>,
-    /// `None`: all of the case's open findings that no other proposal names.
+    /// `None`: an adjudication's verdict on the whole answer.
     pub finding: Option<(FindingKind, String)>,
     pub verdict: Proposed,
     pub quote: String,
@@ -44,14 +45,16 @@ impl Proposed {
 #[serde(expecting = "a JSON object")]
 struct Line {
     case_id: String,
-    kind: FindingKind,
-    term: String,
+    kind: Option<FindingKind>,
+    term: Option<String>,
     ruling: Proposed,
     quote: Option<String>,
     by: Option<String>,
     authority: Option<Authority>,
     note: Option<String>,
+    #[serde(default, deserialize_with = "crate::json::whole_number")]
     sample: Option<u32>,
+    #[serde(default, deserialize_with = "crate::json::whole_number")]
     turn: Option<u32>,
 }
 
@@ -85,6 +88,14 @@ pub fn parse(text: &str) -> Result<Vec<Proposal>, Flaw> {
 
 fn proposal(line: Line, number: Option<usize>) -> Result<Proposal, Flaw> {
     let Line { case_id, kind, term, ruling, quote, by, authority, note, sample, turn } = line;
+    let (kind, term) = match (kind, term.filter(|term| !term.trim().is_empty())) {
+        (Some(kind), Some(term)) => (kind, term),
+        // What no check flagged has no name of its own.
+        (_, term) if ruling == Proposed::Violation => {
+            (FindingKind::Ruled, term.unwrap_or_else(|| excerpt(quote.as_deref().unwrap_or_default(), 80)))
+        }
+        _ => return Err(Flaw::new("the ruling does not give its finding's `kind` and `term`", FORM)),
+    };
     // "Met" could mean that the term is there, or that the rule was kept.
     if !kind.is_requirement() && matches!(ruling, Proposed::Met | Proposed::Unmet) {
         let problem =

@@ -99,7 +99,10 @@ impl Cipher {
         if std::io::copy(&mut unpacked(), &mut std::io::sink()).map_err(malformed)? > MOST_UNPACKED as u64 {
             return Err(SealError::Oversized);
         }
-        serde_json::from_reader(std::io::BufReader::new(unpacked())).map_err(malformed)
+        let mut json = Vec::new();
+        unpacked().read_to_end(&mut json).map_err(malformed)?;
+        crate::json::parse_stored(&json)
+            .map_err(|error| crate::json::unknown_name(&error).map_or_else(|| malformed(error), SealError::Unknown))
     }
 }
 

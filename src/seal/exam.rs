@@ -12,7 +12,8 @@ use crate::input::{Flaw, InputError};
 use crate::secret::Secret;
 use crate::suite::{Key, Paper};
 
-const VERSION: u32 = 1;
+/// Format 2 only adds to the paper and the key. Format 1's readers would pass over what it adds.
+const VERSION: u32 = 2;
 
 /// The file's first key, by which it is known whatever its name.
 const MARK: &str = "viva_sealed_exam";
@@ -42,7 +43,7 @@ pub struct Lockbox {
 
 /// The paper is the cipher's associated data, so the key opens only beside the very same paper.
 fn context(paper: &Paper) -> String {
-    format!("viva sealed exam {VERSION} {}", digest::of_json(paper))
+    format!("viva sealed exam 1 {}", digest::of_json(paper))
 }
 
 impl Lockbox {
@@ -86,14 +87,14 @@ pub fn parse(text: &str) -> Result<(Paper, Lockbox), Flaw> {
     const FIX: &str = "use the file as `viva seal` wrote it, or seal the suites again";
     let Versioned { viva_sealed_exam: version } =
         serde_json::from_str(text).map_err(|error| Flaw::json(&error, FIX))?;
-    if version != VERSION {
+    if !(1..=VERSION).contains(&version) {
         return Err(Flaw::new(
-            format!("is a sealed exam of format {version}, and this viva reads format {VERSION}"),
+            format!("is a sealed exam of format {version}, and this viva reads formats up to {VERSION}"),
             "upgrade viva",
         ));
     }
     let SealedExam { mut paper, lockbox, checksum, .. } =
-        serde_json::from_str(text).map_err(|error| Flaw::json(&error, FIX))?;
+        crate::json::parse_stored(text.as_bytes()).map_err(|error| Flaw::json(&error, FIX))?;
     lockbox.derivation.check().map_err(|error| Flaw::new(error.to_string(), FIX))?;
     // A tool that rewrites JSON may spell the same text with other escapes.
     paper.prompts = paper.prompts.iter().map(|prompt| crate::suite::SystemPrompt::new(&prompt.text())).collect();

@@ -20,6 +20,8 @@ pub enum SealError {
     Oversized,
     #[error("the sealed data cannot be read: {0}")]
     Malformed(String),
+    #[error("the sealed key holds `{0}`, which needs a later version than viva {version}", version = env!("CARGO_PKG_VERSION"))]
+    Unknown(String),
     #[error("the system gave no random bytes: {0}")]
     NoRandomness(getrandom::Error),
 }
@@ -29,6 +31,7 @@ impl SealError {
         match self {
             Self::Rejected => "check the passphrase, and use the file as `viva seal` wrote it",
             Self::NoRandomness(_) => "try again",
+            Self::Unknown(_) => "upgrade viva",
             _ => "seal the suites again with `viva seal`",
         }
     }

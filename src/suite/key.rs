@@ -1,4 +1,6 @@
 //! The hidden half of an exam: all that is checked.
+//!
+//! Unknown fields are refused, since a check that a later release stored must not be passed over.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -10,6 +12,7 @@ use crate::json::is_default;
 
 /// The answer key. Its lists run parallel to those of the [`Paper`].
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Key {
     pub suites: Vec<Sources>,
     pub rubrics: Vec<Rubric>,
@@ -33,7 +36,7 @@ impl Case {
 
 /// What a suite's answers may cite and recommend.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct Sources {
     /// The suite's own declared works or, for a meta-skill, those of each sibling.
     pub shelves: Vec<Shelf>,
@@ -47,6 +50,7 @@ pub struct Sources {
 
 /// How one case is graded and filed.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Rubric {
     pub difficulty: String,
     pub test_type: String,
@@ -61,7 +65,7 @@ pub struct Rubric {
 
 /// The checks on one answer. `docs/fixtures.md` describes each.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct Checks {
     #[serde(skip_serializing_if = "is_default")]
     pub must_cite: Vec<Term>,
@@ -98,7 +102,7 @@ impl Term {
 
 /// How terms are sought.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct Matching {
     pub whole_word: bool,
     pub ignore_case: bool,
@@ -106,7 +110,7 @@ pub struct Matching {
 
 /// Checks on the answer as a string.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct Form {
     pub must_match: Vec<String>,
     pub must_not_match: Vec<String>,
@@ -118,7 +122,7 @@ pub struct Form {
 
 /// Checks on the answer's headings, and on the personas that it names.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct Structure {
     pub sections: Vec<String>,
     pub masters: Vec<String>,
@@ -136,6 +140,7 @@ impl Structure {
 
 /// A tool call by name, with the arguments that matter.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct CallPattern {
     pub tool: String,
     #[serde(default)]

@@ -20,7 +20,7 @@ pub use key::{CallPattern, Checks, Form, Key, Matching, Rubric, Sources, Structu
 pub use load::{Loaded, Origin, has_fixtures, load, survey};
 pub use meta::{Shelf, Sibling, Work};
 pub use paper::{Case, Paper, SystemPrompt, Tool, ToolOffer};
-pub use scheme::{Preset, Scheme};
+pub use scheme::{Pattern, Preset, Scheme};
 
 /// Which suites to load, and how.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

@@ -25,6 +25,7 @@ pub struct Suite {
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Case {
     /// `suite/place`, by the fixture's place in its file.
     pub id: String,

@@ -31,12 +31,13 @@ pub struct Replay {
     events: VecDeque<Event>,
     warnings: Vec<String>,
     model: Option<String>,
+    sha256: String,
 }
 
 impl Replay {
     /// Joins every entry to its question, before anything is asked. What is ambiguous is refused.
     pub fn new(transcript: Transcript, ledger: &Ledger) -> Result<Self, InputError> {
-        let Transcript { path, model, named, anonymous } = transcript;
+        let Transcript { path, model, named, anonymous, misplaced, sha256 } = transcript;
         if let Some((earlier, model)) =
             ledger.replayed().zip(model.as_deref()).filter(|(earlier, model)| earlier != model)
         {
@@ -45,7 +46,11 @@ impl Replay {
         }
         let (mut answers, mut warnings) = join::join(named, ledger).map_err(|flaw| flaw.in_file(&path))?;
         warnings.extend(order::pair(anonymous, ledger, &mut answers).map_err(|flaw| flaw.in_file(&path))?);
-        Ok(Self { answers, events: VecDeque::new(), warnings, model })
+        warnings.extend((!misplaced.is_empty()).then(|| {
+            let lines = crate::wording::listed(misplaced.iter().map(ToString::to_string));
+            format!("a reply's tag must begin its line, so these lines of the transcript were ignored: {lines}")
+        }));
+        Ok(Self { answers, events: VecDeque::new(), warnings, model, sha256 })
     }
 
     /// Records of what the transcript holds that matched no case.
@@ -56,7 +61,7 @@ impl Replay {
 
 impl Candidate for Replay {
     fn session(&self) -> Session {
-        Session { replayed: self.model.clone(), ..Session::over(Channel::Replay) }
+        Session { replayed: self.model.clone(), ..Session::over(Channel::Replay).identified_by(&self.sha256) }
     }
 
     fn manner(&self) -> Manner {

@@ -24,7 +24,11 @@ pub fn pair(
     }
     let turns_of = |position| (0..ledger.case(position).turns.len() as u32).map(move |turn| (position, turn));
     let unclaimed = |&(position, turn): &Place| !answers.contains_key(&(ledger.seat(position), turn));
-    let places: Vec<Place> = (0..ledger.total()).flat_map(turns_of).filter(unclaimed).collect();
+    let places: Vec<Place> = (0..ledger.total())
+        .filter(|&position| ledger.case(position).skipped.is_none())
+        .flat_map(turns_of)
+        .filter(unclaimed)
+        .collect();
     let is_open = |&(position, turn): &Place| ledger.is_open(position) && turn >= ledger.asking(position).turn;
     let is_fresh = |place: &Place| is_open(place) && ledger.asking(place.0).attempt == 0;
 

@@ -19,6 +19,10 @@ pub struct Transcript {
     pub(super) named: Vec<Recorded>,
     /// Replies that say nothing of their question, in order.
     pub(super) anonymous: Vec<Outcome>,
+    /// The lines that have a reply's tag in their middle.
+    pub(super) misplaced: Vec<usize>,
+    /// A hash of what it holds.
+    pub(super) sha256: String,
 }
 
 /// One answer, with all that is known of its question.
@@ -43,8 +47,10 @@ pub struct Recorded {
 struct Written {
     #[serde(alias = "suite")]
     master: Option<String>,
+    #[serde(default, deserialize_with = "crate::json::whole_number")]
     index: Option<usize>,
     case_id: Option<String>,
+    #[serde(default, deserialize_with = "crate::json::whole_number")]
     sample: Option<u32>,
     #[serde(alias = "q")]
     question: Option<String>,
@@ -74,7 +80,7 @@ const FORMS: &str = r#"give lines such as {"master": "…", "question": "…", "
 impl Transcript {
     pub fn read(path: &Path) -> Result<Self, InputError> {
         let bytes = input::read_bytes(path, crate::limits::TRANSCRIPT)?;
-        let mut transcript = Self { path: path.to_owned(), ..Self::default() };
+        let mut transcript = Self { path: path.to_owned(), sha256: crate::digest::sha256(&bytes), ..Self::default() };
         transcript.add_file(bytes).map_err(|flaw| flaw.in_file(path))?;
         if transcript.named.is_empty() && transcript.anonymous.is_empty() {
             return Err(Flaw::new("holds no answers", FORMS).in_file(path));
@@ -84,7 +90,7 @@ impl Transcript {
 
     /// The answers of another run.
     pub fn of_run(path: &Path, instrument: &Instrument, ledger: &Ledger, history: History) -> Self {
-        let mut named = Vec::new();
+        let (mut named, sha256) = (Vec::new(), history.answers_sha256());
         for (position, seat) in history.seats.into_iter().enumerate() {
             let case = ledger.case(position);
             let hint = CaseHint {
@@ -100,7 +106,7 @@ impl Transcript {
             }));
         }
         let model = instrument.model().map(|_| instrument.to_string()).or_else(|| ledger.replayed().map(str::to_owned));
-        Self { path: path.to_owned(), model, named, anonymous: Vec::new() }
+        Self { path: path.to_owned(), model, named, sha256, ..Self::default() }
     }
 
     fn add_file(&mut self, bytes: Vec<u8>) -> Result<(), Flaw> {
@@ -116,8 +122,12 @@ impl Transcript {
         let text = input::with_lf(text);
         let first_line = numbered_lines(&text).next().map_or("", |(_, line)| line);
         if first_line.starts_with('[') || first_line == "{" {
-            let list = || serde_json::from_str::<Vec<Written>>(&text);
-            let items = if first_line == "{" { serde_json::from_str(&text).map(|one| vec![one]) } else { list() };
+            let list = || crate::json::parse_stored::<Vec<Written>>(text.as_bytes());
+            let items = if first_line == "{" {
+                crate::json::parse_stored(text.as_bytes()).map(|one| vec![one])
+            } else {
+                list()
+            };
             return self.add_all(items.map_err(|error| Flaw::json(&error, FORMS))?, None);
         }
         numbered_lines(&text).try_for_each(|(line, json)| {
@@ -144,6 +154,9 @@ impl Transcript {
             let hint = CaseHint { case_id: reply.case_id, ..CaseHint::default() };
             self.named.push(Recorded { ask_id, from_pipe: true, ..Recorded::new(Some(line), hint, reply.outcome) });
         }
+        let is_misplaced = |line: &[u8]| parse_line(line).is_none() && crate::protocol::parse_misplaced(line).is_some();
+        let lines = (1..).zip(bytes.split(|&byte| byte == separator)).filter(|(_, line)| found && is_misplaced(line));
+        self.misplaced = lines.map(|(number, _)| number).collect();
         found
     }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::PassphraseArgs;
 use crate::Error;
 use crate::cli::print;
-use crate::exam::{Instrument, Plan, Shard};
+use crate::exam::{Entry, Instrument, Plan, Record, Shard};
 use crate::input::InputError;
 use crate::journal::{Draft, RunFolder, StoredKey};
 use crate::run::{Access, Run};
@@ -105,6 +105,18 @@ pub struct ExamArgs {
 pub struct Prepared {
     pub draft: Draft,
     pub access: Access,
+    /// What every report of the run must say.
+    pub warnings: Vec<String>,
+}
+
+impl Prepared {
+    /// Says what will not be checked, while nothing has been spent on it.
+    fn new(draft: Draft, access: Access, warnings: Vec<String>) -> Self {
+        let covered = |position| draft.plan.covers(position, draft.paper.cases.len());
+        let gaps = access.key().map(|key| crate::lint::unchecked_cases(&draft.paper, key, covered));
+        gaps.iter().flatten().for_each(|gap| print::note(&format!("warning: {gap}")));
+        Self { draft, access, warnings }
+    }
 }
 
 impl ExamArgs {
@@ -112,11 +124,11 @@ impl ExamArgs {
         let Some(sealed) = self.suites.sealed_exam() else { return self.prepare_from(self.suites.load()?) };
         let (paper, lockbox) = crate::seal::read(sealed)?;
         let access = Access::to(StoredKey::Sealed(lockbox.clone()), &paper, || self.passphrase.given())?;
-        self.draft(paper, StoredKey::Sealed(lockbox)).map(|draft| Prepared { draft, access })
+        self.draft(paper, StoredKey::Sealed(lockbox)).map(|draft| Prepared::new(draft, access, Vec::new()))
     }
 
-    pub fn prepare_from(&self, Loaded { paper, key, .. }: Loaded) -> Result<Prepared, Error> {
-        self.draft(paper, StoredKey::Open(key.clone())).map(|draft| Prepared { draft, access: Access::Open(key) })
+    pub fn prepare_from(&self, Loaded { paper, key, warnings, .. }: Loaded) -> Result<Prepared, Error> {
+        self.draft(paper, StoredKey::Open(key.clone())).map(|draft| Prepared::new(draft, Access::Open(key), warnings))
     }
 
     fn draft(&self, paper: suite::Paper, key: StoredKey) -> Result<Draft, Error> {
@@ -129,7 +141,9 @@ impl ExamArgs {
         Ok(Draft { plan, paper: Arc::new(paper), key, selection: self.suites.selection() })
     }
 
-    pub fn create(&self, Prepared { draft, access }: Prepared) -> Result<Run, Error> {
-        Ok(Run { folder: RunFolder::create(self.run_dir.as_deref(), draft)?, access })
+    pub fn create(&self, Prepared { draft, access, warnings }: Prepared) -> Result<Run, Error> {
+        let entries =
+            warnings.into_iter().map(|warning| Entry { at: crate::clock::now(), event: Record::Warned(warning) });
+        Ok(Run { folder: RunFolder::create_with(self.run_dir.as_deref(), draft, entries)?, access })
     }
 }

@@ -121,23 +121,48 @@ pub struct GateArgs {
     /// Under --repeat: the percentage of its samples that even the worst case must pass
     #[arg(long, value_name = "PCT", value_parser = percentage)]
     min_case_pass: Option<f64>,
+    /// No finding may be open
+    #[arg(long)]
+    all_ruled: bool,
+    /// No case may be unmeasured
+    #[arg(long)]
+    all_measured: bool,
+    /// The run must be of all the cases, prompts and sources that these suites now have (repeatable)
+    #[arg(long, value_name = "PATH", value_parser = existing)]
+    current: Vec<PathBuf>,
     /// Exit 0, and not 3, when nothing failed but cases await a ruling
     #[arg(long)]
     allow_undecided: bool,
 }
 
+fn existing(path: &str) -> std::io::Result<PathBuf> {
+    std::fs::metadata(path).map(|_| path.into())
+}
+
 impl GateArgs {
-    pub fn gates(&self) -> Gates {
+    /// The gates, with `--current` not yet held against any run.
+    pub fn on_verdicts(&self) -> Gates {
         Gates {
             min_pass: self.min_pass.clone(),
             min_case_pass: self.min_case_pass,
+            all_ruled: self.all_ruled,
+            all_measured: self.all_measured,
+            outdated: (!self.current.is_empty()).then(Vec::new),
             allow_undecided: self.allow_undecided,
         }
     }
 
+    pub fn gates(&self, runs: &[&Run], system: Option<&Path>) -> Result<Gates, Error> {
+        let outdated = (!self.current.is_empty()).then(|| crate::run::outdated(runs, &self.current, system));
+        Ok(Gates { outdated: outdated.transpose()?, ..self.on_verdicts() })
+    }
+
     pub fn spell(&self, command: Spelled) -> Spelled {
         let command = self.min_pass.iter().fold(command, |command, gate| command.option("min-pass", Some(gate)));
+        let command = self.current.iter().fold(command, |command, path| command.path("current", Some(path)));
         command
+            .flag("all-ruled", self.all_ruled)
+            .flag("all-measured", self.all_measured)
             .option("min-case-pass", self.min_case_pass.map(|percent| format!("{percent}%")))
             .flag("allow-undecided", self.allow_undecided)
     }

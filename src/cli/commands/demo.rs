@@ -41,13 +41,15 @@ pub fn run(Args { run_dir }: Args) -> Result<Exit, Error> {
     let session = SessionArgs::asking(CandidateArgs::for_bot(Spelled::viva("demo-bot").to_string()));
     let (exit, report) = run::begin(&exam, exam.prepare()?, Vec::new(), &session, Output::Silent)?;
     // The slips are the point. Only a bot that never answered is a failure of the demo.
-    let Some(report) = report.filter(|report| report.verdicts().unmeasured == 0) else { return Ok(exit) };
+    let Some(mut report) = report.filter(|report| report.verdicts().unmeasured == 0) else { return Ok(exit) };
+    // The demo gives its own next step, since its run may not be kept.
+    report.suites.iter_mut().for_each(|suite| suite.run.narrow_with = None);
     print::out(&crate::report::text(&report, console::colors_enabled()))?;
     let next = match run_dir {
-        Some(run_dir) => format!("\nRule on the open case with: {}", Spelled::on("review", &run_dir)),
-        None => format!("\nWrite a suite of your own with: {}", Spelled::viva("init my-skill")),
+        Some(run_dir) => format!("Rule on the open case with: {}", Spelled::on("review", &run_dir)),
+        None => format!("Write a suite of your own with: {}", Spelled::viva("init my-skill")),
     };
-    print::lines([next]).map(|()| Exit::Success)
+    print::lines([String::new(), next]).map(|()| Exit::Success)
 }
 
 pub fn bot() -> Result<Exit, Error> {

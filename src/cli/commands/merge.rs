@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use crate::Error;
 use crate::cli::{Exit, print};
 use crate::exam::{Entry, NEVER_POOLED, Plan, Shard};
-use crate::journal::{Draft, Hold, RunFolder};
-use crate::report::headline;
+use crate::journal::{Draft, RunFolder};
+use crate::report::conclusion;
 use crate::run::Run;
 
 #[derive(Debug, clap::Args)]
@@ -42,10 +42,10 @@ pub fn run(args: &Args) -> Result<Exit, Error> {
     }
     let plan = Plan { shard: None, ..first.plan().clone() };
     let draft = Draft { plan, paper: first.paper().clone(), key: first.key()?, selection: first.selection().clone() };
-    let run = Run::open(RunFolder::create(args.run_dir.as_deref(), draft)?, || Ok(None))?;
-    run.folder.hold(Hold::Engine)?.0.append_entries(entries)?;
+    let run = Run::open(RunFolder::create_with(args.run_dir.as_deref(), draft, entries)?, || Ok(None))?;
     let report = run.refresh()?;
-    print::lines([format!("{}.", headline(&report)), format!("The run is in {}", run.folder.path().display())])
+    report.run().iter().flat_map(|run| &run.warnings).for_each(|warning| print::note(&format!("warning: {warning}")));
+    print::lines([conclusion(&report), format!("The run is in {}", run.folder.path().display())])
         .map(|()| Exit::Success)
 }
 

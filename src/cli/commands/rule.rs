@@ -7,10 +7,10 @@ use crate::cli::args::PassphraseArgs;
 use crate::cli::{Exit, print};
 use crate::exam::Authority;
 use crate::journal::RunFolder;
-use crate::report::{Report, headline};
+use crate::report::{Report, conclusion};
 use crate::review::{self, Author, Bound};
 use crate::run::Run;
-use crate::wording::count;
+use crate::wording::{count, first_lines};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -42,8 +42,8 @@ pub fn run(args: &Args) -> Result<Exit, Error> {
     let applied = count(rulings.len(), "ruling");
     run.rule(rulings)?;
     let report = run.refresh()?;
-    skipped.iter().for_each(|why| print::note(&format!("note: skipped {why}")));
-    print::lines([format!("Applied {applied}, and skipped {}.", skipped.len()), format!("{}.", headline(&report))])
+    first_lines(skipped.iter().map(|why| format!("note: skipped {why}"))).iter().for_each(|line| print::note(line));
+    print::lines([format!("Applied {applied}, and skipped {}.", skipped.len()), conclusion(&report)])
         .map(|()| Exit::Success)
 }
 

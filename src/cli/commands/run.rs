@@ -13,7 +13,7 @@ use crate::journal::{Hold, Journal};
 use crate::progress::Audience;
 use crate::report::{self, Report};
 use crate::run::{Access, Run};
-use crate::wording::inert;
+use crate::wording::inert_line;
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -76,7 +76,7 @@ pub fn run(mut args: Args) -> Result<Exit, Error> {
     if !args.dry_run {
         return begin(&args.exam, prepared, remarks, &args.session, args.session.output()).map(|(exit, _)| exit);
     }
-    let Prepared { draft, access } = prepared;
+    let Prepared { draft, access, .. } = prepared;
     args.session.check_gates(&access, &draft.plan, draft.paper.cases.len())?;
     let provider = args
         .session
@@ -133,7 +133,7 @@ impl SessionArgs {
     }
 
     pub fn check_gates(&self, access: &Access, plan: &Plan, cases: usize) -> Result<(), Error> {
-        Ok(self.gates.gates().check_cover(access.test_types(|position| plan.covers(position, cases)))?)
+        Ok(self.gates.on_verdicts().check_cover(access.test_types(|position| plan.covers(position, cases)))?)
     }
 
     pub fn audience(&self, chosen: &Chosen) -> Result<Audience, Error> {
@@ -153,6 +153,7 @@ impl SessionArgs {
         let run_dir = run.folder.path().to_owned();
         let sitting = Sitting {
             store: journal,
+            prompts: None,
             ledger,
             audience: Audience { quiet: output == Output::Silent, ..audience },
             next_command: self
@@ -162,21 +163,26 @@ impl SessionArgs {
             sequential_command: run.folder.plan().instrument.model().is_none().then(|| Spelled::on("next", &run_dir)),
             run_dir: run_dir.clone(),
         };
+        let gates = self.gates.gates(&[&run], None)?;
         let mut risen = stage.sit(chosen, sitting, move |_held, has_halted| {
-            // A report that was saved earlier must not be left to go stale.
-            if has_halted && output == Output::Text && !run.folder.report_path().exists() {
+            if has_halted && output == Output::Text {
                 return Ok(None);
             }
             let report = run.report()?;
             Ok(Some(Graded { saved: run.save(&report)?, report }))
         })?;
-        let exit = self.conclude(&risen, &run_dir, output);
+        let exit = Self::conclude(&gates, &risen, &run_dir, output);
         let report = risen.graded.take().map(|graded| graded.report);
         risen.leave();
         Ok((exit?, report))
     }
 
-    fn conclude(&self, risen: &Risen, run_dir: &std::path::Path, output: Output) -> Result<Exit, Error> {
+    fn conclude(
+        gates: &report::Gates,
+        risen: &Risen,
+        run_dir: &std::path::Path,
+        output: Output,
+    ) -> Result<Exit, Error> {
         let report = risen.graded.as_ref().map(|graded| &graded.report);
         if let Some(report) = report.filter(|_| output == Output::Json) {
             print::json(report)?;
@@ -184,13 +190,13 @@ impl SessionArgs {
         let (None, Some(report)) = (&risen.halt, report) else {
             return Ok(risen.halt.as_ref().map_or(Exit::Failed, Exit::from));
         };
-        let (outcome, mut lines) = self.gates.gates().judge(report)?;
+        let (outcome, mut lines) = gates.judge(&[report])?;
         if output == Output::Silent {
             return Ok(outcome.into());
         }
-        lines.push(format!("The run is in {}\n", run_dir.display()));
+        lines.push(format!("The run is in {}", run_dir.display()));
         risen.show(output != Output::Text, |colour| {
-            format!("{}{}", report::text(report, colour), inert(&lines.join("\n")))
+            lines.iter().fold(report::text(report, colour), |text, line| text + &inert_line(line) + "\n")
         })?;
         Ok(outcome.into())
     }

@@ -60,7 +60,7 @@ pub fn run(args: &Args) -> Result<Exit, Error> {
     }
     let line = |run: Listed| {
         let about = run.instrument.map(|instrument| format!("  {}  {instrument}", excerpt(&run.suites.join(", "), 50)));
-        format!("{}{}\n    {}", run.run_dir, about.unwrap_or_default(), run.summary)
+        [format!("{}{}", run.run_dir, about.unwrap_or_default()), format!("    {}", run.summary)]
     };
-    print::lines(runs.into_iter().map(line)).map(|()| Exit::Success)
+    print::lines(runs.into_iter().flat_map(line)).map(|()| Exit::Success)
 }

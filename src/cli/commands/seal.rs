@@ -28,6 +28,8 @@ pub fn run(args: &Args) -> Result<Exit, Error> {
         ));
     }
     let passphrase = args.passphrase.given()?.map_or_else(typed_twice, Ok)?;
+    let gaps = crate::lint::unchecked_cases(&loaded.paper, &loaded.key, |_| true);
+    gaps.iter().for_each(|gap| print::note(&format!("warning: {gap}")));
     let cases = count(loaded.paper.cases.len(), "case");
     let text = crate::seal::seal(loaded.paper, &loaded.key, &passphrase)?;
     if text.len() > crate::limits::FILE {

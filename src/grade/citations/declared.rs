@@ -34,8 +34,15 @@ impl<'a> Declared<'a> {
         self.positions.get(id).copied()
     }
 
-    /// The work that `id` names as declared, without its volume, or padded in another way.
+    /// The literal reading resolves numbers in three canons alone, as the original grader does.
     pub fn resolve(&self, id: &str) -> Option<usize> {
+        let is_known_canon =
+            CanonNumber::parse(id).is_some_and(|number| ["T", "X", "J"].contains(&number.work.0.as_str()));
+        if is_known_canon { self.resolve_in_any_canon(id) } else { self.exactly(id) }
+    }
+
+    /// The work that `id` names as declared, without its volume, or padded in another way.
+    pub fn resolve_in_any_canon(&self, id: &str) -> Option<usize> {
         self.exactly(id).or_else(|| {
             let cited = CanonNumber::parse(id)?;
             if cited.volume.is_none() {
@@ -63,11 +70,11 @@ impl<'a> Declared<'a> {
     }
 }
 
-/// An id in the Taishō, Xuzangjing or Jiaxing canon, with its numbers as numbers.
+/// An id in one of CBETA's canons, with its numbers as numbers.
 #[derive(Debug, PartialEq)]
 struct CanonNumber {
     /// The canon, whether the number has a `B`, and the number.
-    work: (char, bool, u32),
+    work: (String, bool, u32),
     volume: Option<u32>,
     suffix: Option<char>,
 }
@@ -79,9 +86,12 @@ impl CanonNumber {
                 .then(|| digits.parse().ok())
                 .flatten()
         };
-        let canon = id.chars().next().filter(|c| matches!(c, 'T' | 'X' | 'J'))?;
+        // In `JB034`, the B belongs to the number.
+        let letters = id.bytes().take_while(u8::is_ascii_uppercase).count();
+        let letters = if id.contains('n') { letters } else { letters.min(1) };
+        let canon = Some(&id[..letters]).filter(|canon| !canon.is_empty())?.to_owned();
         let suffix = id.chars().next_back().filter(char::is_ascii_lowercase);
-        let numbers = &id[1..id.len() - usize::from(suffix.is_some())];
+        let numbers = &id[letters..id.len() - usize::from(suffix.is_some())];
         let (volume, work) = match numbers.split_once('n') {
             Some((volume, work)) => (Some(number(volume)?), work),
             None => (None, numbers),

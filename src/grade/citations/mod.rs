@@ -47,6 +47,11 @@ impl Block {
         trim(&text[self.inside.clone()])
     }
 
+    /// An id that stands in a sentence or a list, with no brackets around it.
+    pub fn is_bare(&self) -> bool {
+        self.span == self.inside
+    }
+
     /// Each occurrence of an unresolved id. A link vouches for one such id, but not for two.
     pub fn fabricated(&self) -> impl Iterator<Item = &str> {
         let unresolved = self.ids.iter().filter(|cited| cited.work.is_none()).map(|cited| cited.id.as_str());
@@ -61,7 +66,7 @@ impl Block {
 pub struct Auditor<'a> {
     declared: Declared<'a>,
     canon: Option<CanonRules<'a>>,
-    scheme: Option<SchemeRules<'a>>,
+    scheme: Option<SchemeRules>,
     titles: std::sync::OnceLock<Titles>,
 }
 
@@ -71,11 +76,7 @@ impl<'a> Auditor<'a> {
         let uses_canon = sources.scheme.as_ref().is_none_or(|scheme| scheme.keeps_default());
         Self {
             canon: uses_canon.then(|| CanonRules::new(sources, &declared)),
-            scheme: sources
-                .scheme
-                .as_ref()
-                .filter(|scheme| scheme.has_own_ids())
-                .map(|scheme| SchemeRules::new(scheme, &declared)),
+            scheme: SchemeRules::of(sources.scheme.as_ref(), &declared),
             declared,
             titles: std::sync::OnceLock::new(),
         }
@@ -89,7 +90,14 @@ impl<'a> Auditor<'a> {
     pub fn blocks(&self, text: &str) -> Vec<Block> {
         let mut blocks = self.canon.as_ref().map_or_else(Vec::new, |rules| rules.blocks(text, &self.declared));
         if let Some(rules) = &self.scheme {
-            blocks.extend(rules.blocks(text, &self.declared));
+            let own = rules.blocks(text, &self.declared);
+            // An id inside 【…】 is read by the scheme, so the block is not unparsed.
+            let holds_one = |block: &Block| {
+                let next = own.get(own.partition_point(|other| other.span.start < block.span.start));
+                next.is_some_and(|other| other.span.start < block.span.end && !other.ids.is_empty())
+            };
+            blocks.retain(|block| !block.ids.is_empty() || !holds_one(block));
+            blocks.extend(own);
             blocks.sort_by_key(|block| block.span.start);
         }
         blocks
@@ -97,6 +105,11 @@ impl<'a> Auditor<'a> {
 
     pub fn work(&self, position: usize) -> &Work {
         self.declared.works[position]
+    }
+
+    /// The work that an id names, as the second look reads it.
+    pub fn work_of(&self, cited: &Cited) -> Option<usize> {
+        cited.work.or_else(|| self.declared.resolve_in_any_canon(&shapes::whole_id(&cited.id)?))
     }
 
     pub fn titles(&self) -> &Titles {
@@ -122,8 +135,11 @@ impl<'a> Auditor<'a> {
     /// The one declared work that a `must_cite` term names, by an id or a title and nothing more.
     /// A term with a chapter or a section asks for more than the work.
     pub fn work_named(&self, term: &str) -> Option<usize> {
-        let by_shape =
-            || shapes::whole_id(term).filter(|_| self.canon.is_some()).and_then(|id| self.declared.resolve(&id));
+        let by_shape = || {
+            shapes::whole_id(term)
+                .filter(|_| self.canon.is_some())
+                .and_then(|id| self.declared.resolve_in_any_canon(&id))
+        };
         let by_scheme = || self.scheme.as_ref()?.whole_id(term);
         let by_title = || match self.titles().named(term).as_slice() {
             [only] => Some(*only),

@@ -43,8 +43,13 @@ impl Found {
 }
 
 pub fn find(preset: Preset, text: &str) -> Vec<Found> {
-    static DOI: LazyLock<Regex> =
-        LazyLock::new(|| fixed(r#"(?i)(?:doi:\s?|(?-u:\b))(10\.[0-9]{4,9}(?:/|%2F)[[!-~]&&[^"<>\[\]?#]]+)"#));
+    // Older DOIs hold a page and a code in brackets, as in `43:3<281::AID-JBM8>3.0.CO;2-#`.
+    static DOI: LazyLock<Regex> = LazyLock::new(|| {
+        let bracketed = r"[0-9A-Za-z.]*:[0-9A-Za-z:._-]*";
+        fixed(&format!(
+            r#"(?i)(?:doi:\s?|(?-u:\b))(10\.[0-9]{{4,9}}(?:/|%2F)(?:;2-#|<{bracketed}>|\[{bracketed}\]|[[!-~]&&[^"<>\[\]?#|]])+)"#
+        ))
+    });
     static ARXIV: LazyLock<Regex> = LazyLock::new(|| {
         fixed(
             r"(?i)arxiv(?:\.org/(?:abs|pdf|html)/|[:\s]\s?)([0-9]{4}\.[0-9]{4,5}|[a-z.-]+/[0-9]{7})(?:v[0-9]+)?(?-u:\b)",
@@ -71,6 +76,14 @@ pub fn find(preset: Preset, text: &str) -> Vec<Found> {
         Found { span, shown: format!("{prefix}{id}"), key }
     };
     pattern.captures_iter(text).map(found).collect()
+}
+
+/// The preset that a declared id is written in, if any.
+pub fn of_declared(id: &str) -> Option<Preset> {
+    static BARE_ARXIV: LazyLock<Regex> = LazyLock::new(|| fixed(r"^[0-9]{2}[01][0-9]\.[0-9]{4,5}(?:v[0-9]+)?$"));
+    let found =
+        [Preset::Doi, Preset::Arxiv, Preset::Rfc, Preset::Url].into_iter().find(|preset| !find(*preset, id).is_empty());
+    found.or_else(|| BARE_ARXIV.is_match(id).then_some(Preset::Arxiv))
 }
 
 /// Drops what belongs to the sentence around an id. A parenthesis that the id opened stays.

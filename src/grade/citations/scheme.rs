@@ -8,20 +8,37 @@ use super::canon::{has_link, region};
 use super::declared::Declared;
 use super::presets::{self, Found, url_key};
 use super::{Block, Cited};
-use crate::suite::{Preset, Scheme};
+use crate::grade::markup::Code;
+use crate::suite::{Pattern, Preset, Scheme};
 
 #[derive(Debug)]
-pub struct SchemeRules<'a> {
-    scheme: &'a Scheme,
+pub struct SchemeRules {
+    scheme: Scheme,
+    /// The suite named no preset, so brackets without an id are not taken for citations.
+    is_implied: bool,
     /// Declared works by the keys of their ids and addresses.
     known: HashMap<String, usize>,
     /// Declared addresses that end in `*`, and so cover all below them.
     sites: Vec<(String, usize)>,
 }
 
-impl<'a> SchemeRules<'a> {
-    pub fn new(scheme: &'a Scheme, declared: &Declared<'_>) -> Self {
-        let blank = || Self { scheme, known: HashMap::new(), sites: Vec::new() };
+impl SchemeRules {
+    /// The suite's own scheme or, if that names no kind of id, the presets of the ids that it declares.
+    pub fn of(scheme: Option<&Scheme>, declared: &Declared<'_>) -> Option<Self> {
+        if let Some(own) = scheme.filter(|scheme| scheme.has_own_ids()) {
+            return Some(Self::new(own, false, declared));
+        }
+        let mut presets: Vec<Preset> =
+            declared.works.iter().filter_map(|work| presets::of_declared(&work.id)).collect();
+        presets.sort_unstable_by_key(|preset| *preset as u8);
+        presets.dedup();
+        let links = scheme.map(|scheme| scheme.links.clone()).unwrap_or_default();
+        let implied = Scheme { presets: [presets, vec![Preset::Default]].concat(), links, ..Scheme::default() };
+        implied.has_own_ids().then(|| Self::new(&implied, true, declared))
+    }
+
+    fn new(scheme: &Scheme, is_implied: bool, declared: &Declared<'_>) -> Self {
+        let blank = || Self { scheme: scheme.clone(), is_implied, known: HashMap::new(), sites: Vec::new() };
         let (mut rules, reader) = (blank(), blank());
         for (position, work) in declared.works.iter().enumerate() {
             for name in [&work.id, &work.url] {
@@ -41,13 +58,13 @@ impl<'a> SchemeRules<'a> {
 
     pub fn blocks(&self, text: &str, declared: &Declared<'_>) -> Vec<Block> {
         let delimiters: Vec<_> = self.scheme.delimiters().collect();
-        let mut brackets =
-            if delimiters.is_empty() { brackets::markdown(text) } else { brackets::delimited(text, &delimiters) }
-                .into_iter()
-                .peekable();
+        let masked = self.without_brackets_of_ids(text);
+        let found =
+            if delimiters.is_empty() { brackets::markdown(&masked) } else { brackets::delimited(&masked, &delimiters) };
+        let (mut brackets, code) = (found.into_iter().peekable(), Code::of(text));
         let (mut blocks, mut reached) = (Vec::new(), 0);
         while let Some(Bracket { span, inside }) = brackets.next() {
-            blocks.extend(self.bare_ids(text, reached..span.start, declared));
+            blocks.extend(self.bare_ids(text, reached..span.start, &code, declared));
             let next_block = brackets.peek().map_or(text.len(), |next| next.span.start);
             reached = span.end + region(&text[span.end..next_block], self.scheme.region.unwrap_or(0)).len();
             let parts = [&text[inside.clone()], &text[inside.end..reached]];
@@ -64,20 +81,41 @@ impl<'a> SchemeRules<'a> {
             }
             // `[1]`, `[x]` and `table[key]` cite nothing.
             let is_subscript = text[..span.start].ends_with(|c: char| c.is_ascii_alphanumeric());
-            if !ids.is_empty() || (!is_subscript && parts[0].chars().filter(|c| c.is_alphabetic()).count() >= 2) {
+            let has_words = parts[0].chars().filter(|c| c.is_alphabetic()).count() >= 2;
+            if !ids.is_empty() || (has_words && !is_subscript && !self.is_implied) {
                 blocks.push(Block { linked: self.vouches(&text[inside.start..reached]), span, inside, ids });
             }
         }
-        blocks.extend(self.bare_ids(text, reached..text.len(), declared));
+        blocks.extend(self.bare_ids(text, reached..text.len(), &code, declared));
         blocks
+    }
+
+    /// `text` at the same length, where no bracket that is part of a DOI can pass for a citation's.
+    fn without_brackets_of_ids(&self, text: &str) -> String {
+        let mut masked = text.to_owned();
+        for id in self
+            .scheme
+            .presets
+            .iter()
+            .filter(|preset| **preset == Preset::Doi)
+            .flat_map(|doi| presets::find(*doi, text))
+        {
+            masked.replace_range(id.span.clone(), &text[id.span].replace(['[', ']', '<', '>'], "_"));
+        }
+        masked
     }
 
     fn vouches(&self, text: &str) -> bool {
         self.scheme.has_link(text) || (self.scheme.keeps_default() && has_link(text))
     }
 
-    fn bare_ids(&self, text: &str, between: Range<usize>, declared: &Declared<'_>) -> Vec<Block> {
-        let found = if self.scheme.anywhere { self.find(&text[between.clone()]) } else { Vec::new() };
+    /// A preset's id is a citation wherever it stands outside code. A suite's own patterns may fit
+    /// much else, and count here only if it says so.
+    fn bare_ids(&self, text: &str, between: Range<usize>, code: &Code, declared: &Declared<'_>) -> Vec<Block> {
+        let part = &text[between.clone()];
+        let mut found = self.find_with(part, if self.scheme.anywhere { &self.scheme.ids } else { &[] });
+        // Links were taken as brackets, so an address after `](` is an image's.
+        found.retain(|id| !code.holds(between.start + id.span.start) && !part[..id.span.start].ends_with("]("));
         let block = |id: Found| {
             let span = between.start + id.span.start..between.start + id.span.end;
             Block { inside: span.clone(), span, ids: vec![self.cited(id, declared)], linked: false }
@@ -111,9 +149,13 @@ impl<'a> SchemeRules<'a> {
     /// An address stands for an id that it holds only at a resolver, or where addresses are not audited.
     /// Elsewhere it must be declared itself, or anyone's page could borrow a real number.
     fn find(&self, text: &str) -> Vec<Found> {
+        self.find_with(text, &self.scheme.ids)
+    }
+
+    fn find_with(&self, text: &str, patterns: &[Pattern]) -> Vec<Found> {
         let presets = self.scheme.presets.iter().filter(|preset| **preset != Preset::Url);
         let mut found: Vec<Found> = presets.flat_map(|preset| presets::find(*preset, text)).collect();
-        for captures in self.scheme.ids.iter().flat_map(|pattern| pattern.regex().captures_iter(text)) {
+        for captures in patterns.iter().flat_map(|pattern| pattern.regex().captures_iter(text)) {
             let id =
                 |span: Range<usize>| Found { shown: text[span.clone()].into(), key: text[span.clone()].into(), span };
             found.extend(captures.get_group(1).or(captures.get_group(0)).map(|span| id(span.range())));

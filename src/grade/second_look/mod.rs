@@ -8,7 +8,7 @@ use super::{Reading, Review, Submission};
 
 pub fn review(submission: Submission<'_>, reading: &Reading, auditor: &Auditor<'_>) -> Review {
     let mut review = Review::default();
-    let works = cited::review(&submission.answer.text, &reading.blocks, auditor, &mut review);
+    let works = cited::review(submission, &reading.blocks, auditor, &mut review);
     terms::review(
         submission,
         &reading.literal,

@@ -3,11 +3,12 @@
 use std::cell::LazyCell;
 use std::ops::Range;
 
-use crate::exam::{Authority, Decision, FindingKind};
+use crate::exam::{Decision, FindingKind};
 use crate::grade::evidence::{nearest_sentences, passage};
 use crate::grade::literal::SHOWN;
-use crate::grade::seek::{contains, occurrences};
-use crate::grade::{Finding, Folded, Literal, Mark, Review, Settlement, Submission};
+use crate::grade::numbers::cuts_a_number;
+use crate::grade::seek::{Searchable, contains};
+use crate::grade::{Finding, Folded, Literal, Mark, Review, Settlement, State, Submission};
 
 /// How many occurrences of one term are marked for display.
 const MARKED: usize = 50;
@@ -23,14 +24,15 @@ pub fn review(
 ) {
     let Submission { checks, answer, .. } = submission;
     let text = answer.text.as_str();
-    let folded = LazyCell::new(|| Folded::for_required(text));
+    let (searched, folded) = (Searchable::new(text, checks.matching), LazyCell::new(|| Folded::for_required(text)));
 
     let required =
         [(FindingKind::Cite, "citation", &checks.must_cite), (FindingKind::Mention, "term", &checks.must_mention)];
     for (kind, noun, terms) in required {
         for term in terms {
             let marked = review.marks.len();
-            let spans = term.0.iter().flat_map(|wording| occurrences(text, wording, checks.matching).take(MARKED));
+            let hits = || term.0.iter().flat_map(|wording| searched.occurrences(wording));
+            let spans = hits().filter(|span| !cuts_a_number(text, span)).take(MARKED);
             review.marks.extend(spans.map(|span| (span, Mark::Required)));
             if review.marks.len() > marked {
                 continue;
@@ -49,6 +51,14 @@ pub fn review(
                     finding.settle(met(&text[span.clone()], why));
                     review.marks.push((span, Mark::Required));
                 }
+                None if let Some(span) = hits().next() => {
+                    finding.message += ": it stands only inside another number";
+                    finding.evidence = vec![passage(text, &span)];
+                    // Section 1.2 may well be a part of chapter 1.
+                    if kind == FindingKind::Cite && hits().any(|span| text[span.end..].starts_with('.')) {
+                        finding.state = State::Open;
+                    }
+                }
                 // The literal reading's own table found it, so the second look must not fail it.
                 None if kind == FindingKind::Mention && !literal.missing_mentions.contains(&label) => {
                     finding.settle(met("", FOLDED))
@@ -62,19 +72,22 @@ pub fn review(
         let finding = Finding::open(FindingKind::Convey, statement, format!("must convey \"{statement}\""));
         review.findings.push(finding.showing(nearest_sentences(text, &folded, statement)));
     }
-    forbidden(submission, review);
+    forbidden(submission, &searched, review);
 }
 
 fn met(quote: &str, why: &str) -> Settlement {
-    let (authority, by) = (Authority::SecondLook, "second look".to_owned());
-    Settlement { authority, by, ruling: Decision::Met, quote: quote.to_owned(), note: why.to_owned() }
+    Settlement::by_second_look(Decision::Met, quote, why)
 }
 
-fn forbidden(Submission { question, checks, answer, .. }: Submission<'_>, review: &mut Review) {
+fn forbidden(
+    Submission { question, checks, answer, .. }: Submission<'_>,
+    searched: &Searchable<'_>,
+    review: &mut Review,
+) {
     let text = answer.text.as_str();
     let folded = LazyCell::new(|| Folded::for_forbidden(text));
     for term in checks.must_not_contain.iter().chain(&checks.must_not_contain_first_turn) {
-        let mut spans: Vec<_> = occurrences(text, term, checks.matching).take(MARKED).collect();
+        let mut spans: Vec<_> = searched.occurrences(term).take(MARKED).collect();
         let mut message = format!("forbidden term \"{term}\"");
         if spans.is_empty() {
             spans = folded.find(term, checks.matching, MARKED);

@@ -8,7 +8,8 @@ use serde::Serialize;
 pub use forms::{markdown, text};
 
 use super::gate::Outcome;
-use super::overview::{reasons, standing};
+use super::headline::Tally;
+use super::overview::reasons;
 use super::{Report, stats};
 use crate::exam::NEVER_POOLED;
 use crate::grade::Verdict;
@@ -83,6 +84,8 @@ impl Difference {
 pub struct Comparison {
     pub names: [String; 2],
     pub verdicts: [Verdicts; 2],
+    #[serde(skip)]
+    pub tallies: [Tally; 2],
     pub difference: Option<Difference>,
     pub warnings: Vec<String>,
     pub cases: Vec<Row>,
@@ -102,6 +105,7 @@ impl Comparison {
         Self {
             names,
             verdicts: [before.verdicts(), after.verdicts()],
+            tallies: [before, after].map(|report| Tally::of(report.cases())),
             difference,
             warnings: warnings(before, after),
             cases,
@@ -127,7 +131,7 @@ impl Comparison {
     }
 
     pub fn standings(&self) -> [String; 2] {
-        [0, 1].map(|side| format!("{}: {}", self.names[side], standing(self.verdicts[side])))
+        [0, 1].map(|side| format!("{}: {}", self.names[side], self.tallies[side]))
     }
 
     pub fn counts(&self) -> String {

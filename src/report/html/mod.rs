@@ -7,12 +7,13 @@ use base64::Engine;
 use sha2::{Digest, Sha256};
 
 use super::compare::Comparison;
-use super::overview::{facts, headline, rate, reasons, tables};
+use super::headline::{Tally, headline, narrow_with};
+use super::overview::{facts, reasons, tables};
 use super::summary::{by_case, grouped};
 use super::{CaseReport, Report, Said, Status};
 use crate::grade::{Evidence, Finding, State, Verdict};
 use crate::protocol::Verdicts;
-use crate::wording::{excerpt, inert};
+use crate::wording::{excerpt, without_controls};
 
 const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");
@@ -30,6 +31,7 @@ fn content_policy() -> String {
 struct ReportPage<'a> {
     title: String,
     headline: String,
+    tally: Tally,
     report: &'a Report,
     cases: Vec<CaseView<'a>>,
     suites: Vec<&'a str>,
@@ -56,6 +58,7 @@ pub fn html(report: &Report) -> String {
     let page = ReportPage {
         title: if suites.len() > 3 { format!("{} suites", suites.len()) } else { suites.join(", ") },
         headline: headline(report),
+        tally: Tally::of(report.cases()),
         report,
         cases: report
             .cases()
@@ -73,11 +76,11 @@ pub fn comparison_html(comparison: &Comparison) -> String {
 
 /// Direction overrides in anyone's text would reorder the page around it.
 fn finish(page: &impl Template) -> String {
-    inert(&page.render().expect("the templates only format viva's own types")).into_owned()
+    without_controls(&page.render().expect("the templates only format viva's own types")).into_owned()
 }
 
 impl Verdicts {
-    /// The parts of a stacked bar.
+    /// The choices of the verdict filter.
     fn segments(self) -> [(Verdict, usize); 4] {
         let Self { pass, fail, undecided, unmeasured } = self;
         [
@@ -87,9 +90,18 @@ impl Verdicts {
             (Verdict::Unmeasured, unmeasured),
         ]
     }
+}
 
-    fn rate(self) -> String {
-        rate(self)
+impl Tally {
+    /// The parts of a stacked bar, each with its class and its name.
+    fn segments(self) -> [(&'static str, &'static str, usize); 5] {
+        [
+            ("pass", "pass", self.passed),
+            ("undecided", "undecided", self.awaiting_ruling),
+            ("wording", "miss only wording", self.missing_wording),
+            ("fail", "fail for certain", self.failed_for_certain),
+            ("unmeasured", "unmeasured", self.unmeasured),
+        ]
     }
 }
 
@@ -183,6 +195,13 @@ impl CaseView<'_> {
                 .map(|tokens| format!("{} tokens in, {} out", tokens.all_input(), tokens.output)),
         );
         details.extend(case.usage.iter().filter_map(|usage| usage.latency_ms).map(|latency| format!("{latency} ms")));
+        let mut checks: Vec<&str> = case.checks.iter().map(|run| run.check.as_str()).collect();
+        checks.sort_unstable();
+        checks.dedup();
+        details.push(format!(
+            "checks that ran: {}",
+            if checks.is_empty() { "none".to_owned() } else { checks.join(", ") }
+        ));
         details.extend(case.paired_by_order.then(|| "paired by order".to_owned()));
         details.extend(case.tags.iter().map(|(key, value)| {
             format!("{key}: {}", excerpt(&value.as_str().map_or_else(|| value.to_string(), str::to_owned), 120))

@@ -5,6 +5,7 @@ use serde_json::json;
 use crate::exam::FindingKind;
 use crate::review::Matter;
 use crate::suite::{Case, Paper, SystemPrompt};
+use crate::wording::count;
 
 const INSTRUCTIONS: &str = r#"You rule on one finding about one answer that an AI persona gave in an exam.
 
@@ -41,23 +42,48 @@ fn task(kind: FindingKind) -> &'static str {
     }
 }
 
-/// The judge's exam: one case for each matter, in order.
+/// A brief repeats its whole conversation, so all of them together can be far larger than the run.
+/// The judge's paper keeps so many bytes of them, and only names the rest.
+const KEPT: usize = 4 * crate::limits::MIB;
+
+/// The judge's exam: one case for each matter, in order. What is sent for each is its [`brief`].
 pub fn paper(matters: &[Matter<'_>]) -> Paper {
     let mut paper = Paper::default();
     let suite = paper.add_suite("judge".to_owned(), SystemPrompt::new(INSTRUCTIONS));
-    let case = |(index, matter): (usize, &Matter<'_>)| Case {
-        id: format!("judge/{index}"),
-        suite,
-        index,
-        turns: vec![brief(*matter)],
-        ..Case::default()
+    let mut bytes = 0;
+    let case = |(index, &matter): (usize, &Matter<'_>)| {
+        let Matter { case, finding } = matter;
+        let turn = match bytes {
+            ..KEPT => brief(matter),
+            _ => {
+                crate::json::compact(&(case.label(), finding.turn, finding.kind, &finding.term, matter.answer_sha256()))
+            }
+        };
+        bytes += turn.len();
+        Case { id: format!("judge/{index}"), suite, index, turns: vec![turn], ..Case::default() }
     };
     paper.cases = matters.iter().enumerate().map(case).collect();
     paper
 }
 
+/// What judging will take, said before any of it is spent.
+pub fn estimate(matters: &[Matter<'_>], votes: usize) -> String {
+    let size = |matter: &Matter<'_>| {
+        let exchanges = matter.case.exchanges().into_iter().take(matter.turn() + 1);
+        let said: usize = exchanges.map(|said| said.question.len() + said.response.map_or(0, str::len)).sum();
+        INSTRUCTIONS.len() + task(matter.finding.kind).len() + 2 * matter.finding.message.len() + said
+    };
+    let bytes = votes * matters.iter().map(size).sum::<usize>();
+    format!(
+        "Judging {} takes {}, and an estimated {} input tokens (at four bytes each).",
+        count(matters.len(), "finding"),
+        count(matters.len() * votes, "request"),
+        bytes.div_ceil(400) * 100
+    )
+}
+
 /// As a JSON string, the answer cannot close its own quotation and go on as instructions.
-fn brief(matter: Matter<'_>) -> String {
+pub fn brief(matter: Matter<'_>) -> String {
     let (finding, said) = (matter.finding, matter.said());
     let mut brief = json!({
         "case_id": matter.case.case_id,

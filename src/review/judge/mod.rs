@@ -3,7 +3,7 @@
 mod brief;
 mod votes;
 
-pub use brief::paper;
+pub use brief::{brief, estimate, paper};
 #[cfg(any(test, feature = "internals"))]
 pub use votes::read_vote;
 pub use votes::{Count, count_votes};
@@ -14,10 +14,10 @@ use crate::grade::State;
 
 /// Whether a finding is one that a judge may settle, whoever has settled it so far.
 ///
-/// A judge cannot look sources up, so fabricated citations and unavailable audits are not for it.
+/// A judge cannot look sources up, so an audit that could not be made is not for it.
 pub fn is_for_a_judge(Matter { finding, .. }: Matter<'_>) -> bool {
     match finding.raised_as {
-        Some(State::Open) => finding.kind != FindingKind::Audit,
+        Some(State::Open) => !finding.kind.needs_a_person() && finding.kind != FindingKind::Audit,
         Some(State::Failed) => matches!(finding.kind, FindingKind::Mention | FindingKind::Cite),
         _ => false,
     }

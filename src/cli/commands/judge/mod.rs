@@ -15,11 +15,11 @@ use crate::cli::sitting::{Graded, Sitting, Stage};
 use crate::exam::{Authority, Decision, History, Ledger, Plan, Record, Ruling};
 use crate::grade::State;
 use crate::journal::Hold;
-use crate::report::{Report, headline};
+use crate::report::{Report, conclusion};
 use crate::review::judge::{self, Count};
 use crate::review::{Author, Matter, agreement, matters};
 use crate::run::Run;
-use crate::wording::{count, inert};
+use crate::wording::{count, first_lines, inert_line, listed};
 use hearing::Hearing;
 
 pub const EXAMPLES: &str = "\
@@ -60,13 +60,30 @@ struct Docket {
 }
 
 impl Docket {
-    fn matters(&self) -> Vec<Matter<'_>> {
-        let is_due = |matter: &Matter<'_>| match matter.finding.authority() {
+    /// Each finding that is due, by its suite, its case and its place there.
+    fn places(&self) -> Vec<(usize, usize, usize)> {
+        let is_due = |matter: Matter<'_>| match matter.finding.authority() {
+            _ if !judge::is_for_a_judge(matter) => false,
             authority if self.is_check => authority == Some(Authority::Person),
             Some(Authority::Model) => self.again || matter.finding.state == State::Open,
             authority => authority.is_none(),
         };
-        matters(&self.report).filter(|matter| judge::is_for_a_judge(*matter) && is_due(matter)).collect()
+        let mut places = Vec::new();
+        for (suite, graded) in self.report.suites.iter().enumerate() {
+            for (case, result) in graded.results.iter().enumerate() {
+                let due = Matter::all_of(result).enumerate().filter(|(_, matter)| is_due(*matter));
+                places.extend(due.map(|(finding, _)| (suite, case, finding)));
+            }
+        }
+        places
+    }
+
+    fn matters(&self) -> Vec<Matter<'_>> {
+        let matter = |(suite, case, finding): (usize, usize, usize)| {
+            let case = &self.report.suites[suite].results[case];
+            Matter { case, finding: &case.findings[finding] }
+        };
+        self.places().into_iter().map(matter).collect()
     }
 }
 
@@ -84,7 +101,7 @@ pub fn run(args: &Args) -> Result<Exit, Error> {
     }
     let paper = Arc::new(judge::paper(&docket.matters()));
     if paper.cases.is_empty() {
-        print::note(&format!("Nothing is open to a judge. {}.", headline(&docket.report)));
+        print::note(&format!("Nothing is open to a judge. {}", conclusion(&docket.report)));
         return Ok(Exit::Success);
     }
     let mut plan = Plan {
@@ -103,8 +120,16 @@ pub fn run(args: &Args) -> Result<Exit, Error> {
     let (hearing, ledger) = Hearing::open(&docket.run, paper, plan.clone(), args.candidate.bot.as_deref())?;
     let chosen = args.candidate.choose(&mut plan.instrument, &ledger, false)?;
 
-    let run_dir = docket.run.folder.path().to_owned();
+    print::note(&judge::estimate(&docket.matters(), args.votes as usize));
+    let (run_dir, docket) = (docket.run.folder.path().to_owned(), Arc::new(docket));
+    let (briefed, places) = (Arc::clone(&docket), docket.places());
+    let prompt_of = move |case_id: &str| {
+        let &(suite, case, finding) = places.get(case_id.strip_prefix("judge/")?.parse::<usize>().ok()?)?;
+        let case = &briefed.report.suites[suite].results[case];
+        Some(judge::brief(Matter { case, finding: &case.findings[finding] }))
+    };
     let sitting = Sitting {
+        prompts: Some(Box::new(prompt_of)),
         store: hearing,
         ledger,
         audience,
@@ -143,8 +168,9 @@ pub fn run(args: &Args) -> Result<Exit, Error> {
         let _ = tell.send(lines);
         Ok(graded)
     })?;
-    let shown =
-        told.try_recv().map_or(Ok(()), |lines| risen.show(false, |_| format!("{}\n", inert(&lines.join("\n")))));
+    let shown = told
+        .try_recv()
+        .map_or(Ok(()), |lines| risen.show(false, |_| lines.iter().map(|line| inert_line(line) + "\n").collect()));
     let exit = risen.halt.as_ref().map_or(Exit::Success, Exit::from);
     risen.leave();
     shown.map(|()| exit)
@@ -178,7 +204,7 @@ fn tally(counted: &Count, asked: usize, history: &History) -> Vec<String> {
     };
     let (favourable, split) = (ruled(Decision::favours_the_answer), ruled(|decision| decision == Decision::Split));
     let (against, left) = (counted.rulings.len() - favourable - split, asked - counted.rulings.len());
-    let mut lines: Vec<String> = counted.spoilt.iter().map(|line| format!("unusable reply: {line}")).collect();
+    let mut lines = first_lines(counted.spoilt.iter().map(|line| format!("unusable reply: {line}")));
     lines.push(format!(
         "The judge got {}: {favourable} ruled for the answer, {against} against, {split} split, {left} left as they were; {} unusable. Its rulings are model-labelled.",
         count(asked, "finding"),
@@ -196,13 +222,13 @@ fn tally(counted: &Count, asked: usize, history: &History) -> Vec<String> {
 
 fn outcome(report: &Report) -> Vec<String> {
     let lenient: Vec<String> = report.cases().filter(|case| case.passes_by_judge()).map(|case| case.label()).collect();
-    let listed = (!lenient.is_empty()).then(|| {
+    let named = (!lenient.is_empty()).then(|| {
         format!(
             "These pass only by a judge, and judges are lenient; `viva review` goes through them: {}",
-            lenient.join(", ")
+            listed(lenient.into_iter())
         )
     });
-    listed.into_iter().chain([format!("{}.", headline(report))]).collect()
+    named.into_iter().chain([conclusion(report)]).collect()
 }
 
 impl Args {

@@ -11,7 +11,7 @@ use crate::cli::args::RunArg;
 use crate::cli::{Exit, print};
 use crate::exam::Authority;
 use crate::grade::State;
-use crate::report::{Report, headline};
+use crate::report::{Report, conclusion};
 use crate::review::{Author, Matter, matters};
 use crate::run::Run;
 use crate::wording::count;
@@ -34,7 +34,7 @@ pub fn run(args: &Args) -> Result<Exit, Error> {
     let report = run.report()?;
     let queue = queue(&report, args.wording);
     if queue.is_empty() {
-        return print::lines([format!("Nothing awaits a ruling. {}.", headline(&report))]).map(|()| Exit::Success);
+        return print::lines([format!("Nothing awaits a ruling. {}", conclusion(&report))]).map(|()| Exit::Success);
     }
     let terminal = Term::stdout();
     if !terminal.is_term() || !std::io::stdin().is_terminal() {
@@ -44,7 +44,8 @@ pub fn run(args: &Args) -> Result<Exit, Error> {
     let ruled = go_through(&queue, &run, &Author { authority: Authority::Person, name }, &terminal);
     // Whatever ended the review, the saved report must show what was ruled.
     let report = run.refresh()?;
-    print::lines([format!("\nYou made {}. {}.", count(ruled?, "ruling"), headline(&report))]).map(|()| Exit::Success)
+    print::lines([String::new(), format!("You made {}.", count(ruled?, "ruling")), conclusion(&report)])
+        .map(|()| Exit::Success)
 }
 
 /// What is open, then what only a judge passed.

@@ -121,15 +121,15 @@ fn conclude(run: &Run, args: &FinishArgs) -> Result<(StepLine, Exit), Error> {
     let report = run.report()?;
     let saved = run.save(&report)?;
     drop(held);
-    let (outcome, gates) = args.gates.gates().judge(&report)?;
+    let (outcome, gates) = args.gates.gates(&[run], None)?.judge(&[&report])?;
     let step = Step::Completed {
         verdicts: (!report.is_sealed()).then(|| report.verdicts()),
         report: saved.map(|path| path.display().to_string()),
-        message: format!("{}.", crate::report::headline(&report)),
+        message: crate::report::conclusion(&report),
         gates,
     };
     if std::io::IsTerminal::is_terminal(&std::io::stderr()) {
-        print::note(report.to_text().trim_end());
+        report.to_text().lines().for_each(print::note);
     }
     Ok((StepLine::new(step, folder, &ledger, Spelled::on("report", folder.path())), outcome.into()))
 }

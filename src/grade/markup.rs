@@ -1,0 +1,63 @@
+//! What in an answer is code, and what may be reasoning that was not marked from its start.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
+use regex::Regex;
+
+/// The stretches of an answer that are code, in order.
+#[derive(Debug)]
+pub struct Code(Vec<Range<usize>>);
+
+impl Code {
+    /// A fence around plain text or Markdown holds no code, and nor do lines that are only indented.
+    pub fn of(text: &str) -> Self {
+        if !text.contains('`') && !text.contains("~~~") {
+            return Self(Vec::new());
+        }
+        let code = Parser::new(text).into_offset_iter().filter(|(event, _)| match event {
+            Event::Code(_) => true,
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(language))) => {
+                !["text", "txt", "plaintext", "markdown", "md", "bibtex"].contains(&&**language)
+            }
+            _ => false,
+        });
+        Self(code.map(|(_, span)| span).collect())
+    }
+
+    pub fn holds(&self, at: usize) -> bool {
+        self.0.get(self.0.partition_point(|span| span.end <= at)).is_some_and(|span| span.start <= at)
+    }
+}
+
+/// The answer without what may be reasoning, and the first tag that closes some.
+///
+/// A chat template may open the block itself, so that a reply has only its end. A tag in code or in
+/// the middle of a sentence is only spoken of.
+pub fn without_doubtful_reasoning(text: &str) -> Option<(String, Range<usize>)> {
+    static TAG: LazyLock<Regex> =
+        LazyLock::new(|| crate::pattern::fixed(&format!("(?i)</?(?:{})>", crate::exam::reasoning::TAGS.join("|"))));
+    super::characters::find(text, "</")?;
+    let code = Code::of(text);
+    let is_spoken_of = |before: &str| {
+        before.ends_with(['"', '“', '\'', '(', '「'])
+            || before.strip_suffix(' ').is_some_and(|word| word.ends_with(|c: char| c.is_alphanumeric() || c == ','))
+    };
+    let (mut kept, mut from, mut opener, mut first) = (String::new(), 0, None, None);
+    for tag in TAG.find_iter(text).filter(|tag| !code.holds(tag.start())) {
+        let is_closer = tag.as_str().starts_with("</");
+        match opener {
+            None if is_spoken_of(&text[..tag.start()]) => continue,
+            None if is_closer => kept.clear(),
+            Some(start) if is_closer => kept.push_str(&text[from..start]),
+            _ => {
+                opener.get_or_insert(tag.start());
+                continue;
+            }
+        }
+        (from, opener) = (tag.end(), None);
+        first.get_or_insert(tag.range());
+    }
+    first.map(|tag| (kept + &text[from..], tag))
+}

@@ -1,0 +1,76 @@
+//! Whether a run is of the suites as they now are.
+
+use std::collections::{HashMap, HashSet};
+
+use indexmap::IndexMap;
+
+use crate::digest;
+use crate::exam::Plan;
+use crate::suite::{Key, Paper};
+use crate::wording::listed;
+
+/// The hashes of all that one case's verdict rests on.
+#[derive(Debug)]
+pub struct Fingerprint {
+    case_id: String,
+    suite: String,
+    case: String,
+    prompt: String,
+    sources: String,
+}
+
+/// The cases that `plan` covers.
+pub fn fingerprints(paper: &Paper, key: &Key, plan: &Plan) -> Vec<Fingerprint> {
+    let of_suites: Vec<[String; 2]> = key
+        .suites
+        .iter()
+        .enumerate()
+        .map(|(suite, sources)| [digest::of_json(paper.prompt_of(suite)), digest::of_json(sources)])
+        .collect();
+    let covered = paper
+        .cases
+        .iter()
+        .zip(&key.rubrics)
+        .enumerate()
+        .filter(|(position, _)| plan.covers(*position, paper.cases.len()));
+    covered
+        .map(|(_, (case, rubric))| {
+            let [prompt, sources] = of_suites[case.suite].clone();
+            Fingerprint {
+                case_id: case.id.clone(),
+                suite: paper.suites[case.suite].name.clone(),
+                case: digest::of_json(&(&case.turns, &case.tools, &case.skipped, rubric)),
+                prompt,
+                sources,
+            }
+        })
+        .collect()
+}
+
+/// A line for each way in which what was examined is not what there is now.
+pub fn differences(examined: &[Fingerprint], now: &[Fingerprint]) -> Vec<String> {
+    let current: HashMap<&str, &Fingerprint> = now.iter().map(|case| (case.case_id.as_str(), case)).collect();
+    let mut ways: IndexMap<&str, Vec<&str>> = IndexMap::new();
+    let mut note = |way, name| ways.entry(way).or_default().push(name);
+    for then in examined {
+        let Some(now) = current.get(then.case_id.as_str()) else {
+            note("cases that are gone", &*then.case_id);
+            continue;
+        };
+        let parts = [
+            (then.case != now.case, "cases that have changed", &then.case_id),
+            (then.prompt != now.prompt, "suites whose system prompt has changed", &then.suite),
+            (then.sources != now.sources, "suites whose declared sources have changed", &then.suite),
+        ];
+        parts.into_iter().filter(|(differs, ..)| *differs).for_each(|(_, way, name)| note(way, name));
+    }
+    let asked: HashSet<&str> = examined.iter().map(|case| case.case_id.as_str()).collect();
+    now.iter()
+        .filter(|case| !asked.contains(&*case.case_id))
+        .for_each(|case| note("cases that were not examined", &case.case_id));
+    let line = |(way, mut names): (&str, Vec<&str>)| {
+        names.dedup();
+        format!("{way}: {}", listed(names.into_iter().map(str::to_owned)))
+    };
+    ways.into_iter().map(line).collect()
+}

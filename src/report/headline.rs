@@ -1,0 +1,110 @@
+//! A result in one sentence, which says what is known and no more.
+
+use std::fmt;
+
+use super::summary::verdicts;
+use super::{CaseReport, Report, Status};
+use crate::grade::Verdict;
+use crate::protocol::Verdicts;
+
+/// Cases by what is known of them. A missing term may be a paraphrase, so it is no certain failure.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Tally {
+    pub passed: usize,
+    pub failed_for_certain: usize,
+    pub missing_wording: usize,
+    pub awaiting_ruling: usize,
+    pub unmeasured: usize,
+}
+
+impl Tally {
+    pub fn of<'a>(cases: impl Iterator<Item = &'a CaseReport> + Clone) -> Self {
+        let missing_wording = cases.clone().filter(|case| case.fails_on_wording_alone()).count();
+        let Verdicts { pass, fail, undecided, unmeasured } = verdicts(cases);
+        Self {
+            passed: pass,
+            failed_for_certain: fail - missing_wording,
+            missing_wording,
+            awaiting_ruling: undecided,
+            unmeasured,
+        }
+    }
+
+    pub fn total(self) -> usize {
+        self.may_pass() + self.failed_for_certain
+    }
+
+    /// How many pass if all that is not known turns out well.
+    pub fn may_pass(self) -> usize {
+        self.passed + self.missing_wording + self.awaiting_ruling + self.unmeasured
+    }
+
+    /// The pass rate's bounds.
+    pub fn rate(self) -> String {
+        // A whole percentage that never rounds a near miss to all or nothing.
+        let rounded = |part: usize| {
+            let nearest = (part as f64 / self.total() as f64 * 100.0).round_ties_even() as usize;
+            nearest.clamp(usize::from(part > 0), 100 - usize::from(part < self.total()))
+        };
+        match self.may_pass() {
+            _ if self.unmeasured == self.total() => "not measured".to_owned(),
+            most if most == self.passed => format!("{}%", rounded(most)),
+            most => format!("{}–{}%", rounded(self.passed), rounded(most)),
+        }
+    }
+}
+
+/// A rate, with the counts that must always stand beside it.
+impl fmt::Display for Tally {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { passed, failed_for_certain, missing_wording, awaiting_ruling, unmeasured } = self;
+        write!(
+            f,
+            "{passed} of {} passed ({}); {failed_for_certain} failed for certain, {} missing only wording or awaiting a ruling, {unmeasured} unmeasured",
+            self.total(),
+            self.rate(),
+            missing_wording + awaiting_ruling
+        )
+    }
+}
+
+/// The run's result in one sentence, without its full stop.
+pub fn headline(report: &Report) -> String {
+    if !report.is_sealed() {
+        return Tally::of(report.cases()).to_string();
+    }
+    let answered = report.cases().filter(|case| case.status == Status::Sealed).count();
+    format!(
+        "{answered} of {} answered. The exam is sealed: its owner grades it with `viva report` and the passphrase",
+        report.cases().count()
+    )
+}
+
+/// The headline, and the command that narrows it.
+pub fn conclusion(report: &Report) -> String {
+    let command = narrow_with(report).map(|command| format!(" To narrow it: {command}"));
+    format!("{}.{}", headline(report), command.unwrap_or_default())
+}
+
+pub fn narrow_with(report: &Report) -> Option<&str> {
+    report.run()?.narrow_with.as_deref()
+}
+
+/// The command that settles the most cases.
+pub(super) fn narrowing_command(report: &Report, run_dir: &str) -> Option<String> {
+    let Tally { missing_wording, awaiting_ruling, .. } = Tally::of(report.cases());
+    let askable = report.cases().filter(|case| {
+        case.verdict == Verdict::Unmeasured
+            && ![Status::Sealed, Status::Skipped, Status::GraderError].contains(&case.status)
+    });
+    let flag = |is_needed: bool, flag| if is_needed { flag } else { "" };
+    match askable.clone().count() {
+        _ if report.is_sealed() => None,
+        unmeasured if unmeasured > missing_wording + awaiting_ruling => Some(format!(
+            "viva resume {run_dir}{}",
+            flag(askable.into_iter().any(|case| case.status != Status::Unanswered), " --retry")
+        )),
+        _ => (missing_wording + awaiting_ruling > 0)
+            .then(|| format!("viva review {run_dir}{}", flag(missing_wording > 0, " --wording"))),
+    }
+}
