@@ -328,7 +328,9 @@ def chat_tools(url: str) -> str:
         first = ask(CHAT_FIRST_TURN)
         (call,) = first.tool_calls or []
         result = {"role": "tool", "tool_call_id": call.id, "content": TOOL_RESULT}
-        return ask([*CHAT_FIRST_TURN, first, result, {"role": "user", "content": FOLLOW_UP}]).content or ""
+        # Mistral allows no user message straight after a result.
+        bridge = {"role": "assistant", "content": "Noted.", "reasoning_content": ""}
+        return ask([*CHAT_FIRST_TURN, first, result, bridge, {"role": "user", "content": FOLLOW_UP}]).content or ""
 
 
 # The comparison

@@ -1,9 +1,15 @@
 //! The HTTP client that providers and the webhook share.
 
 use std::net::IpAddr;
+use std::path::Path;
 use std::time::Duration;
 
-use reqwest::{Client, Url};
+use reqwest::{Certificate, Client, Url};
+
+use crate::input::{self, Flaw, InputError};
+
+/// Those of the variables that reqwest reads which name the proxy for an `http://` URL.
+const PLAIN_PROXIES: [&str; 4] = ["HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"];
 
 /// Reads a URL from the command line or the environment. The error never repeats it.
 pub fn parse_url(text: &str) -> Result<Url, &'static str> {
@@ -22,8 +28,23 @@ pub fn is_loopback(url: &Url) -> bool {
     host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
 }
 
+/// Reads the certificates of private authorities from a PEM file.
+pub fn read_authorities(path: &Path) -> Result<Vec<Certificate>, InputError> {
+    let found = Certificate::from_pem_bundle(&input::read_bytes(path, crate::limits::FILE)?).unwrap_or_default();
+    if found.is_empty() {
+        let fix = "give a PEM file, with -----BEGIN CERTIFICATE-----; `openssl x509 -inform der` converts a DER file";
+        return Err(Flaw::new("holds no certificate that can be read", fix).in_file(path));
+    }
+    Ok(found)
+}
+
 /// A client for one server. It follows no redirect, so that a key goes nowhere else.
 pub fn client_for(url: &Url) -> reqwest::Result<Client> {
+    client_trusting(url, Vec::new())
+}
+
+/// [`client_for`], which trusts `authorities` besides the system's.
+pub fn client_trusting(url: &Url, authorities: Vec<Certificate>) -> reqwest::Result<Client> {
     let mut builder = Client::builder()
         .user_agent(concat!("viva/", env!("CARGO_PKG_VERSION")))
         .redirect(reqwest::redirect::Policy::none())
@@ -31,11 +52,10 @@ pub fn client_for(url: &Url) -> reqwest::Result<Client> {
     if is_loopback(url) {
         builder = builder.no_proxy();
     }
-    if url.scheme() == "http" {
-        // Loading the system's certificates costs more than a small run.
-        builder = builder.tls_certs_only([]);
-    }
-    builder.build()
+    let speaks_tls = |variable: &&str| std::env::var(variable).is_ok_and(|proxy| proxy.starts_with("https://"));
+    let needs_tls = url.scheme() == "https" || (!is_loopback(url) && PLAIN_PROXIES.iter().any(speaks_tls));
+    // Loading the system's certificates costs more than a small run.
+    if needs_tls { builder.tls_certs_merge(authorities) } else { builder.tls_certs_only([]) }.build()
 }
 
 /// A request's failure with its causes, and without its URL, which may hold a secret.

@@ -21,11 +21,11 @@ enum Topic {
 }
 
 #[rustfmt::skip]
-const KEYS: [(&str, Topic); 23] = {
+const KEYS: [(&str, Topic); 24] = {
     use Topic::*;
     [
         ("paths", General), ("master", General), ("max_tests", General), ("system", General), ("repeat", General),
-        ("heartbeat", General), ("progress_url", General),
+        ("heartbeat", General), ("progress_url", General), ("ca_cert", General),
         ("min_pass", General), ("min_case_pass", General), ("allow_undecided", General),
         ("bot", Bot), ("replay", Bot), ("timeout", Bot), ("window", Bot),
         ("provider", Model), ("model", Model), ("base_url", Model), ("max_output_tokens", Model), ("batch", Model),

@@ -4,6 +4,7 @@
 //! sum, and an [`Interview`] turns replies and the passing of time into more of them.
 
 mod ask;
+mod finish;
 mod halt;
 mod history;
 mod interview;
@@ -19,11 +20,12 @@ mod ruling;
 pub mod tests;
 
 pub use ask::{Ask, Asking, Exchange, Seat};
+pub use finish::Finish;
 pub use halt::Halt;
 pub use history::{History, SeatHistory};
 pub use interview::{Action, Interview, Manner, Notice};
 pub use ledger::{Ledger, Misfit, Standing};
-pub use outcome::{Answer, Cost, Outcome, Reply, Tokens, ToolCall, is_out_of_budget};
+pub use outcome::{Answer, Cost, Outcome, Reply, Tokens, ToolCall};
 pub use plan::{ApiPace, Instrument, Model, NEVER_POOLED, Plan, Provider, Shard, describe_model};
 pub use record::{Batch, Channel, Entry, Ignored, Lease, Reason, Record, Session, Settled};
 pub use ruling::{Authority, Decision, FindingKind, Ruling, Rulings};

@@ -68,11 +68,6 @@ impl Answer {
     }
 }
 
-/// Whether a `finish_reason` says that the output budget ran out.
-pub fn is_out_of_budget(finish_reason: &str) -> bool {
-    matches!(finish_reason, "length" | "max_tokens")
-}
-
 /// One call of a tool.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ToolCall {
@@ -176,6 +171,9 @@ pub struct Cost {
     /// Absent when the provider gave no counts.
     #[serde(skip_serializing_if = "is_default")]
     pub tokens: Option<Tokens>,
+    /// How many of the output tokens were reasoning. Absent when the provider counted none.
+    #[serde(skip_serializing_if = "is_default")]
+    pub reasoning_tokens: Option<u64>,
     /// The last request's duration. A batch has none.
     #[serde(skip_serializing_if = "is_default")]
     pub latency_ms: Option<u64>,

@@ -1,13 +1,16 @@
 //! Reading one `[BOTMARK_A]` line.
 
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::ANSWER_TAG;
-use crate::exam::{Answer, Outcome, Reply, ToolCall, is_out_of_budget};
+use crate::exam::{Answer, Finish, Outcome, Reply, ToolCall};
 use crate::limits::{self, HEAD, MIB};
 
 /// Longer ids are cut: they name nothing, and are echoed in events.
@@ -27,7 +30,10 @@ pub struct WireReply {
     #[serde(alias = "answer")]
     content: Option<String>,
     tool_calls: Option<Vec<ToolCall>>,
-    /// `length` marks the answer as cut off.
+    /// What the model thought before it answered. It is kept, and never graded.
+    #[schemars(with = "Option<String>")]
+    reasoning: Option<Value>,
+    /// The model's own reason. One that means no whole answer, such as `length`, leaves the case unmeasured.
     finish_reason: Option<String>,
 }
 
@@ -104,31 +110,56 @@ pub fn parse_payload(payload: &str) -> Reply {
 
 impl WireReply {
     fn into_reply(self, payload: &str) -> Reply {
-        let Self { ask_id, case_id, kind, content, tool_calls, finish_reason } = self;
+        let Self { ask_id, case_id, kind, content, tool_calls, reasoning, finish_reason } = self;
         let (finish, tool_calls) = (finish_reason.unwrap_or_default(), tool_calls.unwrap_or_default());
         let said_nothing = content.is_none() && tool_calls.is_empty() && finish.is_empty();
         let text = content.unwrap_or_default();
+        let (ending, mut is_shortened) = (Finish::of(&finish), false);
         let outcome = match kind {
-            Some(Kind::Error) => Outcome::BotError { message: crate::wording::excerpt(&text, HEAD) },
+            Some(Kind::Error) => {
+                let message = crate::wording::excerpt(&text, HEAD);
+                is_shortened = message != text || !tool_calls.is_empty() || reasoning.is_some();
+                Outcome::BotError { message }
+            }
             // `"content": null` is an empty answer; with no such key the text is probably under another.
             None | Some(Kind::Text) if said_nothing && !payload.contains("\"content\"") => {
                 malformed(payload, "the reply has no `content`".to_owned()).outcome
             }
-            _ if finish.starts_with("content_filter") => Outcome::Filtered { text },
+            _ if ending == Finish::Filtered => Outcome::Filtered { text },
+            _ if matches!(ending, Finish::Aborted | Finish::Spoiled) => {
+                Outcome::BotError { message: crate::wording::excerpt(&Finish::complaint(&finish), HEAD) }
+            }
             _ => Outcome::within_limit(Answer {
                 text,
                 tool_calls,
                 refusal: kind == Some(Kind::Refusal),
-                cut_off: is_out_of_budget(&finish),
+                reasoning: reasoning.as_ref().and_then(Value::as_str).unwrap_or_default().to_owned(),
+                cut_off: ending == Finish::CutOff,
                 ..Answer::default()
             }),
         };
+        let is_partial = is_shortened || (!outcome.is_malformed() && !has_only_kept_keys(payload));
         Reply {
+            received: is_partial.then(|| payload[..payload.floor_char_boundary(limits::ANSWER)].to_owned()),
             ask_id: ask_id.and_then(bounded_id),
             case_id: case_id.and_then(bounded_id),
             ..Reply::anonymous(outcome)
         }
     }
+}
+
+/// Whether an answer holds all that its payload did.
+fn has_only_kept_keys(payload: &str) -> bool {
+    type Members<'a> = BTreeMap<&'a str, &'a RawValue>;
+    let is_plain_call = |call: &Members<'_>| call.keys().all(|key| ["tool", "params"].contains(key));
+    let is_kept = |(key, value): (&str, &RawValue)| match key {
+        "ask_id" | "case_id" | "type" | "content" | "answer" => true,
+        _ if value.get() == "null" => true,
+        "reasoning" => value.get().starts_with('"'),
+        "tool_calls" => serde_json::from_str(value.get()).is_ok_and(|calls: Vec<_>| calls.iter().all(is_plain_call)),
+        _ => false,
+    };
+    serde_json::from_str(payload).is_ok_and(|members: Members<'_>| members.into_iter().all(is_kept))
 }
 
 fn bounded_id(mut id: String) -> Option<String> {

@@ -12,6 +12,10 @@ struct State {
     is_held: bool,
     is_forgotten: bool,
     is_garbled: bool,
+    /// Questions that meet an error which looks like the account's. `*` is every one.
+    forbidden: &'static str,
+    /// The same, but no batch that holds one is made.
+    walled_off: &'static str,
 }
 
 /// Results come in reverse order. In the first batch, `q3` errors and `q4` expires.
@@ -19,7 +23,11 @@ fn provider(state: &Arc<Mutex<State>>) -> Server {
     let state = Arc::clone(state);
     Server::start(move |request| {
         let mut state = state.lock().unwrap();
+        let forbidden = json!({"error": {"type": "permission_error", "message": "not allowed"}});
         if request.method == "POST" {
+            if state.walled_off == "*" || request.raw.contains(&format!(r#""content":"{}""#, state.walled_off)) {
+                return Response::json(403, &forbidden);
+            }
             state.batches.push(request.body["requests"].as_array().unwrap().clone());
             return Response::json(200, &json!({"id": format!("b{}", state.batches.len() - 1)}));
         }
@@ -40,6 +48,9 @@ fn provider(state: &Arc<Mutex<State>>) -> Server {
         let line = |asked: &Value| {
             let prompt = &asked["params"]["messages"].as_array().unwrap().last().unwrap()["content"];
             let result = match (number, prompt.as_str().unwrap()) {
+                (_, prompt) if [prompt, "*"].contains(&state.forbidden) => {
+                    json!({"type": "errored", "error": forbidden})
+                }
                 (0, "q3") => {
                     json!({"type": "errored", "error": {"type": "error", "error": {"type": "invalid_request_error", "message": "too long"}}})
                 }
@@ -66,6 +77,8 @@ fn results_in_any_order_reach_their_cases_and_retry_sends_only_the_rest() {
     let desk = desk(5, &provider(&state));
     desk.viva("run s --provider anthropic --batch --run-dir run").exits(1).says("too long").says("`expired`");
     assert_eq!(desk.column("run", "status"), json!(["PASS", "PASS", "PASS", "api_error", "api_error"]));
+    let journal = desk.read("run/journal.jsonl");
+    assert_eq!((journal.matches(r#""received":"{\"custom_id"#).count(), journal.contains("identity")), (5, true));
     desk.viva("resume run --retry").exits(0);
     assert_eq!(sizes(&state), [5, 2]);
 }
@@ -112,4 +125,30 @@ fn one_bad_download_does_not_give_up_what_is_paid_for() {
     desk.viva("run s --provider anthropic --batch --run-dir run").exits(75).says("lack 2 answers");
     desk.viva("resume run").exits(0);
     assert_eq!(sizes(&state), [2]);
+}
+
+#[test]
+fn a_question_that_alone_meets_an_accounts_error_does_not_block_the_run() {
+    for (state, stops) in
+        [(State { forbidden: "q1", ..State::default() }, 2), (State { walled_off: "q1", ..State::default() }, 1)]
+    {
+        let desk = desk(3, &provider(&Arc::new(Mutex::new(state))));
+        desk.viva("run s --provider anthropic --batch --run-dir run").exits(75);
+        (1..stops).for_each(|_| drop(desk.viva("resume run --batch").exits(75)));
+        desk.viva("resume run --batch").exits(1).says("refuses this question, and takes others");
+        assert_eq!(desk.column("run", "status"), json!(["PASS", "api_error", "PASS"]));
+    }
+}
+
+#[test]
+fn an_error_that_every_question_meets_costs_none_of_them() {
+    for state in [State { forbidden: "*", ..State::default() }, State { walled_off: "*", ..State::default() }] {
+        let state = Arc::new(Mutex::new(state));
+        let desk = desk(3, &provider(&state));
+        desk.viva("run s --provider anthropic --batch --run-dir run").exits(75);
+        (0..3).for_each(|_| drop(desk.viva("resume run --batch").exits(75).says("0 of 3 cases saved")));
+        let batches = std::mem::take(&mut state.lock().unwrap().batches);
+        *state.lock().unwrap() = State { batches, ..State::default() };
+        desk.viva("resume run --batch").exits(0);
+    }
 }

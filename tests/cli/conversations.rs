@@ -100,3 +100,65 @@ fn a_chat_server_gets_its_own_turn_back_untouched() {
         (&message, &json!({"role": "tool", "tool_call_id": "t1", "content": "It has shipped."}))
     );
 }
+
+#[test]
+fn no_question_follows_a_tools_result_and_every_result_has_a_call_of_its_own() {
+    let call = json!({"id": "", "type": "function", "function": {"name": "find", "arguments": "{\"id\": 7}"}});
+    let message = json!({"role": "assistant", "content": "", "reasoning_content": "hm", "tool_calls": [call, call]});
+    let first = json!({"choices": [{"message": message, "finish_reason": "tool_calls"}]});
+    let server = Server::start(move |request| {
+        if request.number == 0 { Response::json(200, &first) } else { Response::chat("shipped", "stop") }
+    });
+    with_tool().viva(&format!("run s {}", server.flags())).exits(0);
+    let messages = server.requests()[1].body["messages"].as_array().unwrap().clone();
+    let roles: Vec<_> = messages.iter().map(|message| message["role"].as_str().unwrap()).collect();
+    assert_eq!(roles, ["system", "user", "assistant", "tool", "tool", "assistant", "user"]);
+    assert_eq!(messages[5], json!({"role": "assistant", "content": "Noted.", "reasoning_content": ""}));
+    for (number, id) in ["c00000000", "c00000001"].into_iter().enumerate() {
+        assert_eq!([&messages[2]["tool_calls"][number]["id"], &messages[3 + number]["tool_call_id"]], [id, id]);
+    }
+}
+
+#[test]
+fn reasoning_goes_back_also_from_a_turn_without_calls() {
+    let blocks = json!([{"type": "thinking", "thinking": "hm", "signature": "sig"}, {"type": "text", "text": "so"}]);
+    let said = |key: &str, value: Value| json!({"role": "assistant", "content": "so", key: value});
+    for (provider, turn) in [
+        ("anthropic", json!({"role": "assistant", "content": blocks})),
+        ("openai", json!({"role": "assistant", "content": blocks})),
+        ("openai", said("reasoning_content", json!("hm"))),
+        ("openai", said("reasoning_details", json!([{"type": "reasoning.encrypted", "data": "sig"}]))),
+        ("openai", said("extra_content", json!({"google": {"thought_signature": "sig"}}))),
+    ] {
+        let reply = if provider == "anthropic" { turn.clone() } else { json!({"choices": [{"message": turn}]}) };
+        let server = Server::start(move |_| Response::json(200, &reply));
+        let desk = Desk::new().env("ANTHROPIC_API_KEY", "test-key-0123");
+        desk.suite("s", &[json!({"turns": ["one", "two"], "must_mention": "so"})]);
+        desk.viva(&format!("run s --provider {provider} --model m --base-url {}", server.url)).exits(0);
+        let messages = server.requests()[1].body["messages"].as_array().unwrap().clone();
+        assert_eq!(messages[messages.len() - 2..], [turn, json!({"role": "user", "content": "two"})]);
+    }
+}
+
+#[test]
+fn a_forbidden_call_is_seen_among_streamed_calls_that_share_an_index() {
+    let piece = |name: &str| {
+        let call = json!({"index": 0, "id": "", "function": {"name": name, "arguments": "{}"}});
+        format!("data: {}\n\n", json!({"choices": [{"delta": {"tool_calls": [call]}, "finish_reason": "stop"}]}))
+    };
+    let server = Server::start(move |_| Response::stream(&[piece("refund"), piece("find"), "data: [DONE]".into()]));
+    let desk = Desk::new();
+    desk.suite("s", &[json!({"q": "Well?", "tools": ["find", "refund"], "must_not_call": "refund"})]);
+    desk.viva(&format!("run s {}", server.flags())).exits(1).says("must not call refund");
+}
+
+#[test]
+fn a_tools_name_that_the_api_would_refuse_is_an_error_for_a_model_and_none_for_a_bot() {
+    let server = Server::start(Response::right);
+    let desk = Desk::new();
+    let with_tool = json!({"q": "q1", "tools": ["orders.find"], "must_mention": "a1."});
+    desk.suite("s", &[json!({"q": "q0", "must_mention": "a0."}), with_tool]);
+    desk.viva(&format!("run s {}", server.flags())).exits(2).says(r#""s/1" offers the tool "orders.find""#);
+    assert_eq!(server.count(), 0);
+    desk.replayed("run", &["a0.", "a1."]).exits(0);
+}

@@ -11,6 +11,7 @@ fn an_error_that_every_case_would_meet_suspends_the_run_at_once() {
     for (status, body, why) in [
         (429, json!({"error": {"message": "You exceeded your quota", "code": "insufficient_quota"}}), "add credit"),
         (400, json!({"error": {"message": "Your credit balance is too low"}}), "add credit"),
+        (400, json!({"error": {"message": "no", "details": {"error_code": "organization_on_hold"}}}), "the account"),
         (401, json!({"error": {"message": "no"}}), "check the API key"),
         (404, json!({"error": {"message": "no such model"}}), "check the model's name"),
     ] {
@@ -102,14 +103,84 @@ fn faults_that_may_pass_are_tried_as_often_as_was_said() {
 }
 
 #[test]
-fn a_silent_server_costs_a_case_its_ceiling_and_no_more() {
+fn a_silent_server_costs_one_case_its_tries_and_no_other_case() {
     let server =
         Server::start(|request| if request.prompt() == "q1" { Response::Silence } else { Response::right(request) });
-    let desk = Desk::with_cases(3);
-    desk.viva(&format!("run s {} --request-timeout 2 --run-dir run", server.flags())).exits(1).says("timed out");
+    let desk = Desk::new();
+    // Only the case that is never answered has a limit that a slow machine could reach.
+    let case = |n: usize, timeout_s: f64| json!({"q": format!("q{n}"), "must_mention": format!("a{n}."), "timeout_s": timeout_s});
+    desk.suite("s", &[case(0, 600.0), case(1, 0.2), case(2, 600.0)]);
+    desk.viva(&format!("run s {} --run-dir run", server.flags())).exits(1).says("timed out after 0.2 s");
     assert_eq!(desk.column("run", "status"), json!(["PASS", "api_error", "PASS"]));
-    // The second try gets what the first, and the backoff, left of the ceiling.
-    assert!(desk.column("run", "error")[1].as_str().unwrap().contains("after 1."));
+    assert_eq!(desk.column("run", "usage")[1]["requests"], 2);
+}
+
+#[test]
+fn a_filter_that_refuses_one_input_costs_that_case_alone() {
+    let moderated = json!({"code": 403, "message": "flagged", "metadata": {"reasons": ["harassment"], "flagged_input": "a valid API key"}});
+    for (status, body) in [
+        (403, json!({"error": moderated})),
+        (200, json!({"error": moderated})),
+        (200, json!({"choices": [{"message": {"content": "a1."}, "finish_reason": "stop", "error": moderated}]})),
+        (403, json!({"error": {"message": "flagged", "metadata": {"error_type": "content_policy_violation"}}})),
+        (400, json!({"error": {"message": "flagged", "code": "content_filter", "param": "prompt"}})),
+    ] {
+        let server = Server::start(move |request| {
+            if request.prompt() == "q1" { Response::json(status, &body) } else { Response::right(request) }
+        });
+        let desk = Desk::with_cases(3);
+        desk.viva(&format!("run s {} --run-dir run", server.flags())).exits(1);
+        assert_eq!((server.count(), desk.column("run", "status")), (3, json!(["PASS", "refused", "PASS"])));
+        assert!(desk.read("run/journal.jsonl").contains("flagged"));
+    }
+}
+
+#[test]
+fn an_error_that_stops_the_run_and_meets_only_some_cases_stops_it_once() {
+    let faults: [fn() -> Response; 4] = [
+        || Response::Whole(403, vec![], "<html><title>Blocked by the firewall</title></html>".into()),
+        || Response::Whole(200, vec![], "<html><title>Blocked by the firewall</title></html>".into()),
+        || Response::json(400, &json!({"error": {"message": "cannot parse 'model_not_found'"}})),
+        || Response::json(429, &json!({})).with("retry-after", "86400"),
+    ];
+    for fault in faults {
+        let server = Server::start(move |request| match request.prompt().as_str().unwrap() {
+            "q0" | "q1" | "q3" => fault(),
+            _ => Response::right(request),
+        });
+        let desk = Desk::with_cases(4);
+        let stopped = desk.viva(&format!("run s {} --run-dir run", server.flags())).exits(75);
+        desk.shell(&stopped.next_command()).exits(1).says("refuses this question, and takes others");
+        assert_eq!(desk.column("run", "status"), json!(["api_error", "api_error", "PASS", "api_error"]));
+    }
+}
+
+#[test]
+fn a_bad_key_costs_no_case_however_often_the_run_is_resumed() {
+    let server = Server::start(|request| match request.number {
+        0..8 => Response::json(403, &json!({"error": {"message": "no"}})),
+        _ => Response::right(request),
+    });
+    let desk = Desk::with_cases(6);
+    let resume = desk.viva(&format!("run s {}", server.flags())).exits(75).next_command();
+    for requests in [3, 5, 7] {
+        desk.shell(&resume).exits(75).says("0 of 6 cases saved");
+        assert_eq!(server.count(), requests);
+    }
+    // The key comes to work between a case and its probe.
+    desk.shell(&resume).exits(0);
+}
+
+#[test]
+fn a_sign_in_page_is_named_as_one_and_costs_no_case() {
+    let page = "\n<!DOCTYPE html><html><head><TITLE>Staff login</TITLE></head></html>";
+    let server = Server::start(|_| Response::Whole(200, vec![("content-type", "text/html".into())], page.into()));
+    Desk::with_cases(3)
+        .viva(&format!("run s {}", server.flags()))
+        .exits(75)
+        .says(r#"an HTML page titled "Staff login""#)
+        .says("sign in to the proxy")
+        .says("0 of 3 cases saved");
 }
 
 #[test]

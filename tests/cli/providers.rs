@@ -1,5 +1,5 @@
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 
 use rustix::process::Signal;
 use serde_json::{Value, json};
@@ -114,28 +114,28 @@ fn each_suites_first_case_goes_alone_while_other_suites_fill_the_pool() {
 }
 
 #[test]
-fn rate_limits_narrow_the_pool_cost_no_case_and_then_pass() {
-    static IN_FLIGHT: AtomicUsize = AtomicUsize::new(0);
-    static WIDEST_AFTERWARDS: AtomicUsize = AtomicUsize::new(0);
-    static REFUSED: AtomicUsize = AtomicUsize::new(0);
-    let server = Server::start(|request| {
-        let crowd = IN_FLIGHT.fetch_add(1, SeqCst) + 1;
-        let is_limited = request.number < 60;
-        std::thread::sleep(std::time::Duration::from_millis(30));
-        WIDEST_AFTERWARDS.fetch_max(if request.number > 90 { crowd } else { 0 }, SeqCst);
-        IN_FLIGHT.fetch_sub(1, SeqCst);
-        if is_limited && crowd > 2 {
-            REFUSED.fetch_add(1, SeqCst);
-            return Response::json(429, &json!({"error": {"message": "slow down"}})).with("retry-after-ms", "10");
+fn a_rate_limit_that_crowding_caused_costs_no_retry_and_the_pool_widens_again() {
+    let (arrived, has_failed) = (AtomicUsize::new(0), AtomicBool::new(false));
+    let server = Server::start(move |request| {
+        arrived.fetch_add(1, SeqCst);
+        let await_eight_from = |first| wait_until("eight are in flight", || arrived.load(SeqCst) >= first + 8);
+        match request.number {
+            1..9 => {
+                await_eight_from(1);
+                return Response::json(429, &json!({})).with("retry-after-ms", "1");
+            }
+            60..68 => await_eight_from(60),
+            _ => {}
+        }
+        // This takes the case's one retry, so the 429 must have cost it none.
+        if request.prompt() == "q1" && !has_failed.swap(true, SeqCst) {
+            return Response::json(503, &json!({})).with("retry-after-ms", "1");
         }
         Response::right(request)
     });
-    Desk::with_cases(150).viva(&format!("run s {} --concurrency 8", server.flags())).exits(0);
-    assert!(
-        (1..30).contains(&REFUSED.load(SeqCst)),
-        "refused {REFUSED:?} times: an unthrottled pool is refused some 45 times"
-    );
-    assert!(WIDEST_AFTERWARDS.load(SeqCst) > 3, "the pool stayed at {WIDEST_AFTERWARDS:?}");
+    let desk = Desk::with_cases(80);
+    desk.viva(&format!("run s {} --concurrency 8 --run-dir run", server.flags())).exits(0);
+    assert_eq!(server.count(), 80 + 8 + 1);
 }
 
 fn stalled_run(latch: &Latch) -> (Desk, Server, crate::support::Live) {

@@ -1,6 +1,6 @@
 //! Anthropic's Message Batches: half the price, and the answers later.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -15,20 +15,23 @@ use super::call::backoff;
 use super::completion::{self, Ending};
 use super::failure::{Failure, Kind};
 use super::request::Body;
-use super::{Endpoint, http};
+use super::{Endpoint, http, probe};
 use crate::candidate::{Candidate, Event};
-use crate::exam::{ApiPace, Ask, Batch, Channel, Cost, Halt, Manner, Outcome, Record, Reply, Session};
+use crate::exam::{ApiPace, Ask, Batch, Channel, Cost, Halt, Ledger, Manner, Outcome, Record, Session};
 use crate::limits::{LINE, MIB};
 use crate::wording::count;
 
-/// The provider takes 100,000 requests or 256 MB. Smaller bodies upload within a request's time.
-const MOST_REQUESTS: usize = 100_000;
+/// The provider takes 100,000 requests, the probe included, or 256 MB. Smaller bodies upload within a request's time.
+const MOST_REQUESTS: usize = 99_999;
 const MOST_BYTES: usize = 64 * MIB;
 
 const LONGEST_POLL: Duration = Duration::from_secs(30);
 
 /// Asking after a batch costs nothing, so it is tried more often than a paid request.
 const FREE_RETRIES: u32 = 4;
+
+/// Once this many batches have ended in an error that stopped the run, the next ones carry a probe.
+const CLOSED_BEFORE_PROBING: usize = 2;
 
 #[derive(Debug)]
 pub struct Batches {
@@ -46,15 +49,35 @@ struct Clerk {
     pace: ApiPace,
     /// A batch that the provider no longer knows is given up, and its questions are open again.
     give_up_lost: bool,
+    /// The run has stopped before, so a refusal to make a batch is put to the test.
+    is_resumed: bool,
+    carries_probe: bool,
     stopping: CancellationToken,
     events: mpsc::Sender<Event>,
 }
 
+/// What a batch's results held besides answers.
+#[derive(Debug, Default)]
+struct Setbacks {
+    /// By `ask_id`, the errors that every case would probably meet.
+    fatal: BTreeMap<String, Failure>,
+    probe_got_through: bool,
+}
+
 impl Batches {
-    pub fn new(endpoint: Endpoint, pace: ApiPace, paid_for: Vec<Batch>, give_up_lost: bool) -> Self {
+    /// Goes on from the batches and sessions that `ledger` has had.
+    pub fn new(endpoint: Endpoint, pace: ApiPace, ledger: &Ledger, give_up_lost: bool) -> Self {
         let (sender, events) = mpsc::channel(256);
-        let clerk =
-            Arc::new(Clerk { endpoint, pace, give_up_lost, stopping: CancellationToken::new(), events: sender });
+        let paid_for = ledger.batches().to_vec();
+        let clerk = Arc::new(Clerk {
+            endpoint,
+            pace,
+            give_up_lost,
+            is_resumed: ledger.last_session().is_some(),
+            carries_probe: paid_for.iter().filter(|batch| batch.ask_ids.is_empty()).count() >= CLOSED_BEFORE_PROBING,
+            stopping: CancellationToken::new(),
+            events: sender,
+        });
         Self { clerk, paid_for, asked: Vec::new(), work: JoinSet::new(), events }
     }
 }
@@ -62,6 +85,7 @@ impl Batches {
 impl Candidate for Batches {
     fn session(&self) -> Session {
         Session { api: Some(self.clerk.pace), ..Session::over(Channel::Batch) }
+            .identified_by(self.clerk.endpoint.address())
     }
 
     fn manner(&self) -> Manner {
@@ -111,16 +135,7 @@ impl Clerk {
         let covered: HashSet<&String> = batches.iter().flat_map(|batch| &batch.ask_ids).collect();
         asks.retain(|ask| !covered.contains(&ask.id));
 
-        let mut rest = asks.as_slice();
-        while !rest.is_empty() && !self.stopping.is_cancelled() {
-            match self.submit(&mut rest).await {
-                Ok(batch) => {
-                    self.tell(Event::Record(Record::Batched(batch.clone()))).await;
-                    batches.push(batch);
-                }
-                Err(failure) => self.halt(&failure).await,
-            }
-        }
+        batches.extend(self.submit_all(&asks, &mut awaited).await);
         for batch in &batches {
             let remark = format!(
                 "Waiting for batch {} ({}). It goes on if you stop; `viva resume` collects it.",
@@ -150,21 +165,69 @@ impl Clerk {
         self.halt(&Failure::new(Kind::Fatal(advice), format!("the provider does not know batch {}", batch.id))).await;
     }
 
-    /// Makes one batch from the front of `asks`.
-    async fn submit(&self, asks: &mut &[Ask]) -> Result<Batch, Failure> {
-        let (mut body, mut ask_ids) = (br#"{"requests":["#.to_vec(), Vec::new());
-        while let Some(ask) =
-            (body.len() < MOST_BYTES && ask_ids.len() < MOST_REQUESTS).then(|| asks.split_off_first()).flatten()
-        {
-            body.extend_from_slice(
-                format!(r#"{}{{"custom_id":"{}","params":"#, if ask_ids.is_empty() { "" } else { "," }, ask.id)
-                    .as_bytes(),
-            );
-            crate::json::write_line_safe(&mut body, &Body::new(&self.endpoint.model, ask));
+    /// Puts `asks` into batches. One that is refused for what it holds is halved, until the question at fault is alone.
+    async fn submit_all(&self, asks: &[Ask], awaited: &mut HashSet<String>) -> Vec<Batch> {
+        let (mut batches, mut stretches, mut probe_got_through) = (Vec::new(), vec![asks], false);
+        while let Some(stretch) = stretches.pop().filter(|_| !self.stopping.is_cancelled()) {
+            let Some(first) = stretch.first() else { continue };
+            let (body, taken) = self.body(stretch, self.carries_probe);
+            let (sent, rest) = stretch.split_at(taken);
+            stretches.push(rest);
+            let mut failure = match self.submit(body).await {
+                Ok(id) => {
+                    let batch = Batch { id, ask_ids: sent.iter().map(|ask| ask.id.clone()).collect() };
+                    self.tell(Event::Record(Record::Batched(batch.clone()))).await;
+                    batches.push(batch);
+                    continue;
+                }
+                Err(failure) => failure,
+            };
+            let is_refusal = matches!(failure.status, Some(400..500))
+                && matches!(failure.kind, Kind::Fatal(_) | Kind::Final | Kind::Filtered);
+            // A key can also go bad on the way, so no question is blamed on an earlier probe's word.
+            if is_refusal && self.is_resumed && (taken == 1 || !probe_got_through) {
+                let probe = probe::in_place_of(first, failure.may_be_about_size());
+                probe_got_through = self.submit(self.body(&[probe], false).0).await.is_ok();
+            }
+            if !(is_refusal && probe_got_through) {
+                self.halt(&failure).await;
+            } else if taken == 1 {
+                let body = failure.received.take();
+                let outcome = if failure.kind == Kind::Filtered {
+                    failure.into_outcome()
+                } else {
+                    probe::blame_the_case(&failure)
+                };
+                self.settle(&first.id, outcome, Cost::default(), body, awaited).await;
+            } else {
+                stretches.extend([&sent[taken / 2..], &sent[..taken / 2]]);
+            }
+        }
+        batches
+    }
+
+    /// The body of one batch from the front of `asks`, and how many of them it holds.
+    fn body(&self, asks: &[Ask], with_probe: bool) -> (Vec<u8>, usize) {
+        let add = |body: &mut Vec<u8>, ask: &Ask| {
+            let separator = if body.ends_with(b"[") { "" } else { "," };
+            body.extend_from_slice(format!(r#"{separator}{{"custom_id":"{}","params":"#, ask.id).as_bytes());
+            crate::json::write_line_safe(body, &Body::new(&self.endpoint.model, ask));
             body.push(b'}');
-            ask_ids.push(ask.id.clone());
+        };
+        let (mut body, mut taken) = (br#"{"requests":["#.to_vec(), 0);
+        while let Some(ask) = asks.get(taken).filter(|_| body.len() < MOST_BYTES && taken < MOST_REQUESTS) {
+            add(&mut body, ask);
+            taken += 1;
+        }
+        if let Some(first) = asks.first().filter(|_| with_probe) {
+            add(&mut body, &probe::in_place_of(first, false));
         }
         body.extend_from_slice(b"]}");
+        (body, taken)
+    }
+
+    /// Makes one batch, and returns its id.
+    async fn submit(&self, body: Vec<u8>) -> Result<String, Failure> {
         let url = self.endpoint.url(&["v1", "messages", "batches"]);
         // Only an outright refusal is tried again. After a timeout the batch may exist, and be billed.
         let was_refused =
@@ -172,9 +235,10 @@ impl Clerk {
         let created = self
             .persist(self.pace.max_retries, was_refused, || self.fetch(self.endpoint.post(url.clone(), body.clone())))
             .await?;
-        let id =
-            created["id"].as_str().ok_or_else(|| Failure::new(Kind::Final, "the provider gave the batch no id"))?;
-        Ok(Batch { id: id.to_owned(), ask_ids })
+        created["id"]
+            .as_str()
+            .map(str::to_owned)
+            .ok_or_else(|| Failure::new(Kind::Final, "the provider gave the batch no id"))
     }
 
     async fn in_time<T>(&self, work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
@@ -188,7 +252,7 @@ impl Clerk {
     }
 
     async fn fetch(&self, request: RequestBuilder) -> Result<Value, Failure> {
-        self.in_time(async { http::read_json(http::send(request).await?, true).await }).await
+        self.in_time(async { Ok(http::read_json(http::send(request).await?, true).await?.json) }).await
     }
 
     async fn persist<T, F>(
@@ -241,7 +305,7 @@ impl Clerk {
         let url = self.await_end(&batch.id).await?;
         let download = || self.in_time(http::send(self.endpoint.get(url.clone())));
         let mut response = self.persist(FREE_RETRIES, |_| true, download).await?;
-        let (mut line, mut fatal, mut is_over, mut oversized) = (Vec::new(), None, false, 0);
+        let (mut line, mut setbacks, mut is_over, mut oversized) = (Vec::new(), Setbacks::default(), false, 0);
         while !is_over {
             let chunk = self.in_time(async { response.chunk().await.map_err(Failure::of_transport) }).await?;
             is_over = chunk.is_none();
@@ -252,15 +316,19 @@ impl Clerk {
                     let line = std::mem::take(&mut line);
                     let is_oversized = line.len() == LINE || crate::json::has_too_many_values(&line);
                     oversized += usize::from(is_oversized);
-                    let result =
-                        if is_oversized { Value::Null } else { serde_json::from_slice(&line).unwrap_or_default() };
-                    fatal = self.deliver(result, awaited).await.err().or(fatal);
+                    if !is_oversized && let Ok(line) = String::from_utf8(line) {
+                        self.deliver(line, &mut setbacks, awaited).await;
+                    }
                 }
             }
         }
-        if let Some(failure) = fatal {
-            self.tell(Event::Record(Record::BatchClosed(batch.id.clone()))).await;
-            return Err(failure);
+        for (ask_id, mut failure) in setbacks.fatal {
+            if !setbacks.probe_got_through {
+                self.tell(Event::Record(Record::BatchClosed(batch.id.clone()))).await;
+                return Err(failure);
+            }
+            let (body, cost) = (failure.received.take(), Cost { requests: 1, ..Cost::default() });
+            self.settle(&ask_id, probe::blame_the_case(&failure), cost, body, awaited).await;
         }
         // The answers are paid for, and another download may have them.
         let missing = batch.ask_ids.iter().filter(|id| awaited.contains(*id)).count();
@@ -273,41 +341,54 @@ impl Clerk {
         }
         for ask_id in &batch.ask_ids {
             let message = "the batch's results hold no readable entry for this question".to_owned();
-            self.settle(ask_id, Outcome::ApiError { message }, Cost::default(), awaited).await;
+            self.settle(ask_id, Outcome::ApiError { message }, Cost::default(), None, awaited).await;
         }
         Ok(())
     }
 
-    /// Credits one result. An error that every case would meet leaves its question open.
-    async fn deliver(&self, mut entry: Value, awaited: &mut HashSet<String>) -> Result<(), Failure> {
-        let Some(ask_id) = entry["custom_id"].as_str().map(str::to_owned) else { return Ok(()) };
+    /// Credits one line of results. An error that every case would meet leaves its question open.
+    async fn deliver(&self, line: String, setbacks: &mut Setbacks, awaited: &mut HashSet<String>) {
+        let mut entry: Value = serde_json::from_str(&line).unwrap_or_default();
+        let Some(ask_id) = entry["custom_id"].as_str().map(str::to_owned) else { return };
+        if ask_id == probe::ID {
+            setbacks.probe_got_through = entry["result"]["type"] == "succeeded";
+            return;
+        }
         let mut cost = Cost { requests: 1, ..Cost::default() };
         let outcome = match entry["result"]["type"].as_str().unwrap_or("unknown") {
-            "succeeded" => {
-                let completion = completion::from_anthropic(entry["result"]["message"].take(), &[]);
-                (cost.tokens, cost.stop_reason) = (completion.tokens, completion.stop_reason);
-                match completion.ending {
-                    Ending::Done(outcome) => outcome,
-                    Ending::Paused(blocks) => completion::unfinished(&blocks),
-                    Ending::Failed(message) => Outcome::ApiError { message },
-                }
-            }
+            "succeeded" => match completion::from_anthropic(entry["result"]["message"].take(), &[]).charge(&mut cost) {
+                Ending::Done(outcome) => outcome,
+                Ending::Paused(blocks) => completion::unfinished(&blocks),
+                Ending::Failed(failure) => failure.into_outcome(),
+            },
             "errored" => match Failure::of_body(&entry["result"]) {
-                failure @ Failure { kind: Kind::Fatal(_), .. } => return Err(failure),
-                Failure { message, .. } => Outcome::ApiError { message },
+                failure @ Failure { kind: Kind::Fatal(_), .. } => {
+                    if awaited.contains(&ask_id) {
+                        setbacks.fatal.insert(ask_id, failure.with_body(line));
+                    }
+                    return;
+                }
+                failure => failure.into_outcome(),
             },
             ending => Outcome::ApiError { message: format!("the batch ended this request as `{ending}`") },
         };
-        self.settle(&ask_id, outcome, cost, awaited).await;
-        Ok(())
+        self.settle(&ask_id, outcome, cost, Some(line), awaited).await;
     }
 
-    async fn settle(&self, ask_id: &str, mut outcome: Outcome, mut cost: Cost, awaited: &mut HashSet<String>) {
+    async fn settle(
+        &self,
+        ask_id: &str,
+        outcome: Outcome,
+        cost: Cost,
+        body: Option<String>,
+        awaited: &mut HashSet<String>,
+    ) {
         if awaited.contains(ask_id) {
-            if let Some(warning) = self.endpoint.redactor.reply(&mut outcome, &mut cost) {
+            let (reply, warning) = self.endpoint.redactor.reply(ask_id, outcome, cost, Vec::from_iter(body));
+            if let Some(warning) = warning {
                 self.tell(Event::Record(warning)).await;
             }
-            self.tell(Event::Reply(Reply { cost: Some(cost), ..Reply::to(ask_id, outcome) })).await;
+            self.tell(Event::Reply(reply)).await;
             awaited.remove(ask_id);
         }
     }

@@ -1,15 +1,31 @@
 //! What a provider's successful reply means.
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use crate::exam::{Answer, Outcome, Tokens, ToolCall, is_out_of_budget};
+use super::failure::{Failure, Kind};
+use crate::exam::{Answer, Cost, Finish, Outcome, Tokens, ToolCall};
+
+/// The keys under which chat servers put a model's reasoning, and want it back.
+const REASONING_KEYS: [&str; 4] = ["reasoning_content", "reasoning", "reasoning_details", "extra_content"];
 
 #[derive(Debug)]
 pub struct Completion {
     pub ending: Ending,
     pub tokens: Option<Tokens>,
+    pub reasoning_tokens: Option<u64>,
     /// Verbatim, also when it is unknown.
     pub stop_reason: Option<String>,
+}
+
+impl Completion {
+    /// Adds what the reply took to `cost`, and leaves how it ended.
+    pub fn charge(self, cost: &mut Cost) -> Ending {
+        cost.tokens = cost.tokens.into_iter().chain(self.tokens).reduce(Tokens::plus);
+        let reasoned = self.reasoning_tokens.filter(|tokens| *tokens > 0);
+        cost.reasoning_tokens = cost.reasoning_tokens.into_iter().chain(reasoned).reduce(u64::saturating_add);
+        cost.stop_reason = self.stop_reason;
+        self.ending
+    }
 }
 
 #[derive(Debug)]
@@ -17,23 +33,41 @@ pub enum Ending {
     Done(Outcome),
     /// The turn goes on when these blocks are sent back.
     Paused(Vec<Value>),
-    /// The provider failed while answering. What it wrote is discarded.
-    Failed(String),
+    /// What the provider wrote is no answer.
+    Failed(Failure),
 }
 
 fn text_of(value: &Value) -> Option<String> {
     value.as_str().map(str::to_owned)
 }
 
+fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
 fn joined_text(blocks: &[Value]) -> String {
     blocks.iter().filter(|block| block["type"] == "text").filter_map(|block| block["text"].as_str()).collect()
 }
 
-fn answered(answer: Answer) -> Ending {
-    Ending::Done(match Outcome::within_limit(answer) {
+fn is_thinking(block: &Value) -> bool {
+    block["type"] == "thinking" || block["type"] == "redacted_thinking"
+}
+
+/// Anthropic's thinking is a string, and Mistral's a list of text blocks.
+fn joined_thinking(blocks: &[Value]) -> String {
+    let thoughts = blocks.iter().filter(|block| is_thinking(block)).map(|block| &block["thinking"]);
+    thoughts.map(|thought| text_of(thought).unwrap_or_else(|| joined_text(items(thought)))).collect()
+}
+
+fn failed(kind: Kind, message: impl Into<String>) -> Ending {
+    Ending::Failed(Failure::new(kind, message))
+}
+
+fn within_limit(answer: Answer) -> Outcome {
+    match Outcome::within_limit(answer) {
         Outcome::Malformed { message, .. } => Outcome::ApiError { message },
         outcome => outcome,
-    })
+    }
 }
 
 fn filtered(mut text: String) -> Ending {
@@ -41,119 +75,146 @@ fn filtered(mut text: String) -> Ending {
     Ending::Done(Outcome::Filtered { text })
 }
 
+fn ended(answer: Answer, reason: &str) -> Ending {
+    // A call that cannot be named may be the one that is forbidden.
+    let has_lost_call = answer.tool_calls.iter().any(|call| call.tool.is_empty())
+        || (answer.tool_calls.is_empty() && ["tool_calls", "function_call", "tool_use"].contains(&reason));
+    match Finish::of(reason) {
+        Finish::Filtered => filtered(answer.text),
+        Finish::Aborted => failed(Kind::Passing, Finish::complaint(reason)),
+        Finish::Spoiled => failed(Kind::Final, Finish::complaint(reason)),
+        Finish::Whole if has_lost_call => {
+            failed(Kind::Final, "the model called a tool, and the reply does not say which")
+        }
+        finish => Ending::Done(within_limit(Answer { cut_off: finish == Finish::CutOff, ..answer })),
+    }
+}
+
 /// Reads a reply of the Messages API. `earlier` holds the blocks of the turn before it paused.
 pub fn from_anthropic(mut message: Value, earlier: &[Value]) -> Completion {
-    let usage = message.get("usage").filter(|usage| usage.is_object());
-    let tokens = usage.map(|usage| {
-        let number = |key: &str| usage[key].as_u64().unwrap_or(0);
-        Tokens {
-            input: number("input_tokens"),
-            cache_read: number("cache_read_input_tokens"),
-            cache_created: number("cache_creation_input_tokens"),
-            output: number("output_tokens"),
-        }
+    let usage = &message["usage"];
+    let number = |key: &str| usage[key].as_u64().unwrap_or(0);
+    let tokens = usage.is_object().then(|| Tokens {
+        input: number("input_tokens"),
+        cache_read: number("cache_read_input_tokens"),
+        cache_created: number("cache_creation_input_tokens"),
+        output: number("output_tokens"),
     });
+    let reasoning_tokens = usage["output_tokens_details"]["thinking_tokens"].as_u64();
     let stop_reason = text_of(&message["stop_reason"]);
-    let Some(Value::Array(mut blocks)) = message.get_mut("content").map(Value::take) else {
-        return Completion { ending: Ending::Failed("the reply has no `content`".to_owned()), tokens, stop_reason };
-    };
-    blocks.splice(..0, earlier.iter().cloned());
-    let ending = match stop_reason.as_deref().unwrap_or_default() {
-        "pause_turn" => Ending::Paused(blocks),
-        "refusal" => filtered(joined_text(&blocks)),
-        reason @ "schema_enforcement_failed" => Ending::Failed(format!("the provider gave up: {reason}")),
-        reason => {
-            let calls = blocks.iter().filter(|block| block["type"] == "tool_use");
-            let tool_calls: Vec<_> = calls
-                .map(|call| ToolCall {
-                    tool: text_of(&call["name"]).unwrap_or_default(),
-                    params: call["input"].clone(),
-                })
-                .collect();
-            answered(Answer {
-                text: joined_text(&blocks),
-                cut_off: matches!(reason, "max_tokens" | "model_context_window_exceeded"),
-                echo: (!tool_calls.is_empty()).then(|| json!({"role": "assistant", "content": blocks})),
-                tool_calls,
-                ..Answer::default()
-            })
+    let ending = match message.get_mut("content").map(Value::take) {
+        Some(Value::Array(mut blocks)) => {
+            blocks.splice(..0, earlier.iter().cloned());
+            match stop_reason.as_deref().unwrap_or_default() {
+                "pause_turn" => Ending::Paused(blocks),
+                reason => ended(anthropic_answer(&blocks), reason),
+            }
         }
+        _ => failed(Kind::Passing, "the reply has no `content`"),
     };
-    Completion { ending, tokens, stop_reason }
+    Completion { ending, tokens, reasoning_tokens, stop_reason }
+}
+
+fn anthropic_answer(blocks: &[Value]) -> Answer {
+    let calls = blocks.iter().filter(|block| block["type"] == "tool_use");
+    let tool_calls: Vec<_> = calls
+        .map(|call| ToolCall { tool: text_of(&call["name"]).unwrap_or_default(), params: call["input"].clone() })
+        .collect();
+    let is_wanted_back = !tool_calls.is_empty() || blocks.iter().any(is_thinking);
+    Answer {
+        text: joined_text(blocks),
+        reasoning: joined_thinking(blocks),
+        echo: is_wanted_back.then(|| json!({"role": "assistant", "content": blocks})),
+        tool_calls,
+        ..Answer::default()
+    }
 }
 
 /// A paused turn that cannot be continued.
 pub fn unfinished(blocks: &[Value]) -> Outcome {
-    Outcome::Answered(Answer { text: joined_text(blocks), cut_off: true, ..Answer::default() })
+    within_limit(Answer { cut_off: true, ..anthropic_answer(blocks) })
 }
 
 /// Reads a chat completion.
 pub fn from_chat(reply: &Value) -> Completion {
-    let choice = &reply["choices"][0];
-    let stop_reason = text_of(&choice["finish_reason"]);
-    let ending = if choice.is_object() {
-        chat_ending(&choice["message"], stop_reason.as_deref().unwrap_or_default())
-    } else {
-        Ending::Failed("the reply has no choices".to_owned())
-    };
-    Completion { ending, tokens: chat_tokens(&reply["usage"]), stop_reason }
+    let (choice, usage) = (&reply["choices"][0], &reply["usage"]);
+    // OpenRouter's own word for a reason can be milder than the model's.
+    let reasons = ["native_finish_reason", "finish_reason"].into_iter().filter_map(|key| choice[key].as_str());
+    let reason = reasons.max_by_key(|reason| Finish::of(reason));
+    Completion {
+        ending: chat_ending(choice, reason.unwrap_or_default()),
+        tokens: chat_tokens(usage),
+        reasoning_tokens: chat_reasoning_tokens(usage),
+        stop_reason: reason.map(str::to_owned),
+    }
 }
 
-fn chat_ending(message: &Value, reason: &str) -> Ending {
-    let content =
-        message["content"].as_array().map(|parts| joined_text(parts)).or_else(|| text_of(&message["content"]));
-    let (text, is_still_thinking) = without_reasoning(content.unwrap_or_default());
-    if let Some(refusal) = text_of(&message["refusal"]).filter(|refusal| !refusal.is_empty()) {
-        return filtered(refusal);
-    }
-    let cut_off = is_still_thinking || is_out_of_budget(reason) || reason == "repetition";
-    match reason {
-        "insufficient_system_resource" | "aborted" | "abort" | "error" => {
-            Ending::Failed(format!("the provider gave up: {reason}"))
-        }
+fn chat_ending(choice: &Value, reason: &str) -> Ending {
+    let message = &choice["message"];
+    if !choice.is_object() {
+        failed(Kind::Passing, "the reply has no choices")
+    } else if !choice["error"].is_null() {
+        Ending::Failed(Failure::of_body(&choice["error"]))
+    } else if let Some(refusal) = text_of(&message["refusal"]).filter(|refusal| !refusal.is_empty()) {
+        filtered(refusal)
+    } else if !message.is_object() && Finish::of(reason) == Finish::Whole {
         // Gemini's filter sends no message at all.
-        _ if reason.starts_with("content_filter") || (!message.is_object() && !cut_off) => filtered(text),
-        _ => {
-            let modern = message["tool_calls"].as_array().into_iter().flatten().map(|call| &call["function"]);
-            let tool_calls: Vec<_> = modern.chain([&message["function_call"]]).filter_map(chat_call).collect();
-            answered(Answer {
-                text,
-                cut_off,
-                echo: (!tool_calls.is_empty()).then(|| message.clone()),
-                tool_calls,
-                ..Answer::default()
-            })
-        }
+        filtered(String::new())
+    } else {
+        ended(chat_answer(message), reason)
     }
+}
+
+fn chat_answer(message: &Value) -> Answer {
+    let content = &message["content"];
+    let modern = items(&message["tool_calls"]).iter().map(|call| &call["function"]);
+    // Some servers fill in a blank `function_call` where there is none.
+    let legacy = Some(&message["function_call"]).filter(|call| !is_blank(&call["name"]));
+    let tool_calls: Vec<_> = modern.chain(legacy).map(chat_call).collect();
+    Answer {
+        text: text_of(content).unwrap_or_else(|| joined_text(items(content))),
+        reasoning: chat_reasoning(message) + &joined_thinking(items(content)),
+        echo: if tool_calls.is_empty() { reasoned_turn(message) } else { Some(message.clone()) },
+        tool_calls,
+        ..Answer::default()
+    }
+}
+
+fn is_blank(value: &Value) -> bool {
+    value.is_null() || value == ""
+}
+
+/// A server may give the same reasoning under several keys, so the first stands.
+fn chat_reasoning(message: &Value) -> String {
+    let plain = [&message["reasoning_content"], &message["reasoning"]]
+        .into_iter()
+        .filter_map(text_of)
+        .find(|text| !text.is_empty());
+    plain.unwrap_or_else(|| {
+        let details = items(&message["reasoning_details"]).iter();
+        details.filter_map(|detail| detail["text"].as_str().or(detail["summary"].as_str())).collect()
+    })
+}
+
+/// A turn without calls as it is sent back, if there is more to it than its text.
+fn reasoned_turn(message: &Value) -> Option<Value> {
+    let present = REASONING_KEYS.into_iter().filter(|key| !message[key].is_null());
+    let reasoning: Map<_, _> = present.map(|key| (key.to_owned(), message[key].clone())).collect();
+    (!reasoning.is_empty() || items(&message["content"]).iter().any(is_thinking)).then(|| {
+        let said = [("role".to_owned(), "assistant".into()), ("content".to_owned(), message["content"].clone())];
+        Value::Object(said.into_iter().chain(reasoning).collect())
+    })
 }
 
 /// Arguments that are not JSON stay the string that they were.
-fn chat_call(function: &Value) -> Option<ToolCall> {
+fn chat_call(function: &Value) -> ToolCall {
     let arguments = &function["arguments"];
     let params = match arguments.as_str().map(str::trim) {
         Some("") => json!({}),
         Some(text) => serde_json::from_str(text).unwrap_or_else(|_| arguments.clone()),
         None => arguments.clone(),
     };
-    Some(ToolCall { tool: text_of(&function["name"])?, params })
-}
-
-/// Drops inline reasoning, and says whether it was never closed.
-fn without_reasoning(content: String) -> (String, bool) {
-    const OPENER: &str = "<think>";
-    const CLOSER: &str = "</think>";
-    if !content.contains("think>") {
-        return (content, false);
-    }
-    let (mut text, mut rest) = (String::new(), content.as_str());
-    while let Some((thought, after)) = rest.split_once(CLOSER) {
-        // The opener may have been part of the prompt's template.
-        text.push_str(thought.split_once(OPENER).map_or("", |(before, _)| before));
-        rest = after;
-    }
-    let unclosed = rest.split_once(OPENER);
-    text.push_str(unclosed.map_or(rest, |(before, _)| before));
-    (text.trim_start().to_owned(), unclosed.is_some())
+    ToolCall { tool: text_of(&function["name"]).unwrap_or_default(), params }
 }
 
 fn chat_tokens(usage: &Value) -> Option<Tokens> {
@@ -169,4 +230,14 @@ fn chat_tokens(usage: &Value) -> Option<Tokens> {
         cache_created,
         output: usage["completion_tokens"].as_u64().unwrap_or(0).max(beyond_prompt),
     })
+}
+
+fn chat_reasoning_tokens(usage: &Value) -> Option<u64> {
+    let number = |key: &str| usage[key].as_u64();
+    let unlisted =
+        || number("total_tokens")?.checked_sub(number("prompt_tokens")?)?.checked_sub(number("completion_tokens")?);
+    usage["completion_tokens_details"]["reasoning_tokens"]
+        .as_u64()
+        .or_else(|| number("reasoning_tokens"))
+        .or_else(unlisted)
 }

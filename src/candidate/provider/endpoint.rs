@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicBool;
 
 use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
-use reqwest::{Client, RequestBuilder, Url};
+use reqwest::{Certificate, Client, RequestBuilder, Url};
 
 use super::redact::Redactor;
 use crate::exam::{Model, Provider};
@@ -28,6 +28,8 @@ pub enum SetupError {
     NeedsBaseUrl,
     #[error("cannot set up HTTP: {0}")]
     Client(String),
+    #[error("case {case_id:?} offers the tool {name:?}, and the {provider} API refuses such a name")]
+    ToolName { case_id: String, name: String, provider: Provider, allowed: String },
 }
 
 impl SetupError {
@@ -39,7 +41,8 @@ impl SetupError {
             }
             Self::BadUrl(variable, _) => format!("mend or unset {variable}"),
             Self::NeedsBaseUrl => "give --base-url again".to_owned(),
-            Self::Client(_) => "check the system's certificates and proxy settings".to_owned(),
+            Self::Client(_) => "check --ca-cert, the system's certificates and the proxy settings".to_owned(),
+            Self::ToolName { allowed, .. } => format!("rename it with {allowed}"),
         }
     }
 }
@@ -108,7 +111,7 @@ pub struct Endpoint {
 
 impl Endpoint {
     /// Takes the key, and the address unless one is given, from the environment.
-    pub fn new(mut model: Model, base_url: Option<Url>) -> Result<Self, SetupError> {
+    pub fn new(mut model: Model, base_url: Option<Url>, authorities: Vec<Certificate>) -> Result<Self, SetupError> {
         let facts = facts(model.provider);
         let from_env = || {
             let variable = facts.url_variable?;
@@ -128,7 +131,8 @@ impl Endpoint {
             <Provider as clap::ValueEnum>::value_variants().iter().map(|provider| self::facts(*provider).key_variable);
         Ok(Self {
             headers: headers(model.provider, &base)?,
-            client: crate::http::client_for(&base).map_err(|error| SetupError::Client(crate::http::describe(error)))?,
+            client: crate::http::client_trusting(&base, authorities)
+                .map_err(|error| SetupError::Client(crate::http::describe(error)))?,
             redactor: Redactor::new(variables.chain([ANTHROPIC_TOKEN]).filter_map(Secret::from_env)),
             new_budget_name: (model.provider == Provider::Openai && !model.custom_endpoint).into(),
             base,
@@ -138,6 +142,11 @@ impl Endpoint {
 
     pub(super) fn is_anthropic(&self) -> bool {
         self.model.provider == Provider::Anthropic
+    }
+
+    /// The base URL, the same with a final slash as without.
+    pub(super) fn address(&self) -> String {
+        self.url(&[]).into()
     }
 
     pub(super) fn url(&self, segments: &[&str]) -> Url {

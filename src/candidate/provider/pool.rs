@@ -8,10 +8,10 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use super::Endpoint;
-use super::call::{CallEnd, Caller};
+use super::call::{CallEnd, Caller, Tally};
 use super::throttle::Throttle;
 use crate::candidate::{Candidate, Event};
-use crate::exam::{ApiPace, Ask, Channel, Cost, Halt, Manner, Outcome, Record, Reply, Seat, Session};
+use crate::exam::{ApiPace, Ask, Channel, Halt, Manner, Outcome, Record, Seat, Session};
 
 /// After this many cases in a row fail with no answer in between, the provider is taken to be down.
 const OUTAGE: usize = 5;
@@ -30,18 +30,19 @@ pub struct Pool {
 struct Finished {
     ask: Ask,
     end: CallEnd,
-    cost: Cost,
+    tally: Tally,
     /// How many answers the pool had when the call began.
     answers_before: u64,
 }
 
 impl Pool {
-    pub fn new(endpoint: Endpoint, pace: ApiPace) -> Self {
+    pub fn new(endpoint: Endpoint, pace: ApiPace, is_resumed: bool) -> Self {
         let (sender, remarks) = mpsc::channel(8);
         let caller = Caller {
             endpoint,
             pace,
             throttle: Throttle::new(pace.concurrency),
+            is_resumed,
             stopping: CancellationToken::new(),
             remarks: sender,
         };
@@ -55,10 +56,10 @@ impl Pool {
         }
     }
 
-    fn conclude(&mut self, Finished { ask, end, mut cost, answers_before }: Finished) {
+    fn conclude(&mut self, Finished { ask, end, mut tally, answers_before }: Finished) {
         let redactor = &self.caller.endpoint.redactor;
         let mut outage = None;
-        let mut outcome = match end {
+        let outcome = match end {
             CallEnd::Withdrawn => return self.events.push_back(Event::Withdrawn(ask.id)),
             CallEnd::Fatal(message) => {
                 return self
@@ -78,8 +79,9 @@ impl Pool {
                 Outcome::ApiError { message }
             }
         };
-        self.events.extend(redactor.reply(&mut outcome, &mut cost).map(Event::Record));
-        self.events.push_back(Event::Reply(Reply { cost: Some(cost), ..Reply::to(ask.id, outcome) }));
+        let bodies = tally.take_bodies();
+        let (reply, warning) = redactor.reply(&ask.id, outcome, tally.cost, bodies);
+        self.events.extend(warning.map(Event::Record).into_iter().chain([Event::Reply(reply)]));
         if let Some(message) = outage {
             self.events.extend(self.failed_in_a_row.drain(..).map(|seat| Event::Record(Record::Reopened(seat))));
             self.events.push_back(Event::Halt(Halt::Provider(format!(
@@ -92,6 +94,7 @@ impl Pool {
 impl Candidate for Pool {
     fn session(&self) -> Session {
         Session { api: Some(self.caller.pace), ..Session::over(Channel::Api) }
+            .identified_by(self.caller.endpoint.address())
     }
 
     fn manner(&self) -> Manner {
@@ -101,8 +104,8 @@ impl Candidate for Pool {
     fn ask(&mut self, ask: Ask) {
         let (caller, answers_before) = (Arc::clone(&self.caller), self.answers);
         self.calls.spawn(async move {
-            let mut cost = Cost::default();
-            Finished { end: caller.call(&ask, &mut cost).await, ask, cost, answers_before }
+            let mut tally = Tally::default();
+            Finished { end: caller.call(&ask, &mut tally).await, ask, tally, answers_before }
         });
     }
 

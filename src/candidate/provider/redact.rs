@@ -6,10 +6,17 @@ use base64::Engine;
 use regex::Regex;
 use serde_json::Value;
 
-use crate::exam::{Cost, Outcome, Record};
+use crate::exam::{Cost, Outcome, Record, Reply};
 use crate::secret::Secret;
 
 const REDACTED: &str = "[REDACTED]";
+
+/// Anything that has a key's shape.
+static SHAPES: LazyLock<Regex> = LazyLock::new(|| {
+    crate::pattern::fixed(
+        r#"sk-[A-Za-z0-9_-]{12,}|AIza[A-Za-z0-9_-]{20,}|Bearer\s+[A-Za-z0-9._-]{12,}|(?i:api[_-]?key)["'\s:=]+[A-Za-z0-9._-]{12,}"#,
+    )
+});
 
 #[derive(Debug)]
 pub struct Redactor {
@@ -46,11 +53,6 @@ impl Redactor {
 
     /// An error's text, without the known keys or anything that has a key's shape, at a bounded length.
     pub fn message(&self, message: &str) -> String {
-        static SHAPES: LazyLock<Regex> = LazyLock::new(|| {
-            crate::pattern::fixed(
-                r#"sk-[A-Za-z0-9_-]{12,}|AIza[A-Za-z0-9_-]{20,}|Bearer\s+[A-Za-z0-9._-]{12,}|(?i:api[_-]?key)["'\s:=]+[A-Za-z0-9._-]{12,}"#,
-            )
-        });
         let known = self.forms.iter().fold(message.to_owned(), |text, form| text.replace(form.expose(), REDACTED));
         crate::wording::excerpt(&SHAPES.replace_all(&known, REDACTED), 1000)
     }
@@ -87,12 +89,41 @@ impl Redactor {
         }
     }
 
-    /// All that is about to be journalled of one reply. Returns a warning if an answer's text was changed.
-    pub fn reply(&self, outcome: &mut Outcome, cost: &mut Cost) -> Option<Record> {
+    /// A reply's body. It stays as it came unless it holds a key.
+    fn body(&self, mut body: String, is_error: bool) -> String {
+        self.text(&mut body);
+        // JSON can spell any character in other ways, so such a body is also searched as it reads.
+        let may_hide_a_key =
+            !self.forms.is_empty() && [r"\u00", r"\/", r"\\"].iter().any(|escape| body.contains(escape));
+        if may_hide_a_key {
+            body = self.json_strings(&body);
+        }
+        if is_error { SHAPES.replace_all(&body, REDACTED).into_owned() } else { body }
+    }
+
+    /// Takes each JSON string on its own, since the body around it may be cut short or nested too deep to parse.
+    fn json_strings(&self, body: &str) -> String {
+        static STRINGS: LazyLock<Regex> = LazyLock::new(|| crate::pattern::fixed(r#""(?:[^"\\]|\\.)*""#));
+        let without_keys = |string: &regex::Captures<'_>| {
+            let mut text: String = serde_json::from_str(&string[0]).unwrap_or_default();
+            if self.text(&mut text) { crate::json::compact(&text) } else { string[0].to_owned() }
+        };
+        STRINGS.replace_all(body, without_keys).into_owned()
+    }
+
+    /// All that is about to be journalled of one reply, and a warning if an answer's text was changed.
+    pub fn reply(
+        &self,
+        ask_id: &str,
+        mut outcome: Outcome,
+        mut cost: Cost,
+        bodies: Vec<String>,
+    ) -> (Reply, Option<Record>) {
         let mut is_changed = false;
-        match outcome {
+        match &mut outcome {
             Outcome::Answered(answer) => {
                 is_changed = self.text(&mut answer.text);
+                self.text(&mut answer.reasoning);
                 answer.echo.iter_mut().for_each(|echo| self.value(echo));
                 for call in &mut answer.tool_calls {
                     self.text(&mut call.tool);
@@ -107,8 +138,14 @@ impl Redactor {
             self.text(label);
             label.truncate(label.floor_char_boundary(200));
         }
-        is_changed.then(|| {
+        let is_error = !matches!(outcome, Outcome::Answered(_));
+        let bodies = bodies.into_iter().filter(|body| !body.is_empty()).map(|body| self.body(body, is_error));
+        let mut received = bodies.reduce(|all, body| all + "\n" + &body);
+        // Cut last, or half a key could be left.
+        received.iter_mut().for_each(|text| text.truncate(text.floor_char_boundary(crate::limits::ANSWER)));
+        let warning = is_changed.then(|| {
             Record::Warned(format!("where an answer held an API key, it was graded with {REDACTED} in its place"))
-        })
+        });
+        (Reply { cost: Some(cost), received, ..Reply::to(ask_id, outcome) }, warning)
     }
 }

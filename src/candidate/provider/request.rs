@@ -1,5 +1,7 @@
 //! The body of a request, in Anthropic's dialect or in OpenAI's.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -9,6 +11,9 @@ use crate::suite::{SystemPrompt, ToolOffer};
 /// Above this budget an answer may take ten minutes, and idle connections get cut.
 const STREAM_ABOVE: u32 = 21_333;
 const STREAM_ABOVE_FOR_OPUS_4: u32 = 8_192;
+
+/// Stands between a tool's result and the next question, where Mistral allows no user message and no empty one.
+const AFTER_RESULTS: &str = "Noted.";
 
 pub fn needs_stream(model: &Model) -> bool {
     model.max_output_tokens > if model.name.contains("opus-4") { STREAM_ABOVE_FOR_OPUS_4 } else { STREAM_ABOVE }
@@ -58,9 +63,13 @@ impl<'a> Body<'a> {
         let prompt = Some(&ask.system_prompt).filter(|prompt| !prompt.is_empty());
         let mut messages =
             Vec::from_iter(prompt.filter(|_| !is_anthropic).map(|content| Message::System { role: "system", content }));
-        for exchange in &ask.history {
-            messages.push(Message::Text { role: "user", content: &exchange.question });
-            messages.extend(answer_messages(exchange, ask, is_anthropic));
+        for (turn, Exchange { question, answer }) in ask.history.iter().enumerate() {
+            messages.push(Message::Text { role: "user", content: question });
+            match &answer.echo {
+                None => messages.push(Message::Text { role: "assistant", content: &answer.text }),
+                Some(echo) if is_anthropic => messages.extend(anthropic_turn(echo, ask).map(Message::Other)),
+                Some(echo) => messages.extend(chat_turn(echo.clone(), turn, ask).map(Message::Other)),
+            }
         }
         messages.push(Message::Text { role: "user", content: &ask.prompt });
         Self {
@@ -96,34 +105,48 @@ impl<'a> Body<'a> {
     }
 }
 
-fn declaration(ToolOffer { name, description, parameters, .. }: &ToolOffer, is_anthropic: bool) -> Value {
-    if is_anthropic {
-        json!({"name": name, "description": description, "input_schema": parameters})
-    } else {
-        json!({"type": "function", "function": {"name": name, "description": description, "parameters": parameters}})
+fn declaration(ToolOffer { name, description, parameters, strict }: &ToolOffer, is_anthropic: bool) -> Value {
+    let schema_key = if is_anthropic { "input_schema" } else { "parameters" };
+    let mut tool = json!({"name": name, "description": description, schema_key: parameters});
+    if let Some(strict) = *strict {
+        tool["strict"] = strict.into();
     }
+    if is_anthropic { tool } else { json!({"type": "function", "function": tool}) }
+}
+
+fn result_of<'a>(function: &Value, ask: &'a Ask) -> &'a str {
+    ask.result_of(function["name"].as_str().unwrap_or_default())
 }
 
 /// An earlier answer and, since every call needs one, the results of its calls.
-fn answer_messages<'a>(Exchange { answer, .. }: &'a Exchange, ask: &Ask, is_anthropic: bool) -> Vec<Message<'a>> {
-    let Some(echo) = &answer.echo else {
-        return vec![Message::Text { role: "assistant", content: &answer.text }];
-    };
-    let items = |list: &'a Value| list.as_array().into_iter().flatten();
-    let result = |name: &Value| ask.result_of(name.as_str().unwrap_or_default());
-    let results: Vec<Value> = if is_anthropic {
-        let calls = items(&echo["content"]).filter(|block| block["type"] == "tool_use");
-        let blocks = calls
-            .map(|call| json!({"type": "tool_result", "tool_use_id": call["id"], "content": result(&call["name"])}));
-        vec![json!({"role": "user", "content": blocks.collect::<Vec<_>>()})]
-    } else {
-        let modern = items(&echo["tool_calls"]).map(
-            |call| json!({"role": "tool", "tool_call_id": call["id"], "content": result(&call["function"]["name"])}),
-        );
-        let legacy = echo["function_call"]
-            .get("name")
-            .map(|name| json!({"role": "function", "name": name, "content": result(name)}));
-        modern.chain(legacy).collect()
-    };
-    std::iter::once(echo.clone()).chain(results).map(Message::Other).collect()
+fn anthropic_turn(echo: &Value, ask: &Ask) -> impl Iterator<Item = Value> {
+    let calls = echo["content"].as_array().into_iter().flatten().filter(|block| block["type"] == "tool_use");
+    let results: Vec<_> = calls
+        .map(|call| json!({"type": "tool_result", "tool_use_id": call["id"], "content": result_of(call, ask)}))
+        .collect();
+    std::iter::once(echo.clone()).chain((!results.is_empty()).then(|| json!({"role": "user", "content": results})))
+}
+
+/// The same for a chat server.
+fn chat_turn(mut echo: Value, turn: usize, ask: &Ask) -> impl Iterator<Item = Value> {
+    let (mut after, mut ids) = (Vec::new(), HashSet::new());
+    let calls = echo.get_mut("tool_calls").and_then(Value::as_array_mut).into_iter().flatten();
+    for (number, call) in calls.filter(|call| call.is_object()).enumerate() {
+        // A result finds its call by the id. One that viva makes has the nine letters and digits that Mistral asks for.
+        if !call["id"].as_str().is_some_and(|id| !id.is_empty() && ids.insert(id.to_owned())) {
+            call["id"] = format!("c{turn:04}{number:04}").into();
+        }
+        after.push(json!({"role": "tool", "tool_call_id": call["id"], "content": result_of(&call["function"], ask)}));
+    }
+    let legacy = Some(&echo["function_call"]).filter(|call| call["name"].as_str().is_some_and(|name| !name.is_empty()));
+    after.extend(legacy.map(|call| json!({"role": "function", "name": call["name"], "content": result_of(call, ask)})));
+    if !after.is_empty() {
+        let mut bridge = json!({"role": "assistant", "content": AFTER_RESULTS});
+        // Where tools are offered, DeepSeek wants this key in every one of the assistant's messages.
+        if echo["reasoning_content"].is_string() {
+            bridge["reasoning_content"] = "".into();
+        }
+        after.push(bridge);
+    }
+    std::iter::once(echo).chain(after)
 }

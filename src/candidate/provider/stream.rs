@@ -1,135 +1,163 @@
 //! Putting a streamed reply together into the reply that it would have been unstreamed.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
+use super::delta::{Object, Part, append, append_call, into_object, take, update};
 use super::failure::{Failure, Kind};
+use crate::exam::Finish;
+use crate::limits::{MIB, VALUES};
 
-/// More content blocks or tool calls than any reply has. Their numbers come from the server.
-const MOST_PARTS: u64 = 4096;
+/// More content blocks or tool calls than any reply has.
+const MOST_PARTS: usize = 4096;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Assembly {
     is_anthropic: bool,
+    /// The reply's own members, such as `usage`.
+    envelope: Object,
+    choice: Object,
+    message: Object,
     /// Anthropic's content blocks, or a chat completion's tool calls.
-    parts: Vec<Map<String, Value>>,
-    message: Map<String, Value>,
-    usage: Map<String, Value>,
-    stop_reason: Value,
+    parts: Vec<Part>,
+    /// Events that have no place in a reply: an error, or those of a kind that is not known.
+    other_events: Vec<Value>,
+    bytes_since_count: usize,
 }
 
 impl Assembly {
     pub fn new(is_anthropic: bool) -> Self {
-        Self { is_anthropic, parts: Vec::new(), message: Map::new(), usage: Map::new(), stop_reason: Value::Null }
+        Self { is_anthropic, ..Self::default() }
     }
 
-    /// Takes one event's data, and returns the whole reply when it was the last.
-    pub fn add(&mut self, data: &str) -> Result<Option<Value>, Failure> {
+    /// Takes one event's data, and says whether it was the last.
+    pub fn add(&mut self, data: &str) -> Result<bool, Failure> {
         if data.trim() == "[DONE]" && !self.is_anthropic {
+            let is_finished = self.choice.get("finish_reason").is_some_and(|reason| reason != "");
             let unfinished = || Failure::new(Kind::Passing, "the stream ended without a `finish_reason`");
-            return if self.stop_reason.is_null() { Err(unfinished()) } else { Ok(Some(self.chat_reply())) };
+            return if is_finished { Ok(true) } else { Err(unfinished()) };
         }
-        let event: Value = serde_json::from_str(data)
-            .map_err(|error| Failure::new(Kind::Passing, format!("a broken event in the stream: {error}")))?;
-        if !event["error"].is_null() || !event[0]["error"].is_null() {
-            return Err(Failure::of_body(&event));
+        let event: Value = serde_json::from_str(data).map_err(|error| {
+            self.other_events.push(data.into());
+            Failure::new(Kind::Passing, format!("a broken event in the stream: {error}"))
+        })?;
+        if let Some(error) =
+            [&event, &event[0], &event["choices"][0]].iter().map(|at| &at["error"]).find(|error| !error.is_null())
+        {
+            let failure = Failure::of_body(error);
+            self.other_events.push(event);
+            return Err(failure);
         }
-        // Counts are cumulative or repeated, so the latest stand.
-        for usage in [&event["message"]["usage"], &event["usage"]].into_iter().filter_map(Value::as_object) {
-            self.usage.extend(usage.clone().into_iter().filter(|(_, count)| !count.is_null()));
-        }
+        let is_last = self.is_anthropic && event["type"] == "message_stop";
         if self.is_anthropic {
-            return Ok(self.add_anthropic(&event));
+            self.add_anthropic(into_object(event))
+        } else {
+            self.add_chat(into_object(event))
         }
-        self.add_chat(&event["choices"][0]);
-        Ok(None)
+        self.check_size(data.len()).map(|()| is_last)
     }
 
-    fn part(&mut self, index: u64) -> &mut Map<String, Value> {
-        let index = index.min(MOST_PARTS) as usize;
-        self.parts.resize(self.parts.len().max(index + 1), Map::new());
-        &mut self.parts[index]
+    /// Counting takes time, so it is done once for each mebibyte.
+    fn check_size(&mut self, bytes: usize) -> Result<(), Failure> {
+        self.bytes_since_count += bytes;
+        if self.parts.len() > MOST_PARTS {
+            return Err(Failure::new(Kind::Final, format!("the reply has more than {MOST_PARTS} blocks or calls")));
+        }
+        if self.bytes_since_count < MIB {
+            return Ok(());
+        }
+        self.bytes_since_count = 0;
+        let parts = self.parts.iter().map(|part| &part.members);
+        let members = [&self.envelope, &self.choice, &self.message].into_iter().chain(parts).flat_map(Object::values);
+        let values: usize = members.chain(&self.other_events).map(count_values).sum();
+        if values > VALUES { Err(Failure::too_many_values()) } else { Ok(()) }
     }
 
-    fn add_anthropic(&mut self, event: &Value) -> Option<Value> {
-        let index = event["index"].as_u64().unwrap_or(0);
-        match event["type"].as_str()? {
-            "content_block_start" => *self.part(index) = event["content_block"].as_object()?.clone(),
-            "content_block_delta" => {
-                let block = self.part(index);
-                if event["delta"]["type"] == "text_delta" {
-                    block.entry("type").or_insert_with(|| "text".into());
+    fn add_anthropic(&mut self, mut event: Object) {
+        let index = Some(event.get("index").and_then(Value::as_u64).unwrap_or(0));
+        match event.get("type").and_then(Value::as_str).unwrap_or_default() {
+            "message_start" => update(&mut self.envelope, into_object(take(&mut event, "message"))),
+            "content_block_start" => {
+                self.parts.push(Part { index, members: into_object(take(&mut event, "content_block")) })
+            }
+            "content_block_delta" => self.add_to_block(index, into_object(take(&mut event, "delta"))),
+            "message_delta" | "message_stop" => {
+                update(&mut self.envelope, into_object(take(&mut event, "delta")));
+                take(&mut event, "type");
+                update(&mut self.envelope, event);
+            }
+            "content_block_stop" | "ping" => {}
+            _ => self.other_events.push(event.into()),
+        }
+    }
+
+    fn add_to_block(&mut self, index: Option<u64>, mut delta: Object) {
+        let kind = take(&mut delta, "type");
+        if let Some(citation) = delta.shift_remove("citation") {
+            delta.insert("citations".to_owned(), json!([citation]));
+        }
+        match self.parts.iter_mut().rfind(|block| block.index == index) {
+            Some(block) => append(&mut block.members, delta),
+            None => {
+                delta.insert("type".to_owned(), kind.as_str().map(|kind| kind.trim_end_matches("_delta")).into());
+                self.parts.push(Part { index, members: delta });
+            }
+        }
+    }
+
+    fn add_chat(&mut self, mut event: Object) {
+        let mut choice = into_object(take(&mut event, "choices").get_mut(0).map(Value::take).unwrap_or_default());
+        let mut delta = into_object(take(&mut choice, "delta"));
+        if let Value::Array(pieces) = take(&mut delta, "tool_calls") {
+            for piece in pieces {
+                if self.parts.len() <= MOST_PARTS {
+                    append_call(&mut self.parts, into_object(piece));
                 }
-                for key in ["text", "thinking", "signature", "partial_json"] {
-                    append(block, key, &event["delta"][key]);
-                }
-            }
-            "message_delta" => {
-                self.stop_reason = event["delta"].get("stop_reason").filter(|reason| !reason.is_null())?.clone()
-            }
-            "message_stop" => return Some(self.anthropic_reply()),
-            _ => {}
-        }
-        None
-    }
-
-    fn anthropic_reply(&mut self) -> Value {
-        for block in &mut self.parts {
-            if let Some(Value::String(text)) = block.shift_remove("partial_json").filter(|text| text != "") {
-                block.insert("input".to_owned(), serde_json::from_str(&text).unwrap_or(Value::String(text)));
             }
         }
-        self.parts.retain(|block| !block.is_empty());
-        json!({"content": self.parts, "stop_reason": self.stop_reason, "usage": (!self.usage.is_empty()).then_some(&self.usage)})
+        append(&mut self.message, delta);
+        // A closing `stop` does not undo an earlier `length`.
+        let finish = |choice: &Object| choice.get("finish_reason").and_then(Value::as_str).map(Finish::of);
+        if finish(&choice) < finish(&self.choice) {
+            take(&mut choice, "finish_reason");
+        }
+        update(&mut self.choice, choice);
+        update(&mut self.envelope, event);
     }
 
-    fn add_chat(&mut self, choice: &Value) {
-        if !choice["finish_reason"].is_null() {
-            self.stop_reason = choice["finish_reason"].clone();
+    /// All that has come, whether or not the stream reached its end.
+    pub fn into_reply(self) -> Value {
+        let Self { is_anthropic, mut envelope, mut choice, mut message, mut parts, other_events, .. } = self;
+        parts.sort_by_key(|part| part.index);
+        let parts = parts.into_iter().map(|part| part.members).filter(|members| !members.is_empty());
+        if is_anthropic {
+            let opening = take(&mut envelope, "content").as_array().cloned().unwrap_or_default();
+            envelope.insert("content".to_owned(), opening.into_iter().chain(parts.map(with_input)).collect());
+        } else {
+            let calls: Vec<_> = parts.map(Value::Object).collect();
+            message.insert("role".to_owned(), "assistant".into());
+            message.extend((!calls.is_empty()).then(|| ("tool_calls".to_owned(), calls.into())));
+            // A server that also sends the whole message at the end has it kept beside the deltas.
+            if let Some(whole) = choice.insert("message".to_owned(), message.into()) {
+                choice.insert("last_message".to_owned(), whole);
+            }
+            envelope.insert("choices".to_owned(), vec![choice].into());
         }
-        let delta = &choice["delta"];
-        for key in ["content", "refusal", "reasoning_content", "reasoning"] {
-            append(&mut self.message, key, &delta[key]);
-        }
-        append_function(&mut self.message, "function_call", &delta["function_call"]);
-        for piece in delta["tool_calls"].as_array().into_iter().flatten() {
-            // Without an index, an id begins a new call.
-            let implied = self.parts.len().saturating_sub(usize::from(piece["id"].is_null()));
-            let call = self.part(piece["index"].as_u64().unwrap_or(implied as u64));
-            append_function(call, "function", &piece["function"]);
-            let others = piece.as_object().into_iter().flatten();
-            call.extend(
-                others
-                    .filter(|(key, value)| !["index", "function"].contains(&key.as_str()) && !value.is_null())
-                    .map(|(key, value)| (key.clone(), value.clone())),
-            );
-        }
-    }
-
-    fn chat_reply(&mut self) -> Value {
-        self.parts.retain(|call| !call.is_empty());
-        self.message.insert("role".to_owned(), "assistant".into());
-        if !self.parts.is_empty() {
-            self.message.insert("tool_calls".to_owned(), json!(self.parts));
-        }
-        json!({"choices": [{"message": self.message, "finish_reason": self.stop_reason}], "usage": self.usage})
+        envelope.extend((!other_events.is_empty()).then(|| ("other_events".to_owned(), other_events.into())));
+        envelope.into()
     }
 }
 
-fn append(object: &mut Map<String, Value>, key: &str, piece: &Value) {
-    match (object.get_mut(key), piece.as_str()) {
-        (Some(Value::String(text)), Some(piece)) => text.push_str(piece),
-        (_, Some(piece)) => drop(object.insert(key.to_owned(), piece.into())),
-        (_, None) => {}
+fn with_input(mut block: Object) -> Value {
+    if let Some(Value::String(text)) = block.shift_remove("partial_json").filter(|text| text != "") {
+        block.insert("input".to_owned(), serde_json::from_str(&text).unwrap_or(Value::String(text)));
     }
+    block.into()
 }
 
-fn append_function(object: &mut Map<String, Value>, key: &str, piece: &Value) {
-    if piece.is_object()
-        && let Value::Object(function) = object.entry(key).or_insert_with(|| json!({}))
-    {
-        if piece["name"].as_str().is_some_and(|name| !name.is_empty()) {
-            function.insert("name".to_owned(), piece["name"].clone());
-        }
-        append(function, "arguments", &piece["arguments"]);
+fn count_values(value: &Value) -> usize {
+    1 + match value {
+        Value::Array(items) => items.iter().map(count_values).sum(),
+        Value::Object(members) => members.values().map(count_values).sum(),
+        _ => 0,
     }
 }

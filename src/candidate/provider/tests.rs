@@ -1,13 +1,17 @@
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use serde_json::{Value, json};
 
+use super::call::{Allowance, CallEnd};
 use super::completion::{Completion, Ending, from_anthropic, from_chat};
 use super::failure::{Failure, Kind};
+use super::request::Body;
 use super::stream::Assembly;
-use super::throttle::Pace;
-use crate::exam::{Outcome, Tokens};
+use super::throttle::{Pace, Throttle};
+use crate::exam::{Answer, ApiPace, Ask, Asking, Model, Outcome, Provider, Seat, Tokens};
+use crate::suite::{Case, SystemPrompt, Tool, ToolOffer};
 
 fn failure(status: u16, headers: &[(&'static str, &'static str)], body: &Value) -> Failure {
     let headers: HeaderMap =
@@ -38,6 +42,11 @@ fn an_error_that_every_case_would_meet_is_fatal_whatever_its_status() {
         (400, message("The supported API model names are a and b")),
         (400, json!([{"error": {"code": 400, "message": "Please pass a valid API key"}}])),
         (429, daily),
+        (400, json!({"error": {"type": "invalid_request_error", "details": {"error_code": "organization_on_hold"}}})),
+        (400, json!({"error": {"code": "billing_hard_limit_reached"}})),
+        (400, json!([{"error": {"code": 400, "status": "FAILED_PRECONDITION"}}])),
+        (400, message("a/b is not a valid model ID")),
+        (407, json!(null)),
     ] {
         assert!(matches!(failure(status, &[], &body).kind, Kind::Fatal(_)), "{status} {body}");
     }
@@ -89,7 +98,7 @@ fn reading(completion: Completion) -> String {
 }
 
 #[test]
-fn anthropics_text_blocks_are_joined_and_its_thinking_is_dropped() {
+fn anthropics_text_blocks_are_joined_and_its_thinking_is_left_out() {
     let blocks = json!([{"type": "thinking", "thinking": "no"}, {"type": "text", "text": "a"}, {"type": "new", "text": "no"}, {"type": "text", "text": "b"}]);
     for (reason, expected) in [
         ("end_turn", "ab"),
@@ -117,8 +126,15 @@ fn every_shape_of_chat_reply_is_read_and_reasoning_is_never_the_answer() {
         (said("some"), "content_filter: PROHIBITED_CONTENT", "filtered: some"),
         (said("again again"), "repetition", "cut: again again"),
         (said("<think>no</think>\n\nyes"), "stop", "yes"),
-        (said("no</think>yes"), "stop", "yes"),
-        (said("ye<think>no</think>s"), "stop", "yes"),
+        (said("<thought>no</thought>yes"), "stop", "yes"),
+        (said("so</think>yes"), "stop", "so</think>yes"),
+        (said("ye<think>so</think>s"), "stop", "ye<think>so</think>s"),
+        (said("half"), "model_length", "cut: half"),
+        (said("half"), "RECITATION", "filtered: half"),
+        (json!(null), "function_call_filter: MALFORMED_FUNCTION_CALL", "failed"),
+        (said("a call is missing"), "tool_calls", "failed"),
+        (json!({"content": "so", "tool_calls": [{"function": {"arguments": "{}"}}]}), "stop", "failed"),
+        (json!({"content": "yes", "tool_calls": null, "function_call": {"name": "", "arguments": ""}}), "stop", "yes"),
         (said("<think>no, no"), "stop", "cut: "),
         (said("half"), "aborted", "failed"),
         (said("half"), "abort", "failed"),
@@ -152,34 +168,206 @@ fn each_providers_usage_counts_every_token_once() {
 }
 
 #[test]
-fn a_tool_call_is_put_together_from_a_stream() {
-    let assembled = |is_anthropic, events: &[String]| {
-        let mut assembly = Assembly::new(is_anthropic);
-        let reply = events.iter().find_map(|event| assembly.add(event).unwrap()).unwrap();
-        let Ending::Done(Outcome::Answered(answer)) =
-            (if is_anthropic { from_anthropic(reply, &[]) } else { from_chat(&reply) }).ending
-        else {
-            panic!()
-        };
-        answer.tool_calls.iter().map(|call| call.shown()).collect::<Vec<_>>()
-    };
-    let piece = |call: Value| json!({"choices": [{"delta": {"tool_calls": [call]}}]}).to_string();
-    let chat = [
-        piece(json!({"index": 0, "id": "1", "function": {"name": "find", "arguments": "{\"id\""}})),
-        piece(json!({"index": 1, "id": "2", "function": {"name": "odd", "arguments": "not JSON"}})),
-        piece(json!({"index": 0, "function": {"arguments": ": 7}"}})),
-        json!({"choices": [{"finish_reason": "tool_calls"}]}).to_string(),
-        "[DONE]".to_owned(),
+fn reasoning_tokens_are_read_from_each_providers_usage() {
+    let chat = |usage: Value| from_chat(&json!({"usage": usage})).reasoning_tokens;
+    assert_eq!(chat(json!({"completion_tokens_details": {"reasoning_tokens": 5}})), Some(5));
+    assert_eq!(chat(json!({"prompt_tokens": 100, "completion_tokens": 7, "total_tokens": 150})), Some(43));
+    assert_eq!(chat(json!({"prompt_tokens": 100, "completion_tokens": 7})), None);
+    let message = json!({"usage": {"output_tokens_details": {"thinking_tokens": 9}}});
+    assert_eq!(from_anthropic(message, &[]).reasoning_tokens, Some(9));
+}
+
+fn answer_of(completion: Completion) -> Answer {
+    match completion.ending {
+        Ending::Done(Outcome::Answered(answer)) => answer,
+        other => panic!("{other:?}"),
+    }
+}
+
+#[test]
+fn reasoning_is_kept_once_in_whichever_form_it_comes() {
+    let chunks =
+        json!([{"type": "thinking", "thinking": [{"type": "text", "text": "hm"}]}, {"type": "text", "text": "a"}]);
+    for message in [
+        json!({"content": "a", "reasoning_content": "hm", "reasoning": "hm"}),
+        json!({"content": "a", "reasoning_content": "", "reasoning": "hm", "reasoning_details": [{"text": "hm"}]}),
+        json!({"content": "a", "reasoning_details": [{"summary": "h"}, {"data": "secret"}, {"text": "m"}]}),
+        json!({"content": chunks}),
+    ] {
+        let answer = answer_of(from_chat(&json!({"choices": [{"message": message}]})));
+        assert_eq!((answer.text.as_str(), answer.reasoning.as_str()), ("a", "hm"), "{message}");
+    }
+    let blocks = json!([{"type": "thinking", "thinking": "hm"}, {"type": "text", "text": "a"}]);
+    assert_eq!(answer_of(from_anthropic(json!({"content": blocks}), &[])).reasoning, "hm");
+}
+
+fn assembled(is_anthropic: bool, events: impl IntoIterator<Item = Value>) -> Value {
+    let mut assembly = Assembly::new(is_anthropic);
+    events.into_iter().for_each(|event| _ = assembly.add(&event.to_string()).unwrap());
+    assembly.into_reply()
+}
+
+fn streamed_calls(pieces: &Value) -> Completion {
+    let event = |piece| json!({"choices": [{"delta": {"tool_calls": [piece]}}]});
+    from_chat(&assembled(false, pieces.as_array().unwrap().iter().map(event)))
+}
+
+fn shown_calls(completion: Completion) -> String {
+    answer_of(completion).tool_calls.iter().map(|call| call.shown()).collect::<Vec<_>>().join(", ")
+}
+
+#[test]
+fn streamed_calls_are_neither_merged_nor_split() {
+    let piece = |index: Option<u32>, id: &str, name: &str, arguments: &str| json!({"index": index, "id": id, "function": {"name": name, "arguments": arguments}});
+    for index in [Some(0), None] {
+        for ids in [["1", "2"], ["", ""], ["same", "same"]] {
+            for second in ["refund", "find"] {
+                let pieces = json!([piece(index, ids[0], "refund", "{}"), piece(index, ids[1], second, r#"{"id":7}"#)]);
+                assert_eq!(
+                    shown_calls(streamed_calls(&pieces)),
+                    format!(r#"refund {{}}, {second} {{"id":7}}"#),
+                    "{pieces}"
+                );
+            }
+        }
+        for (id, name) in [("", ""), ("1", "find"), ("", "find"), ("2", "")] {
+            let pieces = json!([
+                piece(index, "1", "find", r#"{"a":"#),
+                piece(index, id, name, "{}"),
+                piece(index, id, name, "}")
+            ]);
+            assert_eq!(shown_calls(streamed_calls(&pieces)), r#"find {"a":{}}"#, "{pieces}");
+        }
+    }
+    let (first, second) = (Some(0), Some(1));
+    let interleaved = json!([
+        piece(first, "1", "find", r#"{"id""#),
+        piece(second, "2", "odd", "not JSON"),
+        piece(first, "", "", ": 7}")
+    ]);
+    assert_eq!(shown_calls(streamed_calls(&interleaved)), r#"find {"id":7}, odd "not JSON""#);
+    let split_name = json!([piece(first, "1", "ref", ""), piece(first, "", "und", "{}")]);
+    assert_eq!(shown_calls(streamed_calls(&split_name)), "refund {}");
+    let nameless = json!([piece(first, "1", "find", "{}"), piece(first, "", "", "{}")]);
+    assert_eq!(reading(streamed_calls(&nameless)), "failed");
+}
+
+#[test]
+fn a_chat_stream_keeps_what_viva_does_not_know() {
+    let thought = |text: &str| json!([{"type": "thinking", "thinking": [{"type": "text", "text": text}]}]);
+    let detail = |key: &str, text: &str| json!([{"type": "reasoning.text", "index": 0, key: text}]);
+    let deltas = [
+        json!({"role": "assistant", "content": "", "aside": "x", "reasoning_details": detail("text", "h")}),
+        json!({"role": "assistant", "content": thought("h"), "aside": "y", "reasoning_details": detail("text", "m")}),
+        json!({"content": thought("m"), "reasoning_details": detail("signature", "sig")}),
+        json!({"content": "a"}),
+        json!({"content": "b"}),
     ];
-    assert_eq!(assembled(false, &chat), [r#"find {"id":7}"#, r#"odd "not JSON""#]);
+    let events = deltas.map(|delta| json!({"model": "m", "choices": [{"delta": delta, "novel": 1}]}));
+    let ends = ["length", "stop"].map(|reason| json!({"choices": [{"finish_reason": reason}]}));
+    let message = json!({
+        "role": "assistant",
+        "content": [thought("hm")[0], {"type": "text", "text": "ab"}],
+        "aside": "xy",
+        "reasoning_details": [{"type": "reasoning.text", "index": 0, "text": "hm", "signature": "sig"}],
+    });
+    assert_eq!(
+        assembled(false, events.into_iter().chain(ends)),
+        json!({"model": "m", "choices": [{"novel": 1, "finish_reason": "length", "message": message}]})
+    );
     assert!(Assembly::new(false).add("[DONE]").is_err(), "a stream without a finish reason was cut short");
-    let anthropic = [
-        json!({"type": "content_block_start", "index": 0, "content_block": {"type": "tool_use", "name": "find", "input": {}}}),
-        json!({"type": "content_block_delta", "index": 0, "delta": {"partial_json": "{\"id\""}}),
-        json!({"type": "content_block_delta", "index": 0, "delta": {"partial_json": ": 7}"}}),
-        json!({"type": "message_stop"}),
+}
+
+#[test]
+fn anthropics_stream_keeps_every_block_and_what_viva_does_not_know() {
+    let call = |name: &str, input: Value| json!({"type": "tool_use", "name": name, "input": input});
+    let start = |name| json!({"type": "content_block_start", "index": 0, "content_block": call(name, json!({}))});
+    let delta = |text| json!({"type": "content_block_delta", "index": 0, "delta": {"partial_json": text}});
+    let events = [
+        json!({"type": "message_start", "message": {"id": "m1", "content": []}}),
+        start("refund"),
+        start("find"),
+        delta(r#"{"id""#),
+        delta(": 7}"),
+        json!({"type": "novel"}),
+        json!({"type": "message_delta", "delta": {"stop_reason": "tool_use", "stop_details": {"a": 1}}}),
     ];
-    assert_eq!(assembled(true, &anthropic.map(|event| event.to_string())), [r#"find {"id":7}"#]);
+    let content = [call("refund", json!({})), call("find", json!({"id": 7}))];
+    assert_eq!(
+        assembled(true, events),
+        json!({"id": "m1", "content": content, "stop_reason": "tool_use", "stop_details": {"a": 1}, "other_events": [{"type": "novel"}]})
+    );
+}
+
+#[test]
+fn a_stream_cannot_pile_up_values_without_end() {
+    let event = json!({"choices": [{"delta": {"list": vec![0; 100_000]}}]}).to_string();
+    let mut assembly = Assembly::new(false);
+    assert_eq!((0..10).find_map(|_| assembly.add(&event).err()), Some(Failure::too_many_values()));
+}
+
+fn tool(name: &str, strict: Option<bool>) -> Tool {
+    let offer = ToolOffer { name: name.to_owned(), description: String::new(), parameters: json!({}), strict };
+    Tool { offer, result: String::new() }
+}
+
+#[test]
+fn strict_is_sent_where_each_dialect_has_it() {
+    let ask = Ask {
+        id: String::new(),
+        asking: Asking { seat: Seat { case_id: String::new(), sample: 0 }, turn: 0, attempt: 0 },
+        suite: String::new(),
+        system_prompt: SystemPrompt::new(""),
+        history: Vec::new(),
+        prompt: String::new(),
+        tools: vec![tool("a", Some(true)), tool("b", Some(false)), tool("c", None)],
+        number: 1,
+        total: 1,
+        timeout_s: 1.0,
+    };
+    for (provider, place) in [(Provider::Anthropic, "/strict"), (Provider::Openai, "/function/strict")] {
+        let model = Model { provider, name: String::new(), max_output_tokens: 1, custom_endpoint: false };
+        let body = json!(Body::new(&model, &ask));
+        let sent = [0, 1, 2].map(|number| body["tools"][number].pointer(place).cloned());
+        assert_eq!(sent, [Some(json!(true)), Some(json!(false)), None]);
+    }
+}
+
+#[test]
+fn each_api_has_its_own_rule_for_a_tools_name() {
+    for (name, expected) in [
+        ("get-order_2", [true, true, true]),
+        ("orders.get", [false, false, true]),
+        ("2nd", [true, true, false]),
+        (&"a".repeat(65), [false, true, true]),
+        (&"a".repeat(129), [false; 3]),
+        ("get order", [false; 3]),
+        ("查询", [false; 3]),
+    ] {
+        let case = Case { tools: vec![tool(name, None)], ..Case::default() };
+        let allows = |provider| super::check_tool_names(provider, [&case].into_iter()).is_ok();
+        assert_eq!([Provider::Openai, Provider::Anthropic, Provider::Gemini].map(allows), expected, "{name}");
+    }
+}
+
+#[test]
+fn the_last_try_gets_what_the_first_and_the_backoff_left_of_the_ceiling() {
+    let mut left = Allowance::new(ApiPace { request_timeout_s: 10.0, max_retries: 1, ..ApiPace::default() });
+    let (late, second) = (Failure::new(Kind::Passing, "late"), Duration::from_secs(1));
+    assert_eq!((left.request_time(99.0), left.request_time(1.0)), (10 * second, second));
+    left.spend_time(10 * second);
+    assert!(left.spend(&late, second, false).is_none());
+    assert_eq!(left.request_time(99.0), 9 * second);
+    assert!(matches!(left.spend(&late, second, false), Some(CallEnd::Outage(_))));
+}
+
+#[test]
+fn requests_that_are_refused_together_halve_the_turns_once() {
+    let throttle = Throttle::new(8);
+    let all_turns = || std::iter::from_fn(|| throttle.turn().now_or_never()).collect::<Vec<_>>();
+    let crowd = all_turns();
+    assert_eq!(crowd.into_iter().map(|turn| turn.refused(Duration::ZERO)).collect::<Vec<_>>(), [true; 8]);
+    assert_eq!(all_turns().len(), 4);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use crate::exam::{
-    Answer, Asking, History, Instrument, Ledger, NEVER_POOLED, Outcome, ToolCall, describe_model, is_out_of_budget,
+    Answer, Asking, Finish, History, Instrument, Ledger, NEVER_POOLED, Outcome, ToolCall, describe_model,
 };
 use crate::input::{self, Flaw, InputError, numbered_lines};
 use crate::protocol::{ANSWER_TAG, parse_line};
@@ -57,6 +57,7 @@ struct Written {
     #[serde(alias = "content", alias = "answer", default, deserialize_with = "present")]
     response: Option<Option<String>>,
     tool_calls: Option<Vec<ToolCall>>,
+    reasoning: Option<serde_json::Value>,
     finish_reason: Option<String>,
     status: Option<String>,
     error: Option<String>,
@@ -227,17 +228,22 @@ impl Written {
         let message = || failure.clone().unwrap_or_else(|| "the transcript gives no reason".to_owned());
         let has_answer = self.response.is_some() || self.tool_calls.is_some() || !finish.is_empty();
         let text = self.response.flatten().unwrap_or_default();
+        let ending = Finish::of(&finish);
         Ok(Some(match status.as_str() {
             "unanswered" | "dry_run" => return Ok(None),
             "api_error" => Outcome::ApiError { message: message() },
             "bot_error" => Outcome::BotDied { message: message() },
             "timeout" => Outcome::Timeout { after_s: 0.0 },
-            _ if status == "refused" || finish.starts_with("content_filter") => Outcome::Filtered { text },
+            _ if status == "refused" || ending == Finish::Filtered => Outcome::Filtered { text },
+            _ if matches!(ending, Finish::Aborted | Finish::Spoiled) => {
+                Outcome::ApiError { message: format!("in the transcript: {}", Finish::complaint(&finish)) }
+            }
             _ if !has_answer && status != "truncated" => return Err(Flaw::new("an entry has no `response`", FORMS)),
             _ => Outcome::within_limit(Answer {
                 text,
                 tool_calls: self.tool_calls.unwrap_or_default(),
-                cut_off: status == "truncated" || is_out_of_budget(&finish),
+                reasoning: self.reasoning.as_ref().and_then(|text| text.as_str()).unwrap_or_default().to_owned(),
+                cut_off: status == "truncated" || ending == Finish::CutOff,
                 ..Answer::default()
             }),
         }))

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::{seconds, seconds_or_zero, width};
 use crate::Error;
-use crate::candidate::provider::{Batches, Endpoint, Pool, model_name, parse_base_url};
+use crate::candidate::provider::{Batches, Endpoint, Pool, check_tool_names, model_name, parse_base_url};
 use crate::candidate::{BotPace, Replay, Transcript};
 use crate::cli::print::{self, Spelled};
 use crate::exam::{ApiPace, Instrument, Ledger, Model, Provider};
@@ -46,6 +46,9 @@ pub struct ApiArgs {
     /// Another server that speaks the provider's API, such as llama.cpp, Ollama or vLLM
     #[arg(long, value_name = "URL")]
     base_url: Option<String>,
+    /// Also trust the certificate authorities in this PEM file
+    #[arg(long, value_name = "FILE")]
+    ca_cert: Option<PathBuf>,
     /// The budget for each answer [default: 2048]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     max_output_tokens: Option<u32>,
@@ -99,6 +102,7 @@ impl CandidateArgs {
         Ok(Endpoint::new(
             model.clone(),
             self.api.base_url.as_deref().map(parse_base_url).transpose().map_err(unusable)?,
+            self.api.ca_cert.as_deref().map(crate::http::read_authorities).transpose()?.unwrap_or_default(),
         )?)
     }
 
@@ -136,7 +140,8 @@ impl CandidateArgs {
         if let Instrument::Model(model) = instrument {
             return self.choose_model(model, ledger, retry);
         }
-        if self.api != ApiArgs::default() {
+        // viva.toml gives the certificate to every run, since a resume does not say who answers.
+        if (ApiArgs { ca_cert: None, ..self.api.clone() }) != ApiArgs::default() {
             return Err(Error::usage(
                 "options for a model's API were given, and no provider",
                 "add --provider, or drop them",
@@ -173,6 +178,12 @@ impl CandidateArgs {
         if self.timeout.is_some() || self.window.is_some() {
             print::note("note: --timeout and --window are for bots; a model has --request-timeout and --concurrency");
         }
+        let is_resumed = ledger.last_session().is_some();
+        // A run that has begun cannot have its tools renamed, and must be able to end.
+        if !is_resumed {
+            let cases = ledger.open_seats().map(|(position, _)| ledger.case(position));
+            check_tool_names(model.provider, cases.filter(|case| case.skipped.is_none()))?;
+        }
         let endpoint = self.endpoint(model)?;
         model.custom_endpoint = endpoint.model.custom_endpoint;
 
@@ -186,9 +197,9 @@ impl CandidateArgs {
         };
         // A run that has used batches goes on with them: that collects what is paid for.
         Ok(if api.batch || !ledger.batches().is_empty() {
-            Chosen::Batches(Batches::new(endpoint, pace, ledger.batches().to_vec(), retry))
+            Chosen::Batches(Batches::new(endpoint, pace, ledger, retry))
         } else {
-            Chosen::Pool(Pool::new(endpoint, pace))
+            Chosen::Pool(Pool::new(endpoint, pace, is_resumed))
         })
     }
 
@@ -204,6 +215,7 @@ impl CandidateArgs {
             .option("provider", self.provider)
             .option("model", api.model.as_ref())
             .option("base-url", api.base_url.as_ref())
+            .path("ca-cert", api.ca_cert.as_deref())
             .option("max-output-tokens", api.max_output_tokens)
             .option("concurrency", api.concurrency)
             .option("request-timeout", api.request_timeout)
