@@ -36,6 +36,18 @@ pub const IGNORED: usize = 100;
 /// The text of one regular expression.
 pub const PATTERN: usize = 32 * 1024;
 
+/// The values in one file of a suite: JSON values, or a table's cells and terms.
+pub const FILE_VALUES: usize = 10_000_000;
+
+/// The nodes of a YAML file, with its aliases expanded.
+pub const YAML_NODES: usize = 2_000_000;
+
+/// The columns of a table. A spreadsheet has no more.
+pub const COLUMNS: usize = 16_384;
+
+/// The text that loading adds to an exam's cases: system prompts, `files`, and each copy of a shared key.
+pub const ADDED_TEXT: usize = 512 * MIB;
+
 /// The cases of a run, times their repeats.
 pub const SEATS: usize = 2_000_000;
 

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::folder::{Folder, Notes};
+use super::folder::{Folder, Notes, is_set_aside, real_path};
+use super::left_out::{is_case_file, is_case_folder};
 use super::{Selection, goes_by};
 use crate::input::{Flaw, InputError};
 
@@ -18,23 +19,25 @@ pub struct Found<'a> {
 pub enum CaseFiles {
     /// All the fixture files of a skill folder.
     All(Vec<PathBuf>),
-    /// One file that the user named, in a skill's `tests` or `evals`.
+    /// One file that the user named, which belongs to a skill.
     OneOfSkill(PathBuf),
     /// One file that belongs to no skill.
     Bare(PathBuf),
 }
 
-pub fn find<'a>(selection: &Selection, notes: &'a Notes) -> Result<Vec<Found<'a>>, InputError> {
-    let mut found = Vec::new();
+/// The suites, and the folders beside them that are none.
+pub fn find<'a>(selection: &Selection, notes: &'a Notes) -> Result<(Vec<Found<'a>>, Vec<Folder<'a>>), InputError> {
+    let (mut found, mut passed_over) = (Vec::new(), Vec::new());
     for path in &selection.paths {
         if path.is_dir() {
-            found.extend(in_folder(Folder::named(path, notes)?)?);
+            found.extend(in_folder(Folder::named(path, notes)?, &mut passed_over)?);
         } else {
             found.push(of_file(path, notes)?);
         }
     }
     if !selection.masters.is_empty() {
         found = choose(found, selection)?;
+        passed_over.clear();
     }
     for (position, suite) in found.iter().enumerate() {
         if let Some(earlier) = found[..position].iter().find(|earlier| earlier.name == suite.name) {
@@ -43,7 +46,7 @@ pub fn find<'a>(selection: &Selection, notes: &'a Notes) -> Result<Vec<Found<'a>
             return Err(Flaw::new(problem, fix).in_file(&suite.folder.path));
         }
     }
-    Ok(found)
+    Ok((found, passed_over))
 }
 
 fn as_suite(folder: Folder<'_>) -> Result<Option<Found<'_>>, InputError> {
@@ -51,12 +54,17 @@ fn as_suite(folder: Folder<'_>) -> Result<Option<Found<'_>>, InputError> {
     Ok((!files.is_empty()).then(|| Found { name: folder.name.clone(), folder, cases: CaseFiles::All(files) }))
 }
 
-fn in_folder(folder: Folder<'_>) -> Result<Vec<Found<'_>>, InputError> {
+fn in_folder<'a>(folder: Folder<'a>, passed_over: &mut Vec<Folder<'a>>) -> Result<Vec<Found<'a>>, InputError> {
     if let Some(suite) = as_suite(folder.clone())? {
         return Ok(vec![suite]);
     }
-    let suites = folder.children()?.into_iter().filter_map(|child| as_suite(child).transpose());
-    let suites = suites.collect::<Result<Vec<_>, _>>()?;
+    let mut suites = Vec::new();
+    for child in folder.children()? {
+        match as_suite(child.clone())? {
+            Some(suite) => suites.push(suite),
+            None => passed_over.extend((!is_set_aside(&child.path)).then_some(child)),
+        }
+    }
     if suites.is_empty() {
         let problem = "holds no suite: neither it nor a folder in it has tests/fidelity.jsonl, \
                        other fixtures in tests/, or evals/evals.json";
@@ -68,14 +76,24 @@ fn in_folder(folder: Folder<'_>) -> Result<Vec<Found<'_>>, InputError> {
 fn of_file<'a>(path: &Path, notes: &'a Notes) -> Result<Found<'a>, InputError> {
     path.metadata().map_err(|error| InputError::unreadable(path, &error))?;
     let beside = Folder::named(path.parent().unwrap_or(path), notes)?;
-    if ["tests", "evals"].contains(&beside.name.as_str()) {
-        let skill = Folder::named(&beside.path.join(".."), notes)?;
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    // The path as it was given comes first, since `tests` may be a link to somewhere else.
+    let real = real_path(&beside.path)?;
+    let holders = [&beside.path, &real]
+        .into_iter()
+        .flat_map(|folder| folder.ancestors().take_while(|above| above.file_name().is_some()).enumerate());
+    let owners =
+        holders.filter(|(_, above)| is_case_folder(above)).filter_map(|(depth, above)| Some((depth, above.parent()?)));
+    for (depth, owner) in owners.chain(is_case_file(path).then_some((0, beside.path.as_path()))) {
+        let mut skill = Folder::named(owner, notes)?;
         if skill.is_skill() {
-            return Ok(Found { name: skill.name.clone(), folder: skill, cases: CaseFiles::OneOfSkill(path.into()) });
+            skill.name = Folder::named(&real_path(&skill.path)?, notes)?.name;
+            // A file in a subfolder is no part of the skill's own suite, so its ids must not be that suite's.
+            let name = if depth == 0 { skill.name.clone() } else { stem };
+            return Ok(Found { name, folder: skill, cases: CaseFiles::OneOfSkill(path.into()) });
         }
     }
-    let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-    Ok(Found { name, folder: beside, cases: CaseFiles::Bare(path.into()) })
+    Ok(Found { name: stem, folder: beside, cases: CaseFiles::Bare(path.into()) })
 }
 
 /// Keeps the suites that `--master` names, in the order in which they were found.

@@ -1,13 +1,17 @@
 //! Reading inside a skill folder, and never outside it.
 
 use std::cell::RefCell;
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::allowance::{Allowance, Size};
 use super::fixtures::Format;
 use super::meta::Meta;
-use crate::input::{self, Flaw, InputError};
+use crate::input::{self, Decoded, Flaw, InputError};
 use crate::limits;
+
+pub const SKILL: &str = "SKILL.md";
 
 /// What a user should know about how their files were read.
 pub type Notes = RefCell<Vec<String>>;
@@ -24,17 +28,29 @@ pub struct Folder<'a> {
 
 /// Reads a file that the user named themselves, wherever it is.
 pub fn read_named(path: &Path, notes: &Notes) -> Result<String, InputError> {
-    let decoded = input::read_text(path, limits::FILE)?;
+    input::read_text(path, limits::FILE).map(|decoded| noting_encoding(path, decoded, notes))
+}
+
+fn noting_encoding(path: &Path, decoded: Decoded, notes: &Notes) -> String {
     if let Some(encoding) = decoded.guessed {
         let note = format!("{} is not UTF-8, and was read as {encoding}", path.display());
         if !notes.borrow().contains(&note) {
             notes.borrow_mut().push(note);
         }
     }
-    Ok(decoded.text)
+    decoded.text
 }
 
-fn real_path(path: &Path) -> Result<PathBuf, InputError> {
+/// The first few names, and a count of the rest.
+pub fn some_of(names: &[String]) -> String {
+    const SHOWN: usize = 20;
+    match names.split_at_checked(SHOWN) {
+        Some((shown, rest @ [_, ..])) => format!("{} and {} more", shown.join(", "), rest.len()),
+        _ => names.join(", "),
+    }
+}
+
+pub fn real_path(path: &Path) -> Result<PathBuf, InputError> {
     path.canonicalize().map_err(|error| InputError::unreadable(path, &error))
 }
 
@@ -43,7 +59,7 @@ fn name_of(path: &Path) -> Option<String> {
 }
 
 /// A folder's entries in order, without hidden ones. A missing folder has none.
-fn entries(folder: &Path) -> Result<Vec<PathBuf>, InputError> {
+pub fn entries(folder: &Path) -> Result<Vec<PathBuf>, InputError> {
     if !folder.is_dir() {
         return Ok(Vec::new());
     }
@@ -52,6 +68,17 @@ fn entries(folder: &Path) -> Result<Vec<PathBuf>, InputError> {
     paths.retain(|path| name_of(path).is_some_and(|name| !name.starts_with('.')));
     paths.sort();
     Ok(paths)
+}
+
+/// A folder's entry of this name, in this letter case or else in any.
+pub fn entry_called(folder: &Path, name: &str) -> Option<PathBuf> {
+    let has_name = |path: &PathBuf| path.file_name().is_some_and(|own| own.eq_ignore_ascii_case(name));
+    Some(folder.join(name)).filter(|path| is_present(path)).or_else(|| entries(folder).ok()?.into_iter().find(has_name))
+}
+
+/// `~$` marks the lock file of an open spreadsheet.
+pub fn is_set_aside(path: &Path) -> bool {
+    name_of(path).is_some_and(|name| name.starts_with('_') || name.starts_with("~$"))
 }
 
 /// Whether a link is there at all, so that a broken one is an error and not an absent file.
@@ -83,7 +110,7 @@ impl<'a> Folder<'a> {
     }
 
     pub fn is_skill(&self) -> bool {
-        self.has("SKILL.md") || self.has("meta.json")
+        entry_called(&self.path, SKILL).is_some() || self.has("meta.json")
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -93,21 +120,50 @@ impl<'a> Folder<'a> {
     /// The files that hold this suite's cases. `fidelity.jsonl` leads, so that its ids never move.
     pub fn fixture_files(&self) -> Result<Vec<PathBuf>, InputError> {
         let mut files = entries(&self.path.join("tests"))?;
-        // `~$` marks the lock file of an open spreadsheet.
-        let set_aside = |name: String| name.starts_with('_') || name.starts_with("~$");
-        files.retain(|path| Format::of(path).is_some() && !name_of(path).is_some_and(set_aside));
+        files.retain(|path| Format::of(path).is_some() && !is_set_aside(path));
         files.sort_by_key(|path| !path.ends_with("fidelity.jsonl"));
         files.extend(Some(self.path.join("evals").join("evals.json")).filter(|path| is_present(path)));
         Ok(files)
     }
 
-    pub fn read(&self, path: &Path) -> Result<String, InputError> {
+    /// The files in `top` and below it, in order. A folder that lies outside the suite is listed, and not entered.
+    pub fn files_under(&self, top: &Path) -> Result<Vec<PathBuf>, InputError> {
+        let (mut files, mut pending) = (Vec::new(), entries(top)?);
+        let mut entered = HashSet::<PathBuf>::from_iter([top, &self.path].into_iter().flat_map(real_path));
+        pending.reverse();
+        while let Some(path) = pending.pop() {
+            match path.is_dir().then(|| self.inside(&path)) {
+                // Links can lead in a circle.
+                Some(Ok(real)) if !entered.insert(real.clone()) => {}
+                Some(Ok(_)) => pending.extend(entries(&path)?.into_iter().rev()),
+                _ => files.push(path),
+            }
+        }
+        Ok(files)
+    }
+
+    /// What stored messages call a path of this folder. It is the same on every machine.
+    pub fn label(&self, path: &Path) -> String {
+        let own = path.strip_prefix(&self.path).ok().or(path.file_name().map(Path::new)).unwrap_or(path);
+        format!("{}/{}", self.name, own.display())
+    }
+
+    /// The real path, if the suite may use it.
+    pub fn inside(&self, path: &Path) -> Result<PathBuf, InputError> {
         let real = real_path(path)?;
         if !real.starts_with(&self.root) && !self.is_in_sibling_skill(&real) {
             let problem = format!("leads outside {}", self.root.display());
             return Err(Flaw::new(problem, "copy the file into the suite, or name its own folder").in_file(path));
         }
-        if !real.is_file() {
+        Ok(real)
+    }
+
+    pub fn noting_encoding(&self, path: &Path, decoded: Decoded) -> String {
+        noting_encoding(path, decoded, self.notes)
+    }
+
+    pub fn read(&self, path: &Path) -> Result<String, InputError> {
+        if !self.inside(path)?.is_file() {
             return Err(Flaw::new("is not a regular file", "replace it with a text file").in_file(path));
         }
         read_named(path, self.notes)
@@ -115,37 +171,23 @@ impl<'a> Folder<'a> {
 
     /// Skills that stand side by side may share files, also when only one of them was named.
     fn is_in_sibling_skill(&self, real: &Path) -> bool {
-        let beside = |folder: &Path| folder.parent() == self.root.parent() && folder.join("SKILL.md").is_file();
-        self.root.join("SKILL.md").is_file() && real.ancestors().any(beside)
-    }
-
-    fn read_if_present(&self, name: &str) -> Result<Option<String>, InputError> {
-        self.has(name).then(|| self.read(&self.path.join(name))).transpose()
+        let has_skill = |folder: &Path| entry_called(folder, SKILL).is_some_and(|skill| skill.is_file());
+        let beside = |folder: &Path| folder.parent() == self.root.parent() && has_skill(folder);
+        has_skill(&self.root) && real.ancestors().any(beside)
     }
 
     /// `SKILL.md`, or nothing.
     pub fn skill(&self) -> Result<String, InputError> {
-        Ok(self.read_if_present("SKILL.md")?.unwrap_or_default())
+        entry_called(&self.path, SKILL).map_or_else(|| Ok(String::new()), |path| self.read(&path))
     }
 
     pub fn meta(&self) -> Result<Meta, InputError> {
-        let parse = |text: String| Meta::parse(&text).map_err(|flaw| flaw.in_file(self.path.join("meta.json")));
-        self.read_if_present("meta.json")?.map_or_else(|| Ok(Meta::default()), parse)
-    }
-
-    /// `SKILL.md`, then the references, then the sources.
-    pub fn system_prompt(&self) -> Result<String, InputError> {
-        let mut parts = Vec::from_iter(self.read_if_present("SKILL.md")?);
-        for (folder, label) in [("references", ""), ("sources", "Source: ")] {
-            for path in entries(&self.path.join(folder))? {
-                let Some(stem) = name_of(&path).and_then(|name| name.strip_suffix(".md").map(str::to_owned)) else {
-                    continue;
-                };
-                if folder != "sources" || stem != "INDEX" {
-                    parts.push(format!("\n\n---\n# {label}{stem}\n\n{}", self.read(&path)?));
-                }
-            }
+        if !self.has("meta.json") {
+            return Ok(Meta::default());
         }
-        Ok(parts.join("\n"))
+        let path = self.path.join("meta.json");
+        let text = self.read(&path)?;
+        let meta = Allowance::default().file(Size::of_json(&text)).and_then(|()| Meta::parse(&text));
+        meta.map_err(|flaw| flaw.in_file(path))
     }
 }

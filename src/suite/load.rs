@@ -1,11 +1,15 @@
 //! Reading the suites that were found into one exam.
 
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use super::allowance::Allowance;
+use super::attach::Attachments;
 use super::find::{CaseFiles, Found, find};
-use super::fixtures::{self, Fixture};
-use super::folder::{Folder, Notes, read_named};
-use super::{Case, Key, Paper, PromptChoice, Selection, Sibling, Sources, SystemPrompt};
+use super::fixtures::{self, Fixture, Reading};
+use super::folder::{Folder, Notes, SKILL, entry_called, read_named};
+use super::prompt::{Prompt, Tally};
+use super::{Case, Key, Paper, PromptChoice, Selection, Sibling, Sources, SystemPrompt, left_out};
 use crate::input::{Flaw, InputError};
 
 /// An exam as it was read from its suites.
@@ -52,35 +56,43 @@ pub fn has_fixtures(folder: &Path) -> Result<bool, InputError> {
     Ok(folder.is_dir() && !Folder::named(folder, &Notes::default())?.fixture_files()?.is_empty())
 }
 
+pub fn has_skill(folder: &Path) -> bool {
+    entry_called(folder, SKILL).is_some()
+}
+
 /// Like [`load`], but goes on past a case that is at fault.
 pub fn survey(selection: &Selection) -> Result<Loaded, InputError> {
     let notes = Notes::default();
     let fixed_prompt = match &selection.prompt {
         PromptChoice::Skill => None,
-        PromptChoice::File(path) => Some(read_named(path, &notes)?),
-        PromptChoice::Nothing => Some(String::new()),
+        PromptChoice::File(path) => Some(Prompt { text: read_named(path, &notes)?, files: 1, ..Prompt::default() }),
+        PromptChoice::Nothing => Some(Prompt::default()),
     };
-    let mut exam = Loaded::default();
-    for found in find(selection, &notes)? {
-        let mut fixtures: Vec<_> =
-            read_fixtures(&found, selection, &notes, &mut exam.refused)?.into_iter().enumerate().collect();
+    let (mut exam, mut allowance, mut prompts) = (Loaded::default(), Allowance::default(), Tally::default());
+    let (suites, passed_over) = find(selection, &notes)?;
+    let mut used = HashSet::new();
+    for found in &suites {
+        let fixtures = read_fixtures(found, selection, &notes, &mut exam, &mut allowance, &mut used)?;
+        let mut fixtures: Vec<_> = fixtures.into_iter().enumerate().collect();
         if let Some(most) = selection.max_tests {
             fixtures.sort_by_key(|(_, (_, fixture))| difficulty_rank(&fixture.rubric.difficulty));
             fixtures.truncate(most.get());
         }
         let skill = (!matches!(found.cases, CaseFiles::Bare(_))).then_some(&found.folder);
         let prompt = match (&fixed_prompt, skill) {
-            (Some(text), _) => text.clone(),
-            (None, Some(folder)) => folder.system_prompt()?,
-            (None, None) => String::new(),
+            (Some(prompt), _) => prompt.clone(),
+            (None, Some(folder)) if selection.fidelity_only => Prompt::original(folder, &mut allowance)?,
+            (None, Some(folder)) => Prompt::whole(folder, &mut allowance)?,
+            (None, None) => Prompt::default(),
         };
+        prompts.add(&found.name, &prompt);
         let mut checks = fixtures.iter().flat_map(|(_, (_, fixture))| &fixture.rubric.turns);
         let needs_catalogue = checks.any(|checks| checks.structure.needs_catalogue());
         exam.key.suites.push(skill.map_or_else(|| Ok(Sources::default()), |folder| sources(folder, needs_catalogue))?);
 
-        let suite = exam.paper.add_suite(found.name.clone(), SystemPrompt::new(&prompt));
+        let suite = exam.paper.add_suite(found.name.clone(), SystemPrompt::new(&prompt.text));
         for (index, (place, (file, fixture))) in fixtures.into_iter().enumerate() {
-            let Fixture { line, turns, tools, timeout_s, rubric, .. } = fixture;
+            let Fixture { line, turns, tools, timeout_s, skipped, rubric, .. } = fixture;
             exam.paper.cases.push(Case {
                 id: format!("{}/{place}", found.name),
                 suite,
@@ -88,14 +100,31 @@ pub fn survey(selection: &Selection) -> Result<Loaded, InputError> {
                 turns,
                 tools,
                 timeout_s,
-                skipped: None,
+                skipped,
             });
             exam.key.rubrics.push(rubric);
             exam.origins.push(Origin { file: file.to_owned(), line });
         }
     }
-    exam.notes = notes.take();
+    unify_test_types(&mut exam.key);
+    if !selection.fidelity_only {
+        let whole = suites.iter().filter(|found| matches!(found.cases, CaseFiles::All(_)));
+        let folders = whole.map(|found| &found.folder).chain(&passed_over);
+        let unread: Vec<String> = folders.flat_map(|folder| left_out::left_out(folder, &used)).collect();
+        exam.warnings.extend(left_out::warning(&unread));
+    }
+    exam.warnings.extend(prompts.warning().filter(|_| !matches!(selection.prompt, PromptChoice::Nothing)));
+    exam.notes = notes.take().into_iter().chain(prompts.notes()).collect();
     Ok(exam)
+}
+
+/// Names that differ only in letter case are one group, spelled as it was first.
+fn unify_test_types(key: &mut Key) {
+    let mut spellings = HashMap::new();
+    for rubric in &mut key.rubrics {
+        let first = spellings.entry(rubric.test_type.to_lowercase()).or_insert_with(|| rubric.test_type.clone());
+        rubric.test_type.clone_from(first);
+    }
 }
 
 fn difficulty_rank(difficulty: &str) -> u8 {
@@ -106,57 +135,55 @@ fn difficulty_rank(difficulty: &str) -> u8 {
     }
 }
 
+/// Adds the real paths of what it reads to `used`.
 fn read_fixtures<'a>(
     found: &'a Found<'_>,
     selection: &Selection,
     notes: &Notes,
-    refused: &mut Vec<InputError>,
+    exam: &mut Loaded,
+    allowance: &mut Allowance,
+    used: &mut HashSet<PathBuf>,
 ) -> Result<Vec<(&'a Path, Fixture)>, InputError> {
     let files = match &found.cases {
         CaseFiles::All(files) if selection.fidelity_only => &files[..1],
         CaseFiles::All(files) => files,
         CaseFiles::OneOfSkill(file) | CaseFiles::Bare(file) => std::slice::from_ref(file),
     };
-    let mut all = Vec::new();
+    let (mut all, mut attachments) = (Vec::new(), Attachments::default());
     for file in files {
         let text = match found.cases {
             CaseFiles::All(_) => found.folder.read(file)?,
             _ => read_named(file, notes)?,
         };
-        let parsed = fixtures::parse(file, &text).map_err(|flaw| flaw.in_file(file))?;
-        notes.borrow_mut().extend(fixtures::doubts(file, &text, parsed.iter().flatten()));
-        for fixture in parsed {
-            match fixture
-                .map_err(|flaw| flaw.in_file(file))
-                .and_then(|fixture| with_files(fixture, &found.folder, file))
-            {
-                Ok(fixture) => all.push((file.as_path(), fixture)),
-                Err(error) => refused.push(error),
+        let mut reading = Reading::new(allowance);
+        for fixture in fixtures::read(file, &text, &mut reading).map_err(|flaw| flaw.in_file(file))? {
+            let attached = fixture.map_err(|flaw| flaw.in_file(file)).and_then(|mut fixture| {
+                attachments.attach(&mut fixture, &found.folder, file, reading.allowance).map(|()| fixture)
+            });
+            match attached {
+                Ok(fixture) => {
+                    if let Some(cause) = &fixture.skipped {
+                        reading
+                            .notes
+                            .add(fixture.line, format!("{cause}, so this case is not asked, and is unmeasured"));
+                    }
+                    all.push((file.as_path(), fixture));
+                }
+                Err(error) if reading.allowance.is_spent() => return Err(error),
+                Err(error) => exam.refused.push(error),
             }
         }
+        notes.borrow_mut().extend(reading.notes.about(&file.display().to_string()));
+        exam.warnings.extend(reading.warnings.about(&match found.cases {
+            CaseFiles::Bare(_) => file.file_name().unwrap_or_default().display().to_string(),
+            _ => found.folder.label(file),
+        }));
     }
-    if all.is_empty() && refused.is_empty() {
+    used.extend(files.iter().filter_map(|file| file.canonicalize().ok()).chain(attachments.named));
+    if all.is_empty() && exam.refused.is_empty() {
         return Err(Flaw::new(fixtures::NO_CASES, r#"add one, such as {"q": "Who are you?"}"#).in_file(&files[0]));
     }
     Ok(all)
-}
-
-/// Puts the text of a fixture's `files` under its first message.
-fn with_files(mut fixture: Fixture, folder: &Folder<'_>, written_in: &Path) -> Result<Fixture, InputError> {
-    for name in &fixture.files {
-        let in_skill = folder.path.join(name);
-        let path = if in_skill.exists() { in_skill } else { written_in.with_file_name("").join(name) };
-        let unusable = |problem: &str, fix: &str| {
-            Flaw::new(format!("the file `{name}` {problem}"), fix).on_line(fixture.line).in_file(written_in)
-        };
-        let text = folder.read(&path).map_err(|error| unusable(&error.flaw.problem, &error.flaw.fix))?;
-        if text.contains('\0') || text.starts_with("%PDF-") {
-            return Err(unusable("is not text", "only text can go with a prompt: give a text version of it"));
-        }
-        let first = &mut fixture.turns[0];
-        *first = format!("{first}\n\n---\n# File: {name}\n\n{text}");
-    }
-    Ok(fixture)
 }
 
 fn sources(folder: &Folder<'_>, needs_catalogue: bool) -> Result<Sources, InputError> {

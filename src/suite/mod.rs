@@ -1,13 +1,17 @@
 //! Folders and files in; an exam's [`Paper`] and [`Key`] out. All of it is validated here.
 
+mod allowance;
+mod attach;
 mod find;
 pub mod fixtures;
 mod folder;
 mod hint;
 mod key;
+mod left_out;
 mod load;
 mod meta;
 mod paper;
+mod prompt;
 mod scheme;
 
 use std::num::NonZeroUsize;
@@ -17,7 +21,7 @@ use serde::{Deserialize, Serialize, Serializer};
 
 pub use hint::{CaseFinder, CaseHint, wording as question_wording};
 pub use key::{CallPattern, Checks, Form, Key, Matching, Rubric, Sources, Structure, Term};
-pub use load::{Loaded, Origin, has_fixtures, load, survey};
+pub use load::{Loaded, Origin, has_fixtures, has_skill, load, survey};
 pub use meta::{Shelf, Sibling, Work};
 pub use paper::{Case, Paper, SystemPrompt, Tool, ToolOffer};
 pub use scheme::{Pattern, Preset, Scheme};
@@ -32,7 +36,7 @@ pub struct Selection {
     /// Keeps each suite's easiest cases.
     pub max_tests: Option<NonZeroUsize>,
     pub prompt: PromptChoice,
-    /// Reads `tests/fidelity.jsonl` alone, as the original script does.
+    /// Reads `tests/fidelity.jsonl` alone, and builds the system prompt, as the original script does.
     pub fidelity_only: bool,
 }
 

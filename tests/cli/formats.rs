@@ -104,11 +104,6 @@ fn what_is_ambiguous_gets_a_message_that_names_the_cause() {
         ("c.csv", "q\n\"Be kind\" means what?\n".into(), "goes on after its closing quote"),
         ("c.json", r#"{"must_mention": "a", "cases": [{"q": "x"}]}"#.into(), "`must_mention` beside `cases`"),
         ("c.yaml", "defaults: {ignore_case: true}\ncases: [{q: x}]".into(), "`defaults` beside `cases`"),
-        (
-            "c.json",
-            r#"{"evals": [{"prompt": "x", "assertions": [{"type": "not_contains", "text": "a"}]}]}"#.into(),
-            "not_contains",
-        ),
         ("c.csv", encoding_rs::BIG5.encode("q\n請問\n").0.into(), "too little Chinese to tell GBK from Big5"),
         ("c.txt", "q\nx\n".into(), "not a kind of file"),
     ] {

@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod as_meant;
 mod batches;
 mod child;
 mod compare;
@@ -14,6 +15,7 @@ mod formats;
 mod gates;
 mod journal;
 mod judge;
+mod large_suites;
 mod original;
 mod pipe;
 mod progress;
@@ -27,4 +29,5 @@ mod rulings;
 mod sealing;
 mod sequential;
 mod shards;
+mod skills;
 mod suites;

@@ -172,6 +172,5 @@ fn an_agent_skills_evals_become_statements_with_their_files() {
     let ran = desk.fed("run skill --run-dir run", "[BOTMARK_A] 3\n[BOTMARK_A] Hi\n").exits(3);
     assert_eq!(ran.tagged("[BOTMARK_Q]")[0]["prompt"], "Sum it.\n\n---\n# File: evals/files/a.csv\n\nn\n1\n2\n");
     assert_eq!(desk.column("run", "unverified_mentions"), json!([["It says 3", "It is brief"], ["A greeting"]]));
-    desk.write("skill/evals/files/a.csv", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\x01\0");
-    desk.viva("run skill").exits(2).says("evals/files/a.csv");
+    desk.shell("rm skill/evals/files/a.csv; viva run skill").exits(2).says("evals/files/a.csv");
 }

@@ -32,7 +32,7 @@ pub fn run(Args { dir }: &Args) -> Result<Exit, Error> {
         let path = dir.join(name);
         create(&path, text).map(|is_new| lines.extend(is_new.then(|| format!("Wrote {}", path.display()))))
     };
-    let next = if dir.join("SKILL.md").exists() {
+    let next = if crate::suite::has_skill(dir) {
         add(FIXTURES, include_str!("starter/any-skill.jsonl"))?;
         format!("Add questions of your own, then:\n  {run} --provider anthropic\n  {}", Spelled::viva("review"))
     } else {

@@ -1,0 +1,86 @@
+//! A fixture's `files`, put under its first message.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use super::allowance::{Allowance, Size};
+use super::fixtures::Fixture;
+use super::folder::Folder;
+use crate::input::{self, Decoded, Flaw, InputError};
+use crate::limits::{FILE, MIB};
+
+/// The files that one suite's fixtures name.
+#[derive(Debug, Default)]
+pub struct Attachments {
+    /// Their real paths.
+    pub named: HashSet<PathBuf>,
+    /// Why each of those that cannot go with a prompt cannot, so that it is read once.
+    unfit: HashMap<PathBuf, String>,
+}
+
+impl Attachments {
+    /// Adds the files' text to the fixture, or says in it why it cannot be asked.
+    pub fn attach(
+        &mut self,
+        fixture: &mut Fixture,
+        folder: &Folder<'_>,
+        written_in: &Path,
+        allowance: &mut Allowance,
+    ) -> Result<(), InputError> {
+        let (question, line) = (fixture.turns[0].len(), fixture.line);
+        for name in &fixture.files {
+            let in_skill = folder.path.join(name);
+            let path = if in_skill.exists() { in_skill } else { written_in.with_file_name("").join(name) };
+            let unusable = |Flaw { problem, fix, .. }| {
+                Flaw::new(format!("the file `{name}` {problem}"), fix).on_line(line).in_file(written_in)
+            };
+            let real = folder.inside(&path).map_err(|error| unusable(error.flaw))?;
+            self.named.insert(real.clone());
+            let content = match self.unfit.get(&real) {
+                Some(cause) => Err(cause.clone()),
+                None => text_of(&real).map_err(|error| unusable(error.flaw))?,
+            };
+            match content {
+                Ok(decoded) => {
+                    let text = input::with_lf(folder.noting_encoding(&path, decoded));
+                    allowance.added(Size::of_text(&text), 1).map_err(unusable)?;
+                    fixture.turns[0].extend(["\n\n---\n# File: ", name, "\n\n", &text]);
+                }
+                Err(cause) => {
+                    // The cause is stored, and an absolute path tells of one machine.
+                    let own = Path::new(name);
+                    let shown = own.file_name().filter(|_| own.is_absolute()).unwrap_or(own.as_os_str()).display();
+                    fixture.skipped.get_or_insert_with(|| format!("the file `{shown}` {cause}"));
+                    self.unfit.insert(real, cause);
+                }
+            }
+        }
+        if fixture.skipped.is_some() {
+            fixture.turns[0].truncate(question);
+        }
+        Ok(())
+    }
+}
+
+/// A file's text, or what it is instead.
+fn text_of(real: &Path) -> Result<Result<Decoded, String>, InputError> {
+    let metadata = real.metadata().map_err(|error| InputError::unreadable(real, &error))?;
+    if !metadata.is_file() {
+        return Ok(Err(if metadata.is_dir() { "is a folder" } else { "is not a regular file" }.to_owned()));
+    }
+    if metadata.len() > FILE as u64 {
+        return Ok(Err(format!("is larger than the limit of {} MiB", FILE / MIB)));
+    }
+    Ok(match input::decode(input::read_bytes(real, FILE)?) {
+        Ok(decoded) if !is_binary(&decoded) => Ok(decoded),
+        Ok(_) => Err("is not text".to_owned()),
+        Err(flaw) if flaw.line.is_some() => Err(format!("is not text: it {}", flaw.problem)),
+        Err(flaw) => Err(flaw.problem),
+    })
+}
+
+fn is_binary(Decoded { text, guessed }: &Decoded) -> bool {
+    // Any bytes at all can be read as Windows-1252.
+    let is_noise = guessed.is_some() && text.contains(|c| matches!(c, '\x01'..='\x06' | '\x0e'..='\x19'));
+    is_noise || text.contains('\0') || text.starts_with("%PDF-")
+}

@@ -1,0 +1,75 @@
+//! Files and folders that may hold cases, and are not read.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use super::folder::{Folder, entries, is_set_aside, some_of};
+
+/// Where people keep cases, in any letter case.
+const CASE_FOLDERS: [&str; 4] = ["tests", "evals", "test", "eval"];
+
+/// Files that hold cases even at the top of a skill.
+const CASE_FILES: [&str; 2] = ["evals.json", "fidelity.jsonl"];
+
+/// Programs, pictures and sound. A file of any other kind may hold cases.
+const NEVER_CASES: [&str; 23] = [
+    "py", "pyc", "sh", "bash", "ps1", "js", "mjs", "cjs", "ts", "rs", "go", "rb", "java", "png", "jpg", "jpeg", "gif",
+    "svg", "webp", "ico", "mp3", "mp4", "wav",
+];
+
+/// How far below a folder other suites are looked for.
+const DEPTH: usize = 2;
+
+fn is_among(name: Option<&std::ffi::OsStr>, names: &[&str]) -> bool {
+    name.is_some_and(|name| names.iter().any(|known| name.eq_ignore_ascii_case(known)))
+}
+
+pub fn is_case_folder(path: &Path) -> bool {
+    is_among(path.file_name(), &CASE_FOLDERS)
+}
+
+pub fn is_case_file(path: &Path) -> bool {
+    is_among(path.file_name(), &CASE_FILES)
+}
+
+/// What may hold cases in `folder`, apart from `used`, which are real paths of files and folders.
+pub fn left_out(folder: &Folder<'_>, used: &HashSet<PathBuf>) -> Vec<String> {
+    let mut paths = suites_below(folder, DEPTH);
+    for entry in entries(&folder.path).unwrap_or_default() {
+        if is_case_folder(&entry) && entry.is_dir() {
+            let files = folder.files_under(&entry).unwrap_or_else(|error| vec![error.path]);
+            paths.extend(files.into_iter().filter(|path| may_hold_cases(path.strip_prefix(&entry).unwrap_or(path))));
+        } else if is_case_file(&entry) {
+            paths.push(entry);
+        }
+    }
+    paths.retain(|path| !path.canonicalize().is_ok_and(|real| real.ancestors().any(|above| used.contains(above))));
+    paths.iter().map(|path| folder.label(path)).collect()
+}
+
+fn may_hold_cases(path: &Path) -> bool {
+    !path.iter().any(|part| is_set_aside(Path::new(part)))
+        && !is_among(path.extension(), &NEVER_CASES)
+        && !is_among(path.file_stem(), &["readme", "license"])
+}
+
+/// The fixture files of skills that lie deeper than suites are sought.
+fn suites_below(folder: &Folder<'_>, depth: usize) -> Vec<PathBuf> {
+    let children = folder.children().unwrap_or_default().into_iter();
+    let suites = |child: Folder<'_>| match child.fixture_files() {
+        Ok(files) if child.is_skill() && !files.is_empty() => files,
+        _ if depth > 1 => suites_below(&child, depth - 1),
+        _ => Vec::new(),
+    };
+    children.filter(|child| !is_case_folder(&child.path) && !is_set_aside(&child.path)).flat_map(suites).collect()
+}
+
+pub fn warning(paths: &[String]) -> Option<String> {
+    (!paths.is_empty()).then(|| {
+        format!(
+            "left out, with any cases in them: {}; cases are read from the .jsonl, .json, .yaml, .csv and .tsv files \
+             directly in tests/, and from evals/evals.json; begin a name with _ to set it aside",
+            some_of(paths)
+        )
+    })
+}
