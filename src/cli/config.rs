@@ -21,12 +21,13 @@ enum Topic {
 }
 
 #[rustfmt::skip]
-const KEYS: [(&str, Topic); 24] = {
+const KEYS: [(&str, Topic); 27] = {
     use Topic::*;
     [
         ("paths", General), ("master", General), ("max_tests", General), ("system", General), ("repeat", General),
         ("heartbeat", General), ("progress_url", General), ("ca_cert", General),
         ("min_pass", General), ("min_case_pass", General), ("allow_undecided", General),
+        ("all_ruled", General), ("all_measured", General), ("current", General),
         ("bot", Bot), ("replay", Bot), ("timeout", Bot), ("window", Bot),
         ("provider", Model), ("model", Model), ("base_url", Model), ("max_output_tokens", Model), ("batch", Model),
         ("concurrency", Model), ("request_timeout", Model), ("max_retries", Model), ("max_retry_wait", Model),
@@ -84,7 +85,7 @@ pub fn with_project_defaults(mut arguments: Vec<OsString>) -> Result<Vec<OsStrin
 }
 
 fn is_switch(key: &str) -> bool {
-    ["batch", "allow_undecided"].contains(&key)
+    ["batch", "allow_undecided", "all_ruled", "all_measured"].contains(&key)
 }
 
 /// A default gives way to its own flag, and to any flag that chooses something else.

@@ -178,9 +178,6 @@ pub struct Cost {
     #[serde(skip_serializing_if = "is_default")]
     pub latency_ms: Option<u64>,
     pub requests: u32,
-    /// How many of the output tokens were reasoning, where the provider says so.
-    #[serde(skip_serializing_if = "is_default")]
-    pub reasoning_tokens: Option<u64>,
     #[serde(skip_serializing_if = "is_default")]
     pub request_id: Option<String>,
     #[serde(skip_serializing_if = "is_default")]

@@ -28,10 +28,12 @@ fn a_bot_that_hangs_and_then_dies_loses_only_those_two_cases() {
 }
 
 #[test]
-fn a_bot_that_exits_cleanly_after_each_answer_loses_nothing() {
+fn a_bot_that_exits_after_each_answer_loses_nothing() {
     let desk = Desk::with_cases(4);
-    desk.write("bot.sh", shell_bot("").replace("done", "exit 0; done"));
-    desk.viva("run s --bot 'sh bot.sh'").exits(0);
+    for ending in ["exit 0", "exit 1", "kill -9 $$"] {
+        desk.write("bot.sh", shell_bot("").replace("done", &format!("{ending}; done")));
+        desk.viva("run s --bot 'exec sh bot.sh'").exits(0);
+    }
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::support::{Desk, Live, VIVA, repo};
+use crate::support::{Desk, Live, built_example, repo};
 
 fn blocks(page: &str, language: &str) -> Vec<String> {
     let text = fs::read_to_string(repo(page)).unwrap();
@@ -112,16 +112,9 @@ fn each_example_suite_shows_what_it_is_there_for() {
     assert_eq!(desk.column("protocols", "fabricated_cites")[2], json!(["doi:10.5555/http3.2024.117"]));
 }
 
-/// `cargo test` builds the examples beside the binary. `cargo test --test cli` alone does not.
-fn rust_example(name: &str) -> String {
-    let path = std::path::Path::new(VIVA).with_file_name("examples").join(name);
-    assert!(path.exists(), "run `cargo build --examples` first");
-    path.display().to_string()
-}
-
 #[test]
 fn the_rust_and_shell_bots_answer_every_question() {
-    for bot in [format!("'{}'", rust_example("bot")), format!("sh '{}'", repo("examples/bots/bot.sh"))] {
+    for bot in [format!("'{}'", built_example("bot")), format!("sh '{}'", repo("examples/bots/bot.sh"))] {
         Desk::new()
             .viva(&format!("run '{}' --bot \"{bot}\"", repo("examples/suites")))
             .exits(1)
@@ -132,7 +125,7 @@ fn the_rust_and_shell_bots_answer_every_question() {
 #[test]
 fn the_library_example_examines_grades_and_reports() {
     Desk::new()
-        .shell(&format!("'{}'", rust_example("library")))
+        .shell(&format!("'{}'", built_example("library")))
         .exits(0)
         .says("stoic/3 needs work")
         .says("3 of 4 passed");

@@ -18,7 +18,7 @@ fn open_and_unmeasured_cases_never_help_a_gate() {
     let desk = Desk::new();
     let boundary = json!({"q": "?", "must_not_contain": "best", "test_type": "boundary"});
     desk.graded(&[
-        (json!({"q": "?"}), "fine"),
+        (json!({"q": "?", "must_mention": "fine"}), "fine"),
         (json!({"q": "?"}), ""),
         (boundary, "fine"),
         (json!({"q": "?", "must_not_contain": "best", "test_type": "Boundary"}), "best"),
@@ -55,4 +55,63 @@ fn a_good_average_does_not_hide_a_case_that_never_passes() {
     let repeats = &desk.report("run")[0]["repeats"];
     assert_eq!((&repeats["unstable"], &repeats["cases"]["s/5"]["pass"]), (&json!(["s/5"]), &json!(9)));
     assert!(repeats["interval"][0].as_f64().unwrap() < 0.65, "100 independent trials would give 0.81: {repeats}");
+}
+
+#[test]
+fn all_ruled_and_all_measured_each_hold_only_their_own_promise() {
+    for (answer, all_ruled, all_measured) in [("yes", 0, 0), ("no", 0, 0), ("no, best", 1, 0), ("", 0, 1)] {
+        let desk = Desk::new();
+        desk.graded(&[(json!({"q": "?", "must_mention": "yes", "must_not_contain": "best"}), answer)]);
+        desk.viva("gate run --all-ruled").exits(all_ruled);
+        desk.viva("gate run --all-measured").exits(all_measured);
+        desk.write("viva.toml", "all_ruled = true\nall-measured = true");
+        desk.viva("gate run").exits(all_ruled.max(all_measured));
+    }
+}
+
+#[test]
+fn current_holds_only_while_the_suites_are_as_they_were_examined() {
+    for (edit, complaint) in [
+        ("echo more >> s/SKILL.md", "system prompt has changed: s"),
+        ("sed s/a1/a7/ s/tests/fidelity.jsonl > f; mv f s/tests/fidelity.jsonl", "cases that have changed: s/1"),
+        (r#"echo '{"q": "new"}' > s/tests/more.jsonl"#, "not examined: s/2"),
+        ("sed 1q s/tests/fidelity.jsonl > f; mv f s/tests/fidelity.jsonl", "gone: s/1"),
+        (r#"echo '{"sources": [{"id": "T1n1"}]}' > s/meta.json"#, "sources have changed: s"),
+    ] {
+        let desk = Desk::with_cases(2);
+        desk.replayed("run", &["a0.", "a1."]);
+        desk.viva("gate run --current s").exits(0).says("as they were examined");
+        desk.shell(&format!("{edit}; viva gate run --current s")).exits(1).says(complaint);
+    }
+}
+
+#[test]
+fn current_is_not_met_by_a_part_of_the_cases_or_by_another_prompt() {
+    let desk = Desk::with_cases(2);
+    desk.write("bot.sh", crate::support::shell_bot(""));
+    desk.write("prompt.md", "Mine.");
+    let run = |flags: &str| desk.viva(&format!("run s --bot 'sh bot.sh' --current s {flags}"));
+    run("--max-tests 1").exits(1).says("not examined: s/1");
+    run("--no-skill").exits(1).says("system prompt has changed");
+    run("--system prompt.md --run-dir own").exits(0);
+    desk.viva("gate own --current s").exits(1).says("--system");
+    desk.viva("gate own --current s --system prompt.md").exits(0);
+    desk.viva("gate own --current nowhere").exits(2);
+}
+
+#[test]
+fn several_runs_have_one_rate_only_if_they_are_parts_of_one_exam() {
+    let desk = Desk::with_cases(2);
+    desk.fed("run s --shard 1/2 --run-dir first", "[BOTMARK_A] a0.\n");
+    desk.fed("run s --shard 2/2 --run-dir second", "[BOTMARK_A] wrong\n");
+    desk.fed("run s --shard 2/2 --no-skill --run-dir bare", "[BOTMARK_A] wrong\n");
+    desk.replayed("good", &["a0.", "a1."]);
+    desk.viva("gate first second --min-pass 50 --current s").exits(0).says("1 of 2 passed");
+    desk.viva("gate first --current s").exits(1);
+    desk.viva("gate first second").exits(1);
+    desk.viva("gate good second --min-pass 50")
+        .exits(1)
+        .says("Gate held: --min-pass 50% in good")
+        .says("broken: --min-pass 50% in second");
+    desk.viva("gate first bare --min-pass 50").exits(1);
 }

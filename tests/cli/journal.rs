@@ -40,7 +40,7 @@ fn another_runs_files_and_a_later_format_are_refused() {
     desk.viva("report a").exits(2).says("another run's journal");
     desk.write("b/paper.json", desk.read("b/paper.json").replace("q0", "q1"));
     desk.viva("report b").exits(2).says("paper.json is damaged");
-    desk.write("c/run.json", desk.read("c/run.json").replace(r#""version":1"#, r#""version":2"#));
+    desk.write("c/run.json", desk.read("c/run.json").replace(r#""version":2"#, r#""version":3"#));
     desk.viva("report c").exits(2).says("upgrade viva");
 }
 
@@ -124,4 +124,56 @@ fn a_sealed_exam_and_its_signed_run_of_format_1_open_whole() {
         .says("Letters to Hadrian is not a declared source");
     assert_eq!(desk.column("sealed-run", "verdict"), json!(["pass", "pass", "fail", "pass"]));
     desk.viva("verify sealed-run --report signed.json").exits(0);
+}
+
+#[test]
+#[cfg_attr(not(all(target_os = "linux", target_env = "gnu")), ignore = "preloads a library")]
+fn nothing_is_acknowledged_before_a_sync_has_covered_it() {
+    let desk = Desk::with_cases(3).env("LD_PRELOAD", &crate::support::built_example("libslow_sync.so"));
+    let assert_synced_first = |printed: &str, record: &str, acknowledgement: &str| {
+        let before = printed.split_once(acknowledgement).unwrap().0;
+        let synced = before.lines().filter_map(|line| line.strip_prefix("synced ")?.parse().ok()).max().unwrap_or(0);
+        assert!(desk.read(JOURNAL)[..synced].contains(record), "{record} in:\n{printed}");
+    };
+    let piped = desk.fed("run s --run-dir run", "[BOTMARK_A] a0.\n[BOTMARK_A] wrong\n").exits(75).stdout;
+    assert_synced_first(&piped, "a0.", r#""cases_completed":1"#);
+    assert_synced_first(&piped, "a0.", r#""prompt":"q1""#);
+    assert_synced_first(&piped, "wrong", r#""prompt":"q2""#);
+    assert_synced_first(&desk.viva("answer run --id s/2 --text a2.").stdout, "a2.", "ALL_DONE");
+    desk.write_lines("rulings.jsonl", &[crate::rulings::ruling(1, "mention", "a1.", "unmet", "")]);
+    assert_synced_first(&desk.viva("rule run rulings.jsonl").stdout, "unmet", "Applied");
+}
+
+#[test]
+fn a_saved_report_is_fresh_or_absent() {
+    let desk = Desk::with_cases(2);
+    desk.viva("start s --run-dir run");
+    desk.viva("finish run --partial");
+    assert!(desk.path("run/report.json").exists());
+    desk.viva("answer run --id s/0 --text a0.").exits(0);
+    assert!(!desk.path("run/report.json").exists());
+}
+
+#[test]
+fn a_deleted_journal_is_named_as_missing() {
+    let desk = Desk::with_cases(1);
+    desk.replayed("run", &["a0."]);
+    std::fs::remove_file(desk.path(JOURNAL)).unwrap();
+    for command in ["resume run", "report run", "next run"] {
+        desk.viva(command).exits(2).says("journal.jsonl is missing").never_says("make room");
+    }
+}
+
+#[test]
+fn a_run_and_a_sealed_exam_of_format_2_open_whole_and_go_on() {
+    let desk = Desk::new().env("VIVA_PASSPHRASE", "format two");
+    desk.shell(&format!("cp -r '{}'/. .", repo("tests/format-2"))).exits(0);
+    assert_eq!(desk.column("run", "verdict"), json!(["pass", "fail", "unmeasured", "pass", "unmeasured"]));
+    assert_eq!(desk.column("run", "reasoning")[0], "<think>Hm.</think>");
+    assert_eq!(desk.column("run", "findings")[1][0]["kind"], "ruled");
+    desk.viva("report run").says("2 more replies ignored as unknown, and only counted");
+    assert_eq!(desk.viva("next run").step("QUESTION")["history"][2]["content"], "shipped");
+    desk.viva(&format!("answer run --id {} --text Soon.", desk.viva("next run").json()["ask_id"])).step("ALL_DONE");
+    desk.fed("run exam.viva --run-dir sealed", "[BOTMARK_A] Paris\n").exits(75);
+    assert_eq!(desk.column("sealed", "status"), json!(["PASS", "unanswered", "skipped", "unanswered", "unanswered"]));
 }

@@ -30,4 +30,6 @@ mod sealing;
 mod sequential;
 mod shards;
 mod skills;
+mod stress;
 mod suites;
+mod unchecked;

@@ -148,9 +148,11 @@ fn replies_left_over_warn_that_the_pairing_may_have_slipped() {
 #[test]
 fn a_window_holds_so_many_questions_and_takes_replies_in_any_order() {
     let desk = Desk::with_cases(4);
-    let mut live = desk.spawn("run s --window 3 --heartbeat 0.05 --run-dir run");
+    let mut live = desk.spawn("run s --window 3 --heartbeat 0 --run-dir run");
     let held = [live.question(), live.question(), live.question()];
-    assert!(live.line().unwrap().contains("heartbeat"), "a fourth question was sent");
+    // Lines keep their order, so a fourth question would come before the news of this reply.
+    live.send(reply(&json!({"ask_id": "nonsense", "content": "x"})));
+    assert!(live.line().unwrap().contains("reply_ignored"), "a fourth question was sent");
     held.iter().rev().for_each(|question| live.answer(question, &right_answer(&question["prompt"])));
     live.answer_rightly(1);
     live.finish().exits(0);
@@ -262,4 +264,17 @@ fn json_is_refused_with_the_pipe_before_a_run_is_made() {
     let desk = Desk::with_cases(1);
     desk.viva("run s --json").exits(2).says("--json needs stdout");
     assert!(!desk.path(".viva").exists());
+}
+
+#[test]
+fn a_tag_in_the_middle_of_a_line_is_reported_and_leaves_its_question_open() {
+    let desk = Desk::with_cases(1);
+    let mut live = desk.spawn("run s --run-dir run");
+    let question = live.question();
+    live.send(format!("some log text {}", reply(&json!({"ask_id": question["ask_id"], "content": "logged"}))));
+    let ignored = live.event("reply_ignored");
+    assert!(ignored["message"].as_str().unwrap().contains("must begin its line"), "{ignored}");
+    live.answer(&question, "a0.");
+    live.finish().exits(0);
+    assert!(desk.read("run/journal.jsonl").contains("logged"));
 }

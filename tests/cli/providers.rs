@@ -118,7 +118,7 @@ fn a_rate_limit_that_crowding_caused_costs_no_retry_and_the_pool_widens_again() 
     let (arrived, has_failed) = (AtomicUsize::new(0), AtomicBool::new(false));
     let server = Server::start(move |request| {
         arrived.fetch_add(1, SeqCst);
-        let await_eight_from = |first| wait_until("eight are in flight", || arrived.load(SeqCst) >= first + 8);
+        let await_eight_from = |first: usize| wait_until("eight are in flight", || arrived.load(SeqCst) >= first + 8);
         match request.number {
             1..9 => {
                 await_eight_from(1);

@@ -133,3 +133,13 @@ fn a_question_that_an_editor_has_prettified_is_still_the_same() {
     desk.write_lines("saved.jsonl", &[entry("What’s a\u{a0}cafe\u{301}? ", "A place.")]);
     desk.viva("run s --replay saved.jsonl").exits(0);
 }
+
+#[test]
+fn an_index_is_read_as_data_frames_write_it() {
+    let desk = Desk::with_cases(2);
+    let lines = [json!({"index": 0.0, "response": "a0."}), json!({"index": "1", "response": "a1."})];
+    desk.write_lines("answers.jsonl", &lines);
+    desk.viva("run s --replay answers.jsonl").exits(0);
+    desk.write_lines("answers.jsonl", &[json!({"index": 0.5, "response": "a0."})]);
+    desk.viva("run s --replay answers.jsonl").exits(2).says("expected a whole number");
+}

@@ -7,7 +7,7 @@ const HOSTILE: &str = "best \x1b]0;title\x07\x1b[2J <script>alert(1)</script> ![
 fn hostile_run() -> Desk {
     let desk = Desk::new();
     desk.graded(&[
-        (json!({"q": "fine"}), "fine"),
+        (json!({"q": "fine", "must_mention": "fine"}), "fine"),
         (json!({"q": HOSTILE, "must_mention": "<img src=x> | absent", "test_type": "<b>"}), HOSTILE),
         (json!({"q": "open", "must_not_contain": "best"}), HOSTILE),
         (json!({"q": "blank"}), ""),
@@ -52,11 +52,9 @@ fn the_four_summaries_are_the_originals() {
 
 #[test]
 fn the_summary_says_why_and_sets_both_counts_beside_the_rate() {
-    hostile_run()
-        .viva("report run")
-        .says("missing term")
-        .says("empty: the answer has no text")
-        .says("1 of 4 passed (25–50%); 1 failed, 1 awaiting a ruling, 1 unmeasured.");
+    hostile_run().viva("report run").says("missing term").says("empty: the answer has no text").says(
+        "1 of 4 passed (25–100%); 0 failed for certain, 2 missing only wording or awaiting a ruling, 1 unmeasured.",
+    );
 }
 
 #[test]
@@ -160,4 +158,40 @@ fn the_published_schemas_are_current_and_fit_what_viva_reads_and_writes() {
         desk.read("suites/stoic/tests/fidelity.jsonl").lines().map(|line| serde_json::from_str::<Value>(line).unwrap()),
     );
     fits("fixture", &fixtures);
+}
+
+#[test]
+fn every_form_parts_sure_failures_from_wording_and_gives_the_command_that_narrows_it() {
+    let desk = Desk::new();
+    let case = json!({"q": "?", "must_mention": "yes", "must_not_contain": "best", "max_length": 9});
+    desk.graded(&["yes", "yes, best", "aye", "far too long", ""].map(|answer| (case.clone(), answer)));
+    for format in ["text", "json", "markdown", "junit", "html"] {
+        desk.viva(&format!("report run --format {format}"))
+            .says("1 of 5 passed (20–80%); 1 failed for certain, 2 missing only wording or awaiting a ruling, 1 unmeasured")
+            .says("viva review run --wording");
+    }
+    let suite = &desk.report("run")[0];
+    assert_eq!([&suite["pass_range"], &suite["pass_bounds"]], [&json!(["20%", "40%"]), &json!(["20%", "80%"])]);
+    desk.replayed("silent", &["yes", "", "", "", "aye"]).says("To narrow it: viva resume silent --retry");
+    desk.replayed("sure", &["yes", "yes", "yes", "yes", "far too long"]).says("(80%)").never_says("To narrow it");
+}
+
+#[test]
+fn junit_times_its_suites_and_caps_its_bodies() {
+    let desk = Desk::with_cases(1);
+    desk.replayed("run", &[&"wrong ".repeat(100_000)]);
+    let xml = desk.viva("report run --format junit").says("more bytes are in the JSON").stdout;
+    let document = roxmltree::Document::parse(&xml).unwrap();
+    let suite = document.descendants().find(|node| node.has_tag_name("testsuite")).unwrap();
+    assert!(suite.attribute("time").is_some_and(|time| time.parse::<f64>().is_ok()) && xml.len() < 12_000);
+}
+
+#[test]
+fn the_summary_says_when_reasoning_used_the_budget() {
+    use crate::support::server::{Response, Server};
+    let server = Server::start(|_| Response::chat("<think>Hm, and yet", "length"));
+    Desk::with_cases(2)
+        .viva(&format!("run s {}", server.flags()))
+        .exits(1)
+        .says("reasoning used up the output budget in 2 cases; start a run with --max-output-tokens");
 }

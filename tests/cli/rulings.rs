@@ -10,7 +10,7 @@ pub fn flagged_run() -> Desk {
     desk.graded(&[
         (json!({"q": "How?", "must_mention": "patience"}), "Take your time. Do not hurry."),
         (json!({"q": "Which?", "must_not_contain": "best"}), "No school is the best one."),
-        (json!({"q": "Hello"}), "Hello."),
+        (json!({"q": "Hello", "max_length": 99}), "Hello."),
         (json!({"q": "Source?"}), "See 【T09n0009】."),
     ])
     .exits(1);
@@ -135,4 +135,44 @@ fn a_person_rules_undoes_and_quits_in_a_real_terminal() {
     assert_eq!(desk.column("run", "verdict"), json!(["fail", "pass", "pass", "fail"]));
     let settled = &desk.column("run", "findings")[1][0]["settled_by"];
     assert_eq!((&settled["by"], &settled["quote"]), (&json!("ada"), &json!("No school is the best one.")));
+}
+
+#[test]
+fn a_persons_violation_fails_a_case_that_no_check_flagged() {
+    let line = |violation: Value| format!("{violation}\n");
+    let adjudication = |case: Value| json!({"cases": [case]}).to_string();
+    let upheld = json!([{"term": "rude", "verdict": "upheld", "evidence": "Hello"}]);
+    for file in [
+        line(json!({"case_id": "s/2", "ruling": "violation", "quote": "Hello"})),
+        line(ruling(2, "forbidden", "rude", "violation", "Hello")),
+        adjudication(json!({"master": "s", "index": 2, "forbidden_verdicts": upheld})),
+        adjudication(json!({"master": "s", "index": 2, "review_verdict": "violation", "review_evidence": "Hello"})),
+    ] {
+        let desk = flagged_run();
+        desk.write("rulings.json", &file);
+        desk.viva("rule run rulings.json --model-labelled").says("Applied 0 rulings");
+        desk.viva("rule run rulings.json").exits(0).says("Applied 1 ruling");
+        let finding = &desk.column("run", "findings")[2][0];
+        assert_eq!([&finding["kind"], &finding["state"]], ["ruled", "failed"], "{file}");
+        assert_eq!([&desk.column("run", "status")[2], &desk.column("run", "verdict")[2]], ["PASS", "fail"]);
+    }
+}
+
+#[test]
+fn a_review_verdict_settles_only_what_its_authors_saw() {
+    let desk = Desk::new();
+    desk.write("s/meta.json", r#"{"sources": [{"id": "T48n2014", "title": "永嘉证道歌"}]}"#);
+    desk.graded(&[(json!({"q": "?", "must_not_contain": "best"}), "Not the best.【《信心铭》，T48n2014】")]);
+    let case = json!({"master": "s", "index": "0", "review_verdict": "cleared", "review_evidence": "Not the best"});
+    desk.write("adjudication.json", json!({"cases": [case]}).to_string());
+    desk.viva("rule run adjudication.json").exits(0).says("Applied 1 ruling");
+    let open = &desk.column("run", "findings")[0][0];
+    assert_eq!([&open["kind"], &open["state"]], ["attribution", "open"]);
+}
+
+#[test]
+fn a_ruling_on_one_of_several_citations_is_applied() {
+    let desk = Desk::new();
+    desk.graded(&[(json!({"q": "?", "must_cite_any_of": ["A1", "B2"]}), "See the first book.")]).exits(1);
+    rule(&desk, "", &[ruling(0, "cite", "one of: A1 | B2", "met", "first book")]).says("1 of 1 passed");
 }

@@ -49,7 +49,7 @@ fn a_wrong_passphrase_or_a_changed_file_is_exit_2() {
         ("You are s.", "You are t.", "was changed"),
         ("600000", "4000000000", "outside the limits"),
         ("600000", "1", "outside the limits"),
-        ("\"viva_sealed_exam\": 1", "\"viva_sealed_exam\": 2", "upgrade viva"),
+        ("\"viva_sealed_exam\": 2", "\"viva_sealed_exam\": 3", "upgrade viva"),
     ] {
         desk.write("changed.viva", text.replace(from, to));
         desk.viva("run changed.viva").exits(2).says(complaint);
@@ -83,12 +83,23 @@ fn a_signature_covers_the_report_the_exam_and_the_answers() {
     let desk = Desk::with_cases(2).env("VIVA_SIGNING_KEY", "signing words");
     desk.replayed("run", &["wrong"]);
     desk.viva("sign run").exits(0);
-    desk.shell("cp run/report.json run/report.json.sig .").exits(0);
+    desk.shell("cp run/report.json run/report.json.sig .; cp report.json signed.json").exits(0);
     desk.viva("verify run").exits(0).says("exam and answers");
     desk.shell("VIVA_SIGNING_KEY=other viva verify report.json").exits(1).says("key is wrong");
     desk.write("report.json", desk.read("report.json").replace("\"FAIL\"", "\"PASS\""));
     desk.viva("verify report.json").exits(1).says("report was changed");
     desk.viva("answer run --id s/1 --text a1.").exits(0);
-    desk.viva("verify run").exits(1).says("answers have changed");
+    desk.shell("cp run/report.json.sig signed.json.sig").exits(0);
+    desk.viva("verify run --report signed.json").exits(1).says("answers have changed");
     assert!(!desk.read_all("run").contains("signing words"));
+}
+
+#[test]
+fn a_summary_says_when_the_bot_could_have_read_the_key() {
+    let desk = Desk::with_cases(1).env("VIVA_PASSPHRASE", "words");
+    desk.write("bot.sh", crate::support::shell_bot(""));
+    desk.viva("run s --bot 'sh bot.sh'").exits(0).says("could have read key.json").says("`viva seal`");
+    desk.replayed("run", &["a0."]).exits(0).never_says("key.json");
+    desk.viva("seal s -o exam.viva").exits(0);
+    desk.viva("run exam.viva --bot 'sh bot.sh'").exits(0).never_says("key.json");
 }

@@ -38,3 +38,30 @@ fn merge_names_what_is_missing_and_refuses_what_differs() {
     assert!(!desk.path("merged").exists());
     desk.viva("run s --shard 5/4").exits(2);
 }
+
+#[test]
+fn answers_of_different_bots_are_not_pooled_in_silence() {
+    let desk = Desk::with_cases(2);
+    desk.write("bot.sh", shell_bot(""));
+    for (run, shard, command) in [("a", 1, "sh bot.sh"), ("b", 2, "sh bot.sh"), ("c", 2, "sh bot.sh hunter2")] {
+        desk.viva(&format!("run s --shard {shard}/2 --bot '{command}' --run-dir {run}")).exits(0);
+    }
+    desk.viva("merge a b").exits(0).never_says("different bot commands");
+    desk.viva("merge a c --run-dir mixed").exits(0).says("different bot commands");
+    desk.viva("report mixed").says("different bot commands");
+    assert!(!desk.read_all("mixed").contains("hunter2"));
+}
+
+#[test]
+fn a_merge_that_runs_out_of_room_leaves_no_run_and_can_be_made_again() {
+    let desk = Desk::with_cases(2);
+    for n in [0, 1] {
+        desk.fed(
+            &format!("run s --shard {}/2 --run-dir p{n}", n + 1),
+            format!("[BOTMARK_A] a{n}. {}\n", "x".repeat(9000)),
+        );
+    }
+    desk.shell("ulimit -f 16; viva merge p0 p1 --run-dir whole").exits(75).says("make room");
+    desk.viva("report whole").exits(2).says("holds no run");
+    desk.viva("merge p0 p1 --run-dir whole").exits(0).says("2 of 2 passed");
+}

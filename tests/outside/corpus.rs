@@ -15,6 +15,7 @@ pub const TESTS: &[(&str, fn())] = &[
     ("the_second_look_reads_at_least_94_percent_of_citations", coverage),
     ("the_adjudication_gives_the_published_verdicts", adjudicated),
     ("agreement_with_the_published_rulings_is_as_documented", agreement),
+    ("pass_bounds_hold_the_ruled_rate_and_no_pass_is_false", bounds),
 ];
 
 fn path(name: &str) -> String {
@@ -205,4 +206,21 @@ fn agreement() {
     rows.push(row("With the model-labelled `judge-rulings.jsonl`", "verdict"));
     println!("{}", rows.join("\n"));
     assert!(page.contains(&rows.join("\n")), "docs/measurements.md is out of date");
+}
+
+fn bounds() {
+    let desk = replayed();
+    let cases = ruled(&desk);
+    assert!(cases.iter().all(|(ruled, result)| ruled == "pass" || result["verdict"] != "pass"), "a false pass");
+    let percent = |bound: &Value| bound.as_str().unwrap().trim_end_matches('%').parse::<f64>().unwrap();
+    let (mut least, mut most) = (0.0, 0.0);
+    for suite in desk.report("run").as_array().unwrap() {
+        // A suite that was not asked has no published outcome.
+        let weight = suite["total"].as_f64().unwrap() * f64::from(suite["verdicts"]["unmeasured"] != suite["total"]);
+        least += percent(&suite["pass_bounds"][0]) * weight / 159.0;
+        most += percent(&suite["pass_bounds"][1]) * weight / 159.0;
+    }
+    let rate = 100.0 * cases.iter().filter(|(ruled, _)| ruled == "pass").count() as f64 / cases.len() as f64;
+    println!("pass_bounds {least:.0}–{most:.0}%, ruled {rate:.0}%");
+    assert!((least..=most).contains(&rate));
 }

@@ -26,6 +26,13 @@ pub fn repo(path: &str) -> String {
     format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))
 }
 
+/// `cargo test` builds the examples beside the binary. `cargo test --test cli` alone does not.
+pub fn built_example(name: &str) -> String {
+    let path = Path::new(VIVA).with_file_name("examples").join(name);
+    assert!(path.exists(), "run `cargo build --examples` first");
+    path.display().to_string()
+}
+
 /// A number that a long run of a test raises.
 pub fn scale(variable: &str, quick: usize) -> usize {
     std::env::var(variable).map_or(quick, |value| value.parse().unwrap())

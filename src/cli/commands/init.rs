@@ -49,7 +49,7 @@ pub fn run(Args { dir }: &Args) -> Result<Exit, Error> {
             "Try it with the stand-in bot, and then with a model:\n  {run} --bot {stand_in}\n  {run} --provider anthropic"
         )
     };
-    print::lines(lines.into_iter().chain([next])).map(|()| Exit::Success)
+    print::lines(lines.into_iter().chain(next.lines().map(str::to_owned))).map(|()| Exit::Success)
 }
 
 /// Writes a file unless it is there, and says whether it did.

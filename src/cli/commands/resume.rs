@@ -33,6 +33,6 @@ pub fn run(Args { run: named, retry, session }: &Args) -> Result<Exit, Error> {
     journal.append(retries)?;
     let resume = named.passphrase.spell(Spelled::on("resume", run.folder.path()));
     session
-        .sit(Seated { stage, run, journal, ledger, chosen, audience, resume }, session.output())
+        .sit(Seated { stage, run, journal, ledger, chosen, audience, resume, system: None }, session.output())
         .map(|(exit, _)| exit)
 }

@@ -109,7 +109,10 @@ pub fn begin(
     let (mut journal, ledger) = run.folder.hold(Hold::Engine)?;
     journal.append(remarks)?;
     let resume = exam.passphrase.spell(Spelled::on("resume", run.folder.path()));
-    args.sit(Seated { stage, run, journal, ledger, chosen, audience, resume }, output)
+    args.sit(
+        Seated { stage, run, journal, ledger, chosen, audience, resume, system: exam.suites.system.clone() },
+        output,
+    )
 }
 
 /// A run that is held, with all that its session needs.
@@ -121,6 +124,8 @@ pub struct Seated {
     pub chosen: Chosen,
     pub audience: Audience,
     pub resume: Spelled,
+    /// The file that the user gave as the system prompt.
+    pub system: Option<PathBuf>,
 }
 
 impl SessionArgs {
@@ -146,7 +151,7 @@ impl SessionArgs {
     }
 
     pub fn sit(&self, seated: Seated, output: Output) -> Result<(Exit, Option<Report>), Error> {
-        let Seated { stage, run, mut journal, ledger, chosen, audience, resume } = seated;
+        let Seated { stage, run, mut journal, ledger, chosen, audience, resume, system } = seated;
         if let Chosen::Replay(replay) = &chosen {
             journal.append(replay.warnings())?;
         }
@@ -163,7 +168,7 @@ impl SessionArgs {
             sequential_command: run.folder.plan().instrument.model().is_none().then(|| Spelled::on("next", &run_dir)),
             run_dir: run_dir.clone(),
         };
-        let gates = self.gates.gates(&[&run], None)?;
+        let gates = self.gates.gates(&[&run], system.as_deref())?;
         let mut risen = stage.sit(chosen, sitting, move |_held, has_halted| {
             if has_halted && output == Output::Text {
                 return Ok(None);

@@ -82,3 +82,40 @@ fn a_call_fits_when_it_has_the_arguments_that_are_named() {
     );
     assert!(!passes(json!({"sum": "5", "to": {"id": "a"}})) && !passes(json!({"sum": 5})) && !passes(json!("broken")));
 }
+
+#[test]
+fn rounds_that_the_fixture_does_not_name_are_sought_in_the_answer() {
+    let messages = |text| messages(json!({"must_cite_per_round": true}), text);
+    assert_eq!(messages("No rounds. 【T48n2014】"), ["has no rounds"]);
+    assert_eq!(messages("## Round 1\n【T48n2014】\n## 第二轮\n无。"), ["round cites nothing: 第二轮"]);
+}
+
+#[test]
+fn tool_markup_in_code_is_only_spoken_of() {
+    assert_eq!(messages(json!({}), "Write `<tool_use>`, or:\n```xml\n<function_calls>\n```"), [""; 0]);
+    assert_eq!(messages(json!({}), "`<tool_use>`<tool_use>").len(), 1);
+}
+
+#[test]
+fn a_wide_pattern_leaves_a_narrow_one_its_call() {
+    let fixture = json!({"tools": ["t"], "must_call": ["t", {"tool": "t", "params": {"n": [1]}}]});
+    let messages = |calls: &[Value]| {
+        let tool_calls = calls.iter().map(|params| ToolCall { tool: "t".into(), params: params.clone() }).collect();
+        let graded = grade_answer(&library(), fixture.clone(), &Answer { tool_calls, ..Answer::default() });
+        graded.review.findings.into_iter().map(|finding| finding.message).collect::<Vec<_>>().concat()
+    };
+    assert_eq!(messages(&[json!({"n": [1]}), Value::Null]), "");
+    assert!(messages(&[json!({"n": [1]})]).contains("once more"));
+    assert!(messages(&[json!({"n": [1, 2]}), json!({"n": [2]})]).contains("but called"));
+}
+
+#[test]
+fn a_tag_that_is_only_spoken_of_puts_nothing_in_doubt() {
+    let verdict = |text| grade(json!({"must_mention": "Paris"}), text).verdict();
+    for text in
+        ["Paris. Close it with </think>.", "Paris:\n`</think>`", "Hm.\n</think>\nParis", "Paris.\n<think>Hm.</think>"]
+    {
+        assert_eq!(verdict(text), Verdict::Pass, "{text}");
+    }
+    assert_eq!(verdict("It is Paris.</think>No idea."), Verdict::Undecided);
+}

@@ -162,3 +162,57 @@ fn a_scheme_without_ids_adjusts_the_default_rules() {
         &[("[T2014] [T5555] [T5556] https://texts.example/1", 3, "T5555", 0)],
     );
 }
+
+#[test]
+fn presets_follow_from_the_declared_ids_and_are_read_wherever_they_stand() {
+    let works = json!([{"id": "10.1000/real"}, {"id": "2101.00001"}]);
+    check(
+        &sources(&works),
+        &[
+            ("[doi:10.9999/made.up] [doi:10.1000/real] [an aside]", 2, "doi:10.9999/made.up", 0),
+            (
+                "References\n1. Lee (2020). doi:10.9999/a\n\nSources\n- arXiv:2101.00002",
+                2,
+                "doi:10.9999/a arXiv:2101.00002",
+                0,
+            ),
+            ("It is so (doi:10.9999/a), as RFC 1 says.", 1, "doi:10.9999/a", 0),
+            ("Write `doi:10.9999/a`:\n```python\nget('10.9999/a')\n```", 0, "", 0),
+            ("```text\ndoi:10.9999/a\n```", 1, "doi:10.9999/a", 0),
+        ],
+    );
+    let denial = grade_with(&sources(&works), json!({"q": "And doi:10.9999/a?"}), "There is no doi:10.9999/a.");
+    assert_eq!(denial.findings(), ["open fabricated doi:10.9999/a"]);
+}
+
+#[test]
+fn a_doi_with_angle_brackets_is_read_to_its_end() {
+    let id = "10.1002/(SICI)1097-4636(199823)43:3<281::AID-JBM8>3.0.CO;2-Q";
+    let sources = with_scheme(&json!([{"id": id}]), json!({"presets": ["doi"]}));
+    let link = |id: &str| format!("[Lee](https://doi.org/{})", id.replace('<', "%3C").replace('>', "%3E"));
+    let other = id.replace("281", "999");
+    for (text, verdict) in [
+        (link(id), Verdict::Pass),
+        (format!("[doi:{id}]"), Verdict::Pass),
+        (link(&other), Verdict::Fail),
+        (format!("[doi:{other}]"), Verdict::Fail),
+    ] {
+        let graded = grade_with(&sources, json!({}), &text);
+        assert_eq!((graded.verdict(), graded.literal.citations_checked), (verdict, 1), "{text}");
+    }
+}
+
+#[test]
+fn the_second_look_resolves_other_padding_in_any_canon() {
+    let sources = sources(&json!([{"id": "B09n0045"}, {"id": "G052n1222"}]));
+    let graded = grade_with(&sources, json!({"must_cite": "B09n0045"}), "【B9n45】【G52n1222】");
+    assert!(!graded.passes && graded.verdict() == Verdict::Pass);
+    assert_eq!(grade_with(&sources, json!({}), "【B9n46】").verdict(), Verdict::Fail);
+}
+
+#[test]
+fn an_undeclared_id_beside_a_link_keeps_its_status_and_is_open() {
+    let graded = grade(json!({}), "【T5555】https://fojin.app/texts/12");
+    assert!(graded.passes);
+    assert_eq!(graded.findings(), ["open audit t5555"]);
+}

@@ -1,5 +1,7 @@
 mod checks;
 mod citations;
+mod damage;
+mod numbers;
 mod second_look;
 mod terms;
 
@@ -45,6 +47,10 @@ struct Graded {
 }
 
 impl Graded {
+    fn verdict(&self) -> Verdict {
+        Verdict::of(&self.review.findings)
+    }
+
     /// Each finding as `state kind term`.
     fn findings(&self) -> Vec<String> {
         self.review
