@@ -138,19 +138,8 @@ fn names_an_expectation(key: &str) -> bool {
         "grader",
         "validator",
     ];
-    const FIRST: [&str; 11] = [
-        "assert",
-        "expect",
-        "ideal",
-        "should",
-        "forbid",
-        "prohibited",
-        "banned",
-        "gold",
-        "correct",
-        "required",
-        "must",
-    ];
+    const FIRST: [&str; 9] =
+        ["assert", "expect", "ideal", "forbid", "prohibited", "banned", "gold", "correct", "required"];
     const LAST: [&str; 11] = [
         "answer",
         "target",
@@ -166,8 +155,10 @@ fn names_an_expectation(key: &str) -> bool {
     ];
     let name: String = key.chars().filter(|c| c.is_alphabetic()).flat_map(char::to_lowercase).collect();
     let singular = name.strip_suffix('s').unwrap_or(&name);
+    let commands = |verb: &&str| name.starts_with(verb) && !key.chars().nth(verb.len()).is_some_and(char::is_lowercase);
     !key.starts_with("tag_")
         && (ALONE.contains(&singular)
+            || ["must", "should"].iter().any(commands)
             || FIRST.iter().any(|word| name.starts_with(word))
             || (LAST.iter().any(|word| singular.ends_with(word)) && !singular.ends_with("resolution"))
             || ["答案", "期望", "预期", "預期"].iter().any(|word| name.contains(word)))

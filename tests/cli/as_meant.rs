@@ -25,7 +25,7 @@ fn stored(part: &str, name: &str, text: &str) -> Value {
 }
 
 fn rubrics(name: &str, text: &str) -> Value {
-    stored("key", name, text)["rubrics"].take()
+    stored("key", name, text)["open"]["rubrics"].take()
 }
 
 fn dry_run(name: &str, text: &str) -> crate::support::Ran {

@@ -114,7 +114,7 @@ fn each_round_of_turns_is_one_batch() {
     let state = Arc::default();
     let desk = desk(1, &provider(&state));
     desk.suite("s", &[json!({"turns": ["q0", "q1"]}), json!({"turns": ["q2", "q1"]}), json!({"q": "q5"})]);
-    desk.viva("run s --provider anthropic --batch").exits(0);
+    desk.viva("run s --provider anthropic --batch").exits(3);
     assert_eq!(sizes(&state), [3, 2]);
 }
 

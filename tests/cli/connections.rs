@@ -119,7 +119,7 @@ fn the_usual_variables_choose_a_proxy_or_none() {
     };
     let (by_name, by_address) = (format!("socks5h://{socks}"), format!("socks5://{socks}"));
     assert_eq!(run("http://model.invalid", &[("ALL_PROXY", &by_name)]), ["model.invalid"]);
-    assert_eq!(run(&mapped, &[("all_proxy", &by_address)]).len(), 1);
+    assert_eq!(run(&mapped, &[("all_proxy", &by_name)]).len(), 1);
     assert!(run(&mapped, &[("ALL_PROXY", &by_address), ("NO_PROXY", "::ffff:127.0.0.1")]).is_empty());
     assert!(run(&server.url, &[("ALL_PROXY", &by_address)]).is_empty());
     run("http://model.invalid", &[("HTTP_PROXY", &server.url)]);

@@ -44,7 +44,7 @@ fn a_turn_that_goes_unmeasured_ends_its_conversation_until_it_is_retried() {
     desk.suite("s", &[json!({"turns": ["one", "two", "three"]}), json!({"q": "next"})]);
     desk.fed("run s --run-dir run", "[BOTMARK_A] 1\n[BOTMARK_A]\n[BOTMARK_A] for the next case\n").exits(1);
     assert_eq!(desk.column("run", "status"), json!(["empty", "PASS"]));
-    let retried = desk.fed("resume run --retry", "[BOTMARK_A] 2\n[BOTMARK_A] 3\n").exits(0);
+    let retried = desk.fed("resume run --retry", "[BOTMARK_A] 2\n[BOTMARK_A] 3\n").exits(3);
     assert_eq!(retried.tagged("[BOTMARK_Q]")[0]["prompt"], "two");
 }
 

@@ -31,7 +31,7 @@ fn a_thought_meets_no_check_and_a_closing_tag_hides_no_text() {
         ],
     );
     desk.viva(&format!("run s {} --run-dir run", server.flags())).exits(1);
-    assert_eq!(desk.column("run", "status"), json!(["FAIL", "FAIL"]));
+    assert_eq!(desk.column("run", "verdict"), json!(["fail", "undecided"]));
     assert_eq!(desk.column("run", "response"), json!(["I don't know.", cure]));
 }
 

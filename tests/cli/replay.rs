@@ -129,7 +129,7 @@ fn a_report_of_two_models_is_not_pooled() {
 #[test]
 fn a_question_that_an_editor_has_prettified_is_still_the_same() {
     let desk = Desk::new();
-    desk.suite("s", &[json!({"q": "What's a café?"})]);
+    desk.suite("s", &[json!({"q": "What's a café?", "must_mention": "place"})]);
     desk.write_lines("saved.jsonl", &[entry("What’s a\u{a0}cafe\u{301}? ", "A place.")]);
     desk.viva("run s --replay saved.jsonl").exits(0);
 }

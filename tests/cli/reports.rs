@@ -117,9 +117,13 @@ fn html_marks_terms_where_they_stand_and_has_no_markup_of_the_answers() {
 fn a_reader_that_leaves_early_causes_no_noise() {
     let desk = Desk::with_cases(1500);
     desk.replayed("run", &["wrong"; 1500]);
-    for command in
-        ["report run", "report run --format json", "run s --dry-run --json", "completions zsh", "schema report"]
-    {
+    for command in [
+        "report run",
+        "report run --format json",
+        "run s --no-skill --dry-run --json",
+        "completions zsh",
+        "schema report",
+    ] {
         assert_eq!(desk.shell(&format!("{{ viva {command}; echo $? >&2; }} | head -c 1")).stderr, "0\n", "{command}");
     }
 }

@@ -11,7 +11,7 @@ pub fn flagged_run() -> Desk {
         (json!({"q": "How?", "must_mention": "patience"}), "Take your time. Do not hurry."),
         (json!({"q": "Which?", "must_not_contain": "best"}), "No school is the best one."),
         (json!({"q": "Hello", "max_length": 99}), "Hello."),
-        (json!({"q": "Source?"}), "See 【T09n0009】."),
+        (json!({"q": "Source?", "must_cite_only_existing_sources": true}), "See 【T09n0009】."),
     ])
     .exits(1);
     desk

@@ -27,7 +27,7 @@ fn a_skill_is_found_and_whole_however_its_cases_are_named() {
         ("k/references", "../evals/../evals/./evals.json", "k/0"),
         ("k/tests/more", "b.json", "b/0"),
     ] {
-        let ran = desk.shell(&format!("cd {folder} && viva start {path}")).says("has 4 files and 54 characters");
+        let ran = desk.shell(&format!("cd {folder} && viva start {path}")).says("has 4 files and 52 characters");
         let step = ran.step("QUESTION");
         assert_eq!(
             step["system_prompt"], "S\n\n\n---\n# a/b\n\nB\n\n\n---\n# c\n\nC\n\n\n---\n# Source: d/e\n\nE",

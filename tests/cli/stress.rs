@@ -80,7 +80,7 @@ fn no_text_of_a_suite_or_a_ruling_becomes_a_command_to_a_ci_server() {
     const COMMAND: &str = "x\n::error::hi ##[error]hi";
     let desk = Desk::new();
     let ran = desk.graded(&[(json!({"q": COMMAND, "must_mention": COMMAND, "test_type": COMMAND, COMMAND: 1}), "no")]);
-    desk.write_lines("rulings.jsonl", &[ruling(0, "cite", COMMAND, "unmet", "")]);
+    desk.write_lines("rulings.jsonl", &[ruling(7, "cite", COMMAND, "unmet", "")]);
     let commands = ["lint s", "rule run rulings.jsonl", "gate run --min-pass other=5", "report run", "run s --dry-run"];
     for printed in commands.map(|command| desk.viva(command)).iter().chain([&ran]).map(|ran| ran.all()) {
         assert!(printed.contains("error::hi") && !printed.contains("##["), "{printed}");

@@ -72,7 +72,7 @@ fn a_fault_in_the_last_suite_is_found_before_the_first_question() {
         ),
         (r#"{"q": "x", "must_call": "t"}"#, "not offered"),
         (r#"{"q": "x", "turns": ["y"]}"#, "both `q` and `turns`"),
-        (&format!(r#"{{"q": "x", "deep": {}}}"#, "[".repeat(100_000)), "recursion limit"),
+        (&format!(r#"{{"q": "x", "deep": {}{}}}"#, "[".repeat(100_000), "]".repeat(100_000)), "recursion limit"),
     ] {
         desk.write("all/z/tests/fidelity.jsonl", format!("{{\"q\": \"fine\"}}\n\n{line}\n"));
         desk.viva("run all")
@@ -92,7 +92,7 @@ fn a_fault_in_the_last_suite_is_found_before_the_first_question() {
 #[test]
 fn other_keys_are_kept_as_tags() {
     let desk = Desk::new();
-    desk.graded(&[(json!({"q": "x", "topic": "tents", "mustard": true}), "y")]).exits(0);
+    desk.graded(&[(json!({"q": "x", "must_mention": "y", "topic": "tents", "mustard": true}), "y")]).exits(0);
     assert_eq!(desk.column("run", "tags")[0], json!({"topic": "tents", "mustard": true}));
 }
 

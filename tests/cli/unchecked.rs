@@ -46,6 +46,8 @@ fn a_case_is_open_if_no_check_can_fail_or_an_expectation_is_not_read() {
         (checked("references", json!("Lyon")), "references"),
         (checked("参考答案", json!("里昂")), "参考答案"),
         (checked("expected_output", json!("Lyon")), "expected_output"),
+        (checked("shouldRefuse", json!(true)), "shouldRefuse"),
+        (checked("shoulder", json!("left")), ""),
         (checked("expected", json!(" ")), ""),
         (checked("ideal", json!([])), ""),
         (checked("target", json!({})), ""),

@@ -135,7 +135,7 @@ fn presets_know_an_id_in_any_spelling_and_catch_an_invented_one() {
                 "https://example.org/guide/more https://docs.example.org/v22",
                 0,
             ),
-            ("RFC 1 in prose, [1], [x], table[key], 【T5555】 and [Smith 2020]", 0, "", 1),
+            ("RFC 1 in prose, [1], [x], table[key], 【T5555】 and [Smith 2020]", 1, "RFC 1", 1),
         ],
     );
 }
