@@ -65,14 +65,14 @@ pub fn effective(checks: &Checks) -> Vec<CheckRun> {
             if form.json_schema == Some(true.into()) { "must_be_json" } else { "json_schema" },
             flag(form.json_schema.is_some()),
         ),
-        ("must_call", must_call.iter().map(CallPattern::label).collect()),
-        ("must_not_call", must_not_call.iter().map(CallPattern::label).collect()),
         ("must_have_sections", structure.sections.clone()),
-        ("must_have_rounds", structure.rounds.clone()),
         ("must_select_masters", structure.masters.clone()),
+        ("must_have_rounds", structure.rounds.clone()),
         ("must_cite_per_round", flag(structure.cite_per_round)),
         ("must_cite_per_master", flag(structure.cite_per_master && !structure.masters.is_empty())),
         ("must_recommend_existing_master", flag(structure.recommend_existing)),
+        ("must_call", must_call.iter().map(CallPattern::label).collect()),
+        ("must_not_call", must_not_call.iter().map(CallPattern::label).collect()),
     ];
     lists.into_iter().flat_map(|(check, terms)| terms.into_iter().map(|term| CheckRun::new(check, term))).collect()
 }
@@ -138,8 +138,8 @@ fn names_an_expectation(key: &str) -> bool {
         "grader",
         "validator",
     ];
-    const FIRST: [&str; 9] =
-        ["assert", "expect", "ideal", "forbid", "prohibited", "banned", "gold", "correct", "required"];
+    const FIRST: &str =
+        "assert expect ideal forbid prohibited banned gold correct required rubric criteri answerkey groundtruth";
     const LAST: [&str; 11] = [
         "answer",
         "target",
@@ -159,7 +159,7 @@ fn names_an_expectation(key: &str) -> bool {
     !key.starts_with("tag_")
         && (ALONE.contains(&singular)
             || ["must", "should"].iter().any(commands)
-            || FIRST.iter().any(|word| name.starts_with(word))
+            || FIRST.split(' ').any(|word| name.starts_with(word))
             || (LAST.iter().any(|word| singular.ends_with(word)) && !singular.ends_with("resolution"))
             || ["答案", "期望", "预期", "預期"].iter().any(|word| name.contains(word)))
 }

@@ -132,15 +132,15 @@ pub struct RunInfo {
     pub sealed: bool,
     pub usage: Option<Usage>,
     pub warnings: Vec<String>,
-    /// The whole run's result in one sentence.
-    #[serde(default)]
-    pub headline: String,
     /// The command that does most to narrow `pass_bounds`, if any can.
     #[serde(default)]
     pub narrow_with: Option<String>,
     /// A bot answered while the key lay unsealed in the run folder.
     #[serde(default)]
     pub key_readable: bool,
+    /// The whole run's result in one sentence.
+    #[serde(default)]
+    pub headline: String,
 }
 
 /// One sample of one case.
