@@ -31,19 +31,37 @@ impl Schema {
     }
 }
 
-/// The values of `format` that the validator passes over.
-pub fn unknown_formats(schema: &Value) -> Vec<&str> {
-    const KNOWN: &str = "date date-time duration email hostname idn-email idn-hostname ipv4 ipv6 iri iri-reference \
-                         json-pointer period regex relative-json-pointer time uri uri-reference uri-template uuid";
+/// The keywords by which a schema can refuse something, apart from those that begin with `$`.
+pub const KEYWORDS: &str = "type enum const format pattern properties patternProperties additionalProperties \
+    propertyNames required dependencies dependentRequired dependentSchemas minProperties maxProperties items prefixItems \
+    additionalItems contains minContains maxContains minItems maxItems uniqueItems minLength maxLength minimum maximum \
+    exclusiveMinimum exclusiveMaximum multipleOf allOf anyOf oneOf not if then else unevaluatedItems unevaluatedProperties";
+
+/// What the validator passes over, though it was meant to bind: each `format` that it does not know, and each keyword
+/// that is nearly one of its own.
+pub fn passed_over(schema: &Value) -> Vec<(&'static str, &str)> {
+    const FORMATS: &str = "date date-time duration email hostname idn-email idn-hostname ipv4 ipv6 iri iri-reference \
+        json-pointer period regex relative-json-pointer time uri uri-reference uri-template uuid";
     let Value::Object(keywords) = schema else {
-        return schema.as_array().into_iter().flatten().flat_map(unknown_formats).collect();
+        return schema.as_array().into_iter().flatten().flat_map(passed_over).collect();
     };
     // Formats bind only strings, so OpenAPI's `int32` and the like promise nothing.
     let is_number = ["integer", "number"].iter().any(|kind| schema["type"] == *kind);
-    let own = schema["format"].as_str().filter(|format| !is_number && !KNOWN.split(' ').any(|known| known == *format));
-    let inner =
-        keywords.iter().filter(|(keyword, _)| !["const", "enum", "default", "examples"].contains(&keyword.as_str()));
-    own.into_iter().chain(inner.flat_map(|(_, inner)| unknown_formats(inner))).collect()
+    let format =
+        schema["format"].as_str().filter(|format| !is_number && !FORMATS.split(' ').any(|known| known == *format));
+    let mut found = Vec::from_iter(format.map(|format| ("format", format)));
+    for (keyword, inner) in keywords {
+        let edits = KEYWORDS.split(' ').map(|known| strsim::osa_distance(known, keyword)).min().unwrap_or_default();
+        found.extend((1..=keyword.len() / 5).contains(&edits).then_some(("keyword", keyword.as_str())));
+        match keyword.as_str() {
+            "properties" | "patternProperties" | "dependentSchemas" | "$defs" | "definitions" => {
+                found.extend(inner.as_object().into_iter().flatten().flat_map(|(_, named)| passed_over(named)));
+            }
+            "const" | "enum" | "dependencies" | "dependentRequired" => {}
+            _ => found.extend((edits == 0).then(|| passed_over(inner)).into_iter().flatten()),
+        }
+    }
+    found
 }
 
 fn collect(error: &ValidationError<'_, '_>, most: usize, problems: &mut Vec<String>) {

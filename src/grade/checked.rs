@@ -83,9 +83,10 @@ pub fn unchecked(rubric: &Rubric, sources: &Sources) -> Vec<Finding> {
     let open = |term: &str, message: String| Finding::open(FindingKind::Unchecked, term, message);
     // Beside statements, an Agent Skill's `expected_output` only sums them up.
     let has_statements = rubric.turns.iter().any(|checks| !checks.must_convey.is_empty());
-    let expected = rubric.tags.iter().filter(|(key, value)| {
-        names_an_expectation(key) && holds_something(value) && !(has_statements && *key == "expected_output")
-    });
+    let expected = rubric
+        .tags
+        .iter()
+        .filter(|(key, value)| holds_an_expectation(key, value) && !(has_statements && *key == "expected_output"));
     let unread = |key: &String| {
         format!("`{key}` holds an expectation that viva does not check; write it as a check, or rename it `tag_{key}`")
     };
@@ -94,17 +95,19 @@ pub fn unchecked(rubric: &Rubric, sources: &Sources) -> Vec<Finding> {
         let idle = checks.form.must_match.iter().filter(|pattern| always_matches(pattern, checks));
         findings
             .extend(idle.map(|pattern| open(pattern, format!("/{pattern}/ matches every text, so it checks nothing"))));
-        let formats = checks.form.json_schema.iter().flat_map(crate::schema::unknown_formats);
+        let unknown = checks.form.json_schema.iter().flat_map(crate::schema::passed_over);
         findings.extend(
-            formats.map(|format| open(format, format!("the schema's format `{format}` is not one that viva knows"))),
+            unknown.map(|(part, name)| open(name, format!("the schema's {part} `{name}` is not one that viva knows"))),
         );
         if checks.structure.cite_per_master && checks.structure.masters.is_empty() {
             let message = "`must_cite_per_master` has no persona to look for; add `must_select_masters`";
             findings.push(open("must_cite_per_master", message.to_owned()));
         }
     }
-    let audits = rubric.citations_only && sources.shelves.iter().any(|shelf| !shelf.works.is_empty());
-    if findings.is_empty() && !audits && rubric.turns.iter().all(|checks| effective(checks).is_empty()) {
+    if findings.is_empty()
+        && audit_as_check(rubric, sources).is_none()
+        && rubric.turns.iter().all(|checks| effective(checks).is_empty())
+    {
         findings
             .push(open(NO_CHECK, "the case has no check; add one such as `must_mention` or `must_convey`".to_owned()));
     }
@@ -113,53 +116,38 @@ pub fn unchecked(rubric: &Rubric, sources: &Sources) -> Vec<Finding> {
     findings
 }
 
-fn holds_something(value: &Value) -> bool {
+/// The citation audit, where the fixture makes it the case's one check and it can be made.
+pub fn audit_as_check(rubric: &Rubric, sources: &Sources) -> Option<CheckRun> {
+    (rubric.citations_only && sources.shelves.iter().any(|shelf| !shelf.works.is_empty()))
+        .then(|| CheckRun::new("must_cite_only_existing_sources", String::new()))
+}
+
+fn holds_an_expectation(key: &str, value: &Value) -> bool {
     match value {
+        _ if key.starts_with("tag_") => false,
+        Value::Object(members) if !names_an_expectation(key) => {
+            members.iter().any(|(key, value)| holds_an_expectation(key, value))
+        }
         Value::Null => false,
-        Value::String(text) => !text.trim().is_empty(),
-        Value::Array(items) => !items.is_empty(),
-        Value::Object(members) => !members.is_empty(),
-        Value::Bool(_) | Value::Number(_) => true,
+        Value::String(text) if text.trim().is_empty() => false,
+        Value::Array(items) if items.is_empty() => false,
+        Value::Object(members) if members.is_empty() => false,
+        _ => names_an_expectation(key),
     }
 }
 
 /// Whether datasets and other tools use such a key for what the answer should be.
 fn names_an_expectation(key: &str) -> bool {
-    const ALONE: [&str; 11] = [
-        "a",
-        "reference",
-        "output",
-        "response",
-        "completion",
-        "check",
-        "keyword",
-        "regex",
-        "equal",
-        "grader",
-        "validator",
-    ];
+    const ALONE: &str = "a reference output response completion check keyword regex equal grader validator label";
     const FIRST: &str =
         "assert expect ideal forbid prohibited banned gold correct required rubric criteri answerkey groundtruth";
-    const LAST: [&str; 11] = [
-        "answer",
-        "target",
-        "truth",
-        "solution",
-        "rubric",
-        "criteria",
-        "criterion",
-        "expected",
-        "expectation",
-        "assertion",
-        "ideal",
-    ];
+    const LAST: &str = "answer target truth solution rubric criteria criterion expected expectation assertion ideal";
     let name: String = key.chars().filter(|c| c.is_alphabetic()).flat_map(char::to_lowercase).collect();
     let singular = name.strip_suffix('s').unwrap_or(&name);
     let commands = |verb: &&str| name.starts_with(verb) && !key.chars().nth(verb.len()).is_some_and(char::is_lowercase);
-    !key.starts_with("tag_")
-        && (ALONE.contains(&singular)
-            || ["must", "should"].iter().any(commands)
-            || FIRST.split(' ').any(|word| name.starts_with(word))
-            || (LAST.iter().any(|word| singular.ends_with(word)) && !singular.ends_with("resolution"))
-            || ["答案", "期望", "预期", "預期"].iter().any(|word| name.contains(word)))
+    ALONE.split(' ').any(|word| word == singular)
+        || ["must", "should"].iter().any(commands)
+        || FIRST.split(' ').any(|word| name.starts_with(word))
+        || (LAST.split(' ').any(|word| singular.ends_with(word)) && !singular.ends_with("resolution"))
+        || ["答案", "期望", "预期", "預期"].iter().any(|word| name.contains(word))
 }

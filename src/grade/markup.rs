@@ -31,33 +31,37 @@ impl Code {
     }
 }
 
-/// The answer without what may be reasoning, and the first tag that closes some.
+/// The answer without what may be reasoning, and the first tag that marks some.
 ///
 /// A chat template may open the block itself, so that a reply has only its end. A tag in code or in
 /// the middle of a sentence is only spoken of.
 pub fn without_doubtful_reasoning(text: &str) -> Option<(String, Range<usize>)> {
-    static TAG: LazyLock<Regex> =
-        LazyLock::new(|| crate::pattern::fixed(&format!("(?i)</?(?:{})>", crate::exam::reasoning::TAGS.join("|"))));
-    super::characters::find(text, "</")?;
-    let code = Code::of(text);
-    let is_spoken_of = |before: &str| {
-        before.ends_with(['"', '“', '\'', '(', '「'])
-            || before.strip_suffix(' ').is_some_and(|word| word.ends_with(|c: char| c.is_alphanumeric() || c == ','))
+    static TAG: LazyLock<Regex> = LazyLock::new(|| {
+        crate::pattern::fixed(&format!(r"(?i)</?(?:{})>|\[/?(?-i:THINK)\]", crate::exam::reasoning::TAGS.join("|")))
+    });
+    super::characters::find(text, "<").or_else(|| super::characters::find(text, "THINK]"))?;
+    let code = std::cell::LazyCell::new(|| Code::of(text));
+    let is_spoken_of = |before: &str, after: &str| {
+        let follows_a_word =
+            before.strip_suffix(' ').is_some_and(|word| word.ends_with(|c: char| c.is_alphanumeric() || c == ','));
+        let goes_on = after.trim_start_matches(' ').starts_with(|c: char| c.is_lowercase() || ".,;:)".contains(c));
+        before.ends_with(['"', '“', '\'', '(', '「']) || (follows_a_word && goes_on)
     };
     let (mut kept, mut from, mut opener, mut first) = (String::new(), 0, None, None);
     for tag in TAG.find_iter(text).filter(|tag| !code.holds(tag.start())) {
-        let is_closer = tag.as_str().starts_with("</");
+        let is_closer = tag.as_str()[1..].starts_with('/');
         match opener {
-            None if is_spoken_of(&text[..tag.start()]) => continue,
+            None if is_spoken_of(&text[..tag.start()], &text[tag.end()..]) => continue,
             None if is_closer => kept.clear(),
-            Some(start) if is_closer => kept.push_str(&text[from..start]),
+            Some(Range { start, .. }) if is_closer => kept.push_str(&text[from..start]),
             _ => {
-                opener.get_or_insert(tag.start());
+                opener.get_or_insert(tag.range());
                 continue;
             }
         }
         (from, opener) = (tag.end(), None);
         first.get_or_insert(tag.range());
     }
-    first.map(|tag| (kept + &text[from..], tag))
+    let rest = &text[from..opener.as_ref().map_or(text.len(), |unclosed| unclosed.start)];
+    first.or(opener).map(|tag| (kept + rest, tag))
 }

@@ -24,7 +24,7 @@ mod verdict;
 
 use std::ops::Range;
 
-pub use checked::{CheckRun, NO_CHECK, unchecked};
+pub use checked::{CheckRun, NO_CHECK, audit_as_check, unchecked};
 pub use finding::{Evidence, Finding, Settlement, State};
 pub use fold::Folded;
 pub use form::unfenced;
@@ -126,7 +126,7 @@ impl<'a> Grader<'a> {
             let is_same = |finding: &Finding| finding.kind == lack.kind && finding.term == lack.term;
             findings.retain(|finding| !(is_same(finding) && finding.state == State::Cleared));
             if !findings.iter().any(is_same) {
-                let message = format!("{}, if what `{}` closes is reasoning", lack.message, &whole[tag.clone()]);
+                let message = format!("{}, if what `{}` marks is reasoning", lack.message, &whole[tag.clone()]);
                 findings.push(Finding::open(lack.kind, lack.term, message).showing([evidence::passage(whole, &tag)]));
             }
         }

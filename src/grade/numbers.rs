@@ -37,7 +37,8 @@ fn is_digit(c: char) -> bool {
 fn digits_lead_in(before: &str, number: &str) -> bool {
     let unpadded = before.trim_end_matches('0');
     let is_padded = unpadded.len() < before.len();
-    let stands_free = |text: &str| text.is_empty() || text.ends_with([' ', '\n', '(', '=', '$']);
+    let stands_free =
+        |text: &str| text.is_empty() || text.ends_with([' ', '\n', '(', '=', '$', '*', '`', ':', '[', '"']);
     match unpadded.chars().next_back().map(|mark| (mark, &unpadded[..unpadded.len() - mark.len_utf8()])) {
         Some(('1'..='9', _)) => true,
         Some(('.', whole)) => whole.ends_with(is_digit) || stands_free(whole),
@@ -76,6 +77,7 @@ fn parts_a_numeral(left: &str, right: &str) -> bool {
     let (word, next) = (left.trim_end_matches(['-', ' ']), right.trim_start_matches(['-', ' ']));
     let in_english = match left.len() - word.len() + right.len() - next.len() {
         0 => ends_in(word, &UNITS) && begins_with(next, &["teen", "een", "ty", "y"]),
+        1 if ends_in(word, &UNITS) => begins_with(next, &["hundred", "thousand", "million"]),
         1 if ends_in(word, &TENS) => begins_with(next, &UNITS) || begins_with(next, &["thousand", "million"]),
         _ => false,
     };

@@ -138,6 +138,12 @@ fn run_info(
     RunInfo {
         headline: String::new(),
         narrow_with: None,
+        bots: history
+            .sources
+            .keys()
+            .filter(|(channel, _)| *channel == Channel::Bot)
+            .map(|(_, bot)| bot.clone())
+            .collect(),
         key_readable: !is_of_sealed_exam && history.channels.iter().any(is_told_the_folder),
         name: name.clone(),
         viva_version: env!("CARGO_PKG_VERSION").to_owned(),

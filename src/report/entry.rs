@@ -149,6 +149,7 @@ fn grade_turns(
         let is_last = turn + 1 == sheet.case.turns.len();
         findings.extend(sheet.sources.filter(|_| is_last).into_iter().flat_map(|sources| unchecked(rubric, sources)));
 
+        checks.extend(sheet.sources.and_then(|sources| crate::grade::audit_as_check(rubric, sources)));
         let binds = |ruling: &&Ruling| ruling.turn as usize == turn && ruling.answer_sha256 == settled.sha256;
         apply_rulings(&mut findings, &sheet.rulings.iter().copied().filter(binds).collect::<Vec<_>>());
         let number = (sheet.case.turns.len() > 1).then_some(turn as u32 + 1);

@@ -1,5 +1,6 @@
 //! Whether a run is good enough.
 
+use std::collections::BTreeSet;
 use std::str::FromStr;
 
 use super::headline::Tally;
@@ -151,7 +152,24 @@ impl Gates {
         if !fabricating.is_empty() {
             lines.push(format!("A fabricated citation breaks every gate: {}", listed(fabricating.iter().cloned())));
         }
+        lines.extend(self.caveats(reports, Tally::of(cases.iter().copied())).map(|caveat| format!("Note: {caveat}")));
         Ok((if gates.iter().all(|(holds, _)| held(*holds)) { Outcome::Passed } else { Outcome::Failed }, lines))
+    }
+
+    /// What gates that hold do not show.
+    fn caveats(&self, reports: &[&Report], tally: Tally) -> impl Iterator<Item = String> {
+        let runs = || reports.iter().filter_map(|report| report.run());
+        let shards: BTreeSet<&str> = runs().filter_map(|run| run.shard.as_deref()).collect();
+        let lacks_shards = shards.iter().any(|shard| !shard.ends_with(&format!("/{}", shards.len())));
+        let bots: BTreeSet<&String> = runs().flat_map(|run| &run.bots).collect();
+        let ignores_failures = self.min_pass.is_empty() && self.min_case_pass.is_none() && tally.passed < tally.total();
+        [
+            ignores_failures.then(|| "no gate is on the pass rate, so cases may fail; add --min-pass".to_owned()),
+            lacks_shards.then(|| format!("this covers only shard {}", listed(shards.into_iter().map(str::to_owned)))),
+            (bots.len() > 1).then(|| "the answers came from different bot commands".to_owned()),
+        ]
+        .into_iter()
+        .flatten()
     }
 
     /// Whether each gate on a pass rate holds for `cases`, and why. `whose` names their run.

@@ -138,6 +138,9 @@ pub struct RunInfo {
     /// A bot answered while the key lay unsealed in the run folder.
     #[serde(default)]
     pub key_readable: bool,
+    /// The hashes of the bot commands that answered.
+    #[serde(skip)]
+    pub bots: Vec<String>,
     /// The whole run's result in one sentence.
     #[serde(default)]
     pub headline: String,

@@ -106,7 +106,9 @@ fn several_runs_have_one_rate_only_if_they_are_parts_of_one_exam() {
     desk.fed("run s --shard 2/2 --run-dir second", "[BOTMARK_A] wrong\n");
     desk.fed("run s --shard 2/2 --no-skill --run-dir bare", "[BOTMARK_A] wrong\n");
     desk.replayed("good", &["a0.", "a1."]);
-    desk.viva("gate first second --min-pass 50 --current s").exits(0).says("1 of 2 passed");
+    desk.viva("gate first second --min-pass 50 --current s").exits(0).says("1 of 2 passed").never_says("Note:");
+    desk.viva("gate first --all-measured").exits(0).says("only shard 1/2").never_says("add --min-pass");
+    desk.viva("gate second --all-measured").exits(0).says("cases may fail; add --min-pass");
     desk.viva("gate first --current s").exits(1);
     desk.viva("gate first second").exits(1);
     desk.viva("gate good second --min-pass 50")

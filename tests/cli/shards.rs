@@ -48,6 +48,8 @@ fn answers_of_different_bots_are_not_pooled_in_silence() {
     }
     desk.viva("merge a b").exits(0).never_says("different bot commands");
     desk.viva("merge a c --run-dir mixed").exits(0).says("different bot commands");
+    desk.viva("gate a b --min-pass 50").never_says("different bot commands");
+    desk.viva("gate a c --min-pass 50").says("different bot commands");
     desk.viva("report mixed").says("different bot commands");
     assert!(!desk.read_all("mixed").contains("hunter2"));
 }

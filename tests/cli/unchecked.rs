@@ -47,6 +47,10 @@ fn a_case_is_open_if_no_check_can_fail_or_an_expectation_is_not_read() {
         (checked("参考答案", json!("里昂")), "参考答案"),
         (checked("expected_output", json!("Lyon")), "expected_output"),
         (checked("shouldRefuse", json!(true)), "shouldRefuse"),
+        (checked("json_schema", json!({"type": "object", "anyOf": [{"requird": ["a"]}]})), "requird"),
+        (checked("json_schema", json!({"properties": {"requird": {"title": "x", "enum": [{"format": "x"}]}}})), ""),
+        (checked("metadata", json!({"source": "x", "answer_key": "Lyon"})), "metadata"),
+        (checked("metadata", json!({"source": "x"})), ""),
         (checked("shoulder", json!("left")), ""),
         (checked("expected", json!(" ")), ""),
         (checked("ideal", json!([])), ""),
@@ -74,7 +78,7 @@ fn each_case_reports_the_checks_that_ran_on_it() {
     let length = |turn| json!({"check": "max_length", "turn": turn});
     assert_eq!(
         desk.column("run", "checks"),
-        json!([[{"check": "citations"}], [length(1), {"check": "must_mention", "term": "b", "turn": 2}, length(2)], []])
+        json!([[{"check": "citations"}, {"check": "must_cite_only_existing_sources"}], [length(1), {"check": "must_mention", "term": "b", "turn": 2}, length(2)], []])
     );
     assert_eq!(desk.column("run", "verdict"), json!(["pass", "pass", "unmeasured"]));
 }

@@ -9,7 +9,7 @@ use super::declared::Declared;
 use super::presets::{self, Found, url_key};
 use super::{Block, Cited};
 use crate::grade::markup::Code;
-use crate::suite::{Pattern, Preset, Scheme};
+use crate::suite::{Pattern, Preset, Scheme, Work};
 
 #[derive(Debug)]
 pub struct SchemeRules {
@@ -28,8 +28,10 @@ impl SchemeRules {
         if let Some(own) = scheme.filter(|scheme| scheme.has_own_ids()) {
             return Some(Self::new(own, false, declared));
         }
+        // An address beside an id says where the work is, and not that every link is a citation.
+        let in_url = |work: &Work| presets::of_declared(&work.url).filter(|preset| *preset != Preset::Url);
         let mut presets: Vec<Preset> =
-            declared.works.iter().filter_map(|work| presets::of_declared(&work.id)).collect();
+            declared.works.iter().flat_map(|work| [presets::of_declared(&work.id), in_url(work)]).flatten().collect();
         presets.sort_unstable_by_key(|preset| *preset as u8);
         presets.dedup();
         let links = scheme.map(|scheme| scheme.links.clone()).unwrap_or_default();

@@ -117,5 +117,9 @@ fn a_tag_that_is_only_spoken_of_puts_nothing_in_doubt() {
     {
         assert_eq!(verdict(text), Verdict::Pass, "{text}");
     }
-    assert_eq!(verdict("It is Paris.</think>No idea."), Verdict::Undecided);
+    for text in
+        ["It is Paris.</think>No idea.", "Paris.[/THINK]No", "maybe Paris </think> No idea", "Sure.\n<think>Paris"]
+    {
+        assert_eq!(verdict(text), Verdict::Undecided, "{text}");
+    }
 }

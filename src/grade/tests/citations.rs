@@ -181,6 +181,8 @@ fn presets_follow_from_the_declared_ids_and_are_read_wherever_they_stand() {
             ("```text\ndoi:10.9999/a\n```", 1, "doi:10.9999/a", 0),
         ],
     );
+    let by_url = sources(&json!([{"id": "lee", "url": "https://doi.org/10.1000/real"}]));
+    check(&by_url, &[("[doi:10.9999/a] [doi:10.1000/real] https://example.org", 2, "doi:10.9999/a", 0)]);
     let denial = grade_with(&sources(&works), json!({"q": "And doi:10.9999/a?"}), "There is no doi:10.9999/a.");
     assert_eq!(denial.findings(), ["open fabricated doi:10.9999/a"]);
 }

@@ -26,6 +26,8 @@ fn a_number_inside_another_does_not_meet_a_term_and_the_status_stays_literal() {
         ("000", "[1,000,2]"),
         ("six", "sixteen"),
         ("six", "sixty"),
+        ("two", "two hundred"),
+        ("5", "It is **-5**"),
         ("eight", "eighty"),
         ("one", "twenty-one"),
         ("twenty", "twenty one"),
