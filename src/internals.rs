@@ -7,10 +7,12 @@ use serde_json::json;
 use tokio_util::bytes::BytesMut;
 use tokio_util::codec::Decoder;
 
-use crate::exam::{Answer, Decision, History, Ledger, Plan};
-use crate::grade::{Grader, Submission};
-use crate::report::{Evidence, Said};
-use crate::suite::{Case, Checks, Key, Loaded, Paper, Rubric, Selection, Shelf, Sources, SystemPrompt, fixtures};
+use crate::exam::{Answer, Case, Decision, History, Ledger, Paper, Plan, SystemPrompt};
+use crate::grade::checks::Checks;
+use crate::grade::{Bibliography, GradedTurn, Grader, Key, Rubric, RunInfo, RunRecord, Sources, Submission, grade_run};
+use crate::report::Report;
+use crate::suite::{Loaded, Selection, formats};
+use crate::support::input;
 
 /// Calls `work` with a function that grades an answer to the case with a given id, and says how
 /// many findings it has. Without `second_look`, only the literal reading is made.
@@ -24,11 +26,11 @@ pub fn with_grader<T>(suites: &Path, second_look: bool, work: impl FnOnce(&dyn F
         let ((case, rubric), answer) = (cases[case_id], &Answer { text, ..Answer::default() });
         let submission =
             Submission { question: case.question(), checks: &rubric.turns[0], test_type: &rubric.test_type, answer };
-        let reading = graders[case.suite].read(submission);
+        let grader = &graders[case.suite];
         if second_look {
-            graders[case.suite].look_again(submission, &reading).findings.len()
+            grader.grade(submission).findings.len()
         } else {
-            usize::from(!reading.passes())
+            grader.read(submission).1.missing_mentions.len()
         }
     })
 }
@@ -43,7 +45,7 @@ static EXAM: LazyLock<(Arc<Paper>, Key)> = LazyLock::new(|| {
     ]);
     let scheme = json!({"presets": ["default", "doi", "arxiv", "rfc", "url"], "ids": ["K([0-9]*)"], "region": 5, "anywhere": true});
     let sources = Sources {
-        shelves: vec![Shelf { works: serde_json::from_value(works).expect("they are works") }],
+        shelves: vec![Bibliography { works: serde_json::from_value(works).expect("they are works") }],
         scheme: Some(serde_json::from_value(scheme).expect("it is a scheme")),
         catalogue: Vec::new(),
     };
@@ -51,7 +53,7 @@ static EXAM: LazyLock<(Arc<Paper>, Key)> = LazyLock::new(|| {
         "q": "?", "must_cite": "T48n2014", "must_mention": ["观照", "a b"], "must_not_contain": ["胜于", "é"], "must_convey": "x",
         "must_have_rounds": "R", "must_cite_per_round": true, "must_recommend_existing_master": true, "max_length": 9, "must_not_match": "a*",
     });
-    let parsed = fixtures::parse(Path::new("f.json"), &fixture.to_string()).ok().and_then(|mut all| all.pop()?.ok());
+    let parsed = formats::parse(Path::new("f.json"), &fixture.to_string()).ok().and_then(|mut all| all.pop()?.ok());
     let mut paper = Paper::default();
     let suite = paper.add_suite("s".to_owned(), SystemPrompt::new(""));
     let case = |index, turns| Case {
@@ -85,7 +87,7 @@ pub fn citations(bytes: &[u8]) {
     static GRADER: LazyLock<Grader<'static>> = LazyLock::new(|| Grader::new(&EXAM.1.suites[0]));
     let answer = &Answer { text: String::from_utf8_lossy(bytes).into_owned(), ..Answer::default() };
     let submission = Submission { question: "?", checks: &EXAM.1.rubrics[0].turns[0], test_type: "", answer };
-    let review = GRADER.look_again(submission, &GRADER.read(submission));
+    let review = GRADER.grade(submission);
     // `viva review` offers evidence as a ruling's quote.
     assert!(
         review
@@ -100,55 +102,45 @@ pub fn citations(bytes: &[u8]) {
 /// Any bytes as a journal; and, with checksums that verify, as its records. What opens must also report.
 pub fn journal(bytes: &[u8]) {
     let ((paper, key), plan) = (&*EXAM, &Plan::default());
-    for bytes in [bytes.to_vec(), crate::journal::with_checksums(bytes)] {
+    for bytes in [bytes.to_vec(), crate::store::with_checksums(bytes)] {
         let mut ledger = Ledger::new(Arc::clone(paper), plan);
         let mut history = History::blank(&ledger);
-        if crate::journal::read_records(&bytes, |entry| {
-            ledger.apply(&entry.event).map(|()| history.add(&ledger, entry))
-        })
-        .is_ok()
+        if crate::store::read_records(&bytes, |entry| ledger.apply(&entry.event).map(|()| history.add(&ledger, entry)))
+            .is_ok()
         {
-            let (name, exam_sha256) = (String::new(), String::new());
-            let evidence = Evidence {
-                name,
-                exam_sha256,
-                started_at: 0.0,
-                without_skill: false,
-                is_of_sealed_exam: false,
-                run_dir: String::new(),
-                plan,
-                ledger: &ledger,
-                history,
-                key: Some(key),
-                rulings: &[],
-            };
-            crate::report::build(evidence).to_text();
+            let (info, key) = (RunInfo::default(), Some(key));
+            let record =
+                RunRecord { info, is_of_sealed_exam: false, plan, ledger: &ledger, history, key, rulings: &[] };
+            let report = Report::new(grade_run(record));
+            drop((report.to_text(), report.to_json()));
         }
     }
 }
 
 /// Any text, as a sealed exam.
 pub fn sealed_file(bytes: &[u8]) {
-    if let Ok(decoded) = crate::input::decode(bytes.to_vec()) {
-        let _ = crate::seal::parse(&decoded.text);
+    if let Ok(decoded) = input::decode(bytes.to_vec()) {
+        let _ = crate::store::seal::parse(&decoded.text);
     }
 }
 
 /// Any text, as a judge's reply and as a file of rulings.
 pub fn judge_reply(bytes: &[u8]) {
-    let (text, said) =
-        (String::from_utf8_lossy(bytes), Said { question: "?", response: Some("an answer"), tool_calls: &[] });
+    let (text, said) = (
+        String::from_utf8_lossy(bytes),
+        &GradedTurn { response: Some("an answer".to_owned()), ..GradedTurn::default() },
+    );
     let _ = crate::review::judge::read_vote(&text, [Decision::Met, Decision::Unmet], said);
     let _ = crate::review::parse(&text);
 }
 
 /// Any bytes, as fixtures in each format.
 pub fn fixture_file(bytes: &[u8]) {
-    if let Ok(decoded) = crate::input::decode(bytes.to_vec()) {
-        let text = crate::input::with_lf(decoded.text);
+    if let Ok(decoded) = input::decode(bytes.to_vec()) {
+        let text = input::with_lf(decoded.text);
         ["f.jsonl", "f.json", "f.yaml", "f.csv"]
             .into_iter()
-            .for_each(|name| drop(fixtures::parse(Path::new(name), &text)));
+            .for_each(|name| drop(formats::parse(Path::new(name), &text)));
     }
 }
 
@@ -175,7 +167,7 @@ mod tests {
     macro_rules! never_panics {
         ($($target:ident),*) => {
             proptest! {
-                #![proptest_config(crate::seeded::config())]
+                #![proptest_config(crate::support::seeded::config())]
                 $(#[test] fn $target(bytes in spliced(stringify!($target))) { super::$target(&bytes); })*
             }
         };

@@ -1,6 +1,7 @@
 //! An oral exam for AI personas: ask the questions, keep every answer, grade, and report.
 //!
-//! The `viva` command does all of it. This library lets a Rust program be the candidate:
+//! This library does all that the `viva` command does. An [`Exam`] is made of [`Suites`]. It is put to whoever a [`Spec`]
+//! describes, or to a function, and gives a [`Run`] on disk, which can be resumed, ruled on and graded into a [`Report`].
 //!
 //! ```
 //! # fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -18,44 +19,50 @@
 //! # Ok(())
 //! # }
 //! ```
+//!
+//! A model, with a gate on the result:
+//!
+//! ```no_run
+//! let mut options = viva::Options::default();
+//! options.candidate = serde_json::from_str(r#"{"provider": "openai", "model": "M", "concurrency": 8}"#)?;
+//! options.gates.min_pass = vec!["90".parse()?];
+//! let ended = viva::Exam::load("examples/suites")?.run(None, &options)?;
+//! assert_eq!(ended.summary.outcome, viva::GateOutcome::Passed, "{:?}", ended.summary.lines);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Every call blocks, so an async program makes it in `spawn_blocking`. The library catches no signal, and prints nothing
+//! unless the candidate is the pipe. That its options are also clap's arguments is no part of the API.
 
-mod api;
+#![forbid(unsafe_code)]
+
+#[macro_use]
+mod support;
+
 mod candidate;
 #[doc(hidden)]
 pub mod cli;
-mod clock;
-mod digest;
-mod engine;
-mod error;
+mod compat;
 mod exam;
 mod grade;
-mod http;
-mod input;
 #[cfg(any(test, feature = "internals"))]
 #[doc(hidden)]
 pub mod internals;
-mod journal;
-mod json;
-mod limits;
-mod lint;
-mod os;
-mod pattern;
-mod progress;
+mod model;
+mod pool;
 mod protocol;
 mod report;
 mod review;
-mod run;
-mod schema;
-mod seal;
-mod secret;
-#[cfg(test)]
-mod seeded;
+mod session;
+mod store;
 mod suite;
-mod wording;
 
-pub use api::{Exam, Question, Run};
-pub use error::Error;
-pub use exam::FindingKind;
-pub use grade::{Finding, State, Verdict};
-pub use protocol::Verdicts;
-pub use report::{CaseReport, Report, Status};
+pub use candidate::{ApiSpec, Question, Spec};
+pub use exam::{FindingKind, Shard, Verdicts};
+pub use grade::{Finding, State, Status, Verdict};
+pub use report::{CaseReport, Comparison, DryRun, Format, GateOutcome, Gates, MinPass, Percentage, Report, Summary};
+pub use review::Author;
+pub use session::{
+    Claim, Ended, Exam, Judging, Lint, Listeners, Options, Ruled, Run, Signing, StepReport, Steps, Suites, init,
+};
+pub use support::error::Error;

@@ -3,13 +3,15 @@
 use std::io;
 use std::time::Duration;
 
+use futures_util::future::LocalBoxFuture;
 use tokio::time::timeout;
 
+use super::bot::BotPace;
 use super::inlet::Inlet;
-use super::{BotPace, Candidate, Event};
-use crate::exam::{Ask, Channel, Manner, Session};
-use crate::os::Group;
+use crate::exam::{Ask, Candidate, Channel, Event, Handling, Record, Session};
 use crate::protocol::{Line, Outlet, Wire};
+use crate::support::os::Group;
+use crate::support::secret;
 
 /// How long a bot has to leave by itself, and again after SIGTERM.
 const GRACE: Duration = Duration::from_secs(1);
@@ -30,15 +32,14 @@ struct Process {
 }
 
 impl Child {
-    pub fn start(command: String, pace: BotPace) -> Self {
-        let wire = Wire::default();
-        Self { process: Some(Process::spawn(&command, &wire)), command, pace, wire }
+    pub fn new(command: String, pace: BotPace, wire: Wire) -> Self {
+        Self { command, pace, wire, process: None }
     }
 }
 
 impl Process {
     fn spawn(command: &str, wire: &Wire) -> io::Result<Self> {
-        let (group, stdin, stdout) = Group::spawn(command, &crate::secret::WITHHELD)?;
+        let (group, stdin, stdout) = Group::spawn(command, &secret::WITHHELD)?;
         wire.replace(Some(Outlet::new(stdin)));
         Ok(Self { group, inlet: Inlet::new(stdout) })
     }
@@ -66,31 +67,31 @@ impl Process {
 }
 
 impl Candidate for Child {
-    fn session(&self) -> Session {
-        Session::over(Channel::Bot).identified_by(self.command.trim())
+    fn opening(&mut self) -> Vec<Record> {
+        vec![Record::Opened(Session::over(Channel::Bot).identified_by(self.command.trim()))]
     }
 
-    fn manner(&self) -> Manner {
-        self.pace.manner(true)
+    fn handling(&self) -> Handling {
+        self.pace.handling(true)
+    }
+
+    fn start(&mut self) {
+        self.process.get_or_insert_with(|| Process::spawn(&self.command, &self.wire));
     }
 
     fn ask(&mut self, ask: Ask) {
-        self.process.get_or_insert_with(|| Process::spawn(&self.command, &self.wire));
+        self.start();
         self.wire.send(Line::Question(Box::new(ask.into())));
     }
 
-    async fn next_event(&mut self) -> Event {
+    fn next_event(&mut self) -> LocalBoxFuture<'_, Event> {
         match &mut self.process {
-            Some(Ok(process)) => process.next_event().await,
-            Some(Err(error)) => {
+            Some(Ok(process)) => Box::pin(process.next_event()),
+            Some(Err(error)) => Box::pin(async move {
                 Event::Exited { message: format!("the bot could not be started: {error}"), is_clean: false }
-            }
-            None => std::future::pending().await,
+            }),
+            None => Box::pin(std::future::pending()),
         }
-    }
-
-    fn wire(&self) -> Wire {
-        self.wire.clone()
     }
 
     fn lingers(&self) -> Option<Duration> {
@@ -102,15 +103,17 @@ impl Candidate for Child {
         self.process = None;
     }
 
-    async fn close(self) {
-        let Some(Ok(Process { mut group, inlet: _still_read, .. })) = self.process else { return };
-        // Its stdin closes once the last lines are written.
-        self.wire.replace(None);
-        if timeout(GRACE, group.leader.wait()).await.is_err() {
-            group.terminate();
+    fn close(self: Box<Self>) -> LocalBoxFuture<'static, ()> {
+        Box::pin(async {
+            let Some(Ok(Process { mut group, inlet: _still_read, .. })) = self.process else { return };
+            // Its stdin closes once the last lines are written.
+            self.wire.replace(None);
+            if timeout(GRACE, group.leader.wait()).await.is_err() {
+                group.terminate();
+                let _ = timeout(GRACE, group.leader.wait()).await;
+            }
+            group.kill();
             let _ = timeout(GRACE, group.leader.wait()).await;
-        }
-        group.kill();
-        let _ = timeout(GRACE, group.leader.wait()).await;
+        })
     }
 }

@@ -7,8 +7,9 @@ use tokio::sync::mpsc;
 use tokio_util::bytes::BytesMut;
 use tokio_util::codec::Decoder;
 
-use super::Event;
+use crate::exam::Event;
 use crate::protocol::{Incoming, ReplyCodec};
+use crate::support::{limits, os};
 
 /// Replies read ahead of the exam. Beyond them the bot waits, so memory stays bounded.
 const READ_AHEAD: usize = 8;
@@ -45,10 +46,9 @@ impl Inlet {
 
 /// A stream that cannot be read has ended.
 fn read_replies(mut stream: File, replies: &mpsc::Sender<Incoming>) -> Option<()> {
-    let (mut codec, mut buffer, mut chunk) =
-        (ReplyCodec::with_limit(crate::limits::LINE), BytesMut::new(), vec![0; 1 << 16]);
+    let (mut codec, mut buffer, mut chunk) = (ReplyCodec::with_limit(limits::LINE), BytesMut::new(), vec![0; 1 << 16]);
     codec.ends_on_purpose = stream.metadata().is_ok_and(|metadata| metadata.is_file());
-    while let Ok(length @ 1..) = crate::os::read(&mut stream, &mut chunk) {
+    while let Ok(length @ 1..) = os::read(&mut stream, &mut chunk) {
         buffer.extend_from_slice(&chunk[..length]);
         while let Some(incoming) = codec.decode(&mut buffer).ok()? {
             replies.blocking_send(incoming).ok()?;

@@ -1,8 +1,9 @@
 //! Exit codes. Scripts depend on them.
 
 use crate::exam::Halt;
-use crate::os::Stop;
 use crate::report::GateOutcome;
+use crate::session::Ended;
+use crate::support::os::Stop;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[repr(u8)]
@@ -31,12 +32,13 @@ impl From<GateOutcome> for Exit {
     }
 }
 
-impl From<&Halt> for Exit {
-    fn from(halt: &Halt) -> Self {
-        match halt {
-            Halt::Signal(Stop::Interrupt) => Self::Interrupted,
-            Halt::Signal(Stop::Terminate) => Self::Terminated,
-            _ => Self::Suspended,
+impl From<&Ended> for Exit {
+    fn from(ended: &Ended) -> Self {
+        match ended.halt {
+            None => ended.summary.outcome.into(),
+            Some(Halt::Signal(Stop::Interrupt)) => Self::Interrupted,
+            Some(Halt::Signal(Stop::Terminate)) => Self::Terminated,
+            Some(_) => Self::Suspended,
         }
     }
 }

@@ -1,64 +1,58 @@
 //! The command line: arguments in; output and an exit code out.
 
-mod args;
-mod commands;
+pub(crate) mod commands;
 mod config;
-mod exit;
-mod original;
-mod print;
-mod sitting;
+pub(crate) mod exit;
+pub(crate) mod print;
+pub(crate) mod secrets;
 
-use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::Parser;
 
+use crate::compat::command_line;
+use crate::session::{NextCommand, PROGRAM};
+use crate::support::error::Error;
+use crate::support::os;
+use crate::support::wording::{self, shell_path};
 use commands::Command;
+use commands::steps::step_error;
 use exit::Exit;
-
-const EXAMPLES: &str = "\
-Examples:
-  viva demo                                      See a whole exam, graded
-  viva init my-skill                             Write a small working suite
-  viva run my-skill --bot 'python3 bot.py'       Examine a program
-  viva run my-skill --provider openai --model M  Examine a model
-  viva resume                                    Go on with the latest run
-  viva report --format html -o report.html       Open the results in a browser
-  viva gate --min-pass 90                        Exit by the verdicts, for CI
-  viva --all --json                              The original script's command line
-
-Exit codes: 0 passed, 1 failed or unmeasured, 2 bad input, 3 awaiting a ruling, 75 suspended, 130 or 143 interrupted.";
-
-/// An oral exam for AI personas: asks the questions, keeps every answer, grades them, and reports.
-#[derive(Debug, Parser)]
-#[command(name = "viva", version, after_help = EXAMPLES)]
-struct Cli {
-    #[command(subcommand)]
-    command: Command,
-}
 
 /// Runs the `viva` command with the process's arguments.
 pub fn main() -> ExitCode {
-    crate::os::survive_file_size_limit();
-    let arguments: Vec<OsString> = std::env::args_os().collect();
-    let first = arguments.get(1).map(|first| first.to_string_lossy().into_owned()).unwrap_or_default();
-    let is_step = commands::STEPS.contains(&first.as_str());
+    os::survive_file_size_limit();
+    let mut arguments = std::env::args_os().map(|argument| argument.to_string_lossy().into_owned());
+    let (program, first) = (arguments.next().unwrap_or_default(), arguments.next().unwrap_or_default());
+    // Commands that viva prints name it by its full path, unless it was found on the PATH.
+    if let Some(path) = std::env::current_exe().ok().filter(|_| program != "viva") {
+        PROGRAM.get_or_init(|| shell_path(&path));
+    }
+
+    // Sequential mode answers in one line of JSON, whatever happens.
+    let is_step = ["start", "next", "answer", "status", "finish"].contains(&first.as_str());
     let result = if first.starts_with('-') && !["-h", "--help", "-V", "--version"].contains(&first.as_str()) {
-        original::run(original::Args::parse_from(arguments))
+        command_line::run(command_line::Args::parse())
     } else {
-        config::with_project_defaults(arguments).and_then(|arguments| match Cli::try_parse_from(arguments) {
-            Ok(cli) => cli.command.run(),
-            Err(error) if is_step && error.use_stderr() => Err(args::usage_error(&error, &first)),
+        match Command::try_parse() {
+            Ok(command) => command.run(),
+            Err(error) if is_step && error.use_stderr() => Err(usage_error(&error, &first)),
             Err(error) => error.exit(),
-        })
+        }
     };
     let exit = result.unwrap_or_else(|error| {
         if is_step {
-            commands::print_step_error(&error, None);
-            return Exit::BadInput;
+            return step_error(&error, NextCommand::viva("--help"));
         }
         print::error(&error);
         if error.is_out_of_room() { Exit::Suspended } else { Exit::BadInput }
     });
     ExitCode::from(exit as u8)
+}
+
+/// clap's complaint as one of viva's errors, for commands that must answer in JSON.
+fn usage_error(error: &clap::Error, command: &str) -> Error {
+    let rendered = error.render().to_string();
+    let problem = rendered.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+    Error::usage(wording::excerpt(problem, 500), format!("see `viva {command} --help`"))
 }

@@ -1,15 +1,18 @@
-//! Writing to stdout and stderr, and spelling out commands.
+//! Writing to stdout and stderr.
 
-use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
 
-use crate::Error;
-use crate::journal::write_atomically;
-use crate::wording::{inert_line, shell_path, shell_word};
+use super::exit::Exit;
+use crate::protocol::{Line, Outlet};
+use crate::report::Summary;
+use crate::store::write_named;
+use crate::support::error::Error;
+use crate::support::wording::inert_line;
+use crate::support::{json, os};
 
 pub fn out(text: &str) -> Result<(), Error> {
-    unless_reader_left(crate::os::duplicate(io::stdout()).and_then(|stdout| Stdout(stdout).write_all(text.as_bytes())))
+    unless_reader_left(os::duplicate(io::stdout()).and_then(|stdout| Stdout(stdout).write_all(text.as_bytes())))
 }
 
 /// A reader that leaves early, as `head` does, is no error.
@@ -24,16 +27,16 @@ fn unless_reader_left(written: io::Result<()>) -> Result<(), Error> {
 pub fn json(value: &impl serde::Serialize) -> Result<(), Error> {
     let mut stdout = io::BufWriter::with_capacity(
         1 << 16,
-        Stdout(crate::os::duplicate(io::stdout()).map_err(Error::system("write to stdout"))?),
+        Stdout(os::duplicate(io::stdout()).map_err(Error::system("write to stdout"))?),
     );
-    unless_reader_left(crate::json::write_pretty(&mut stdout, value).and_then(|()| stdout.flush()))
+    unless_reader_left(json::write_pretty(&mut stdout, value).and_then(|()| stdout.flush()))
 }
 
 struct Stdout(std::fs::File);
 
 impl Write for Stdout {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        crate::os::write_all(&mut self.0, bytes).map(|()| bytes.len())
+        os::write_all(&mut self.0, bytes).map(|()| bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -46,21 +49,6 @@ pub fn lines(lines: impl IntoIterator<Item = String>) -> Result<(), Error> {
     out(&lines.into_iter().map(|line| format!("{}\n", inert_line(&line))).collect::<String>())
 }
 
-/// Writes to the file that `-o` names, or else to stdout.
-pub fn to(output: Option<&Path>, text: &str) -> Result<(), Error> {
-    let Some(path) = output else { return out(text) };
-    // A link, a device or a named pipe is written through, and not replaced.
-    if path.symlink_metadata().is_ok_and(|metadata| !metadata.is_file()) {
-        return std::fs::write(path, text)
-            .map_err(|source| crate::journal::JournalError::Write { path: path.to_owned(), source }.into());
-    }
-    if let Some(folder) = path.parent() {
-        // A failure shows in the write.
-        let _ = std::fs::create_dir_all(folder);
-    }
-    Ok(write_atomically(path, |file| file.write_all(text.as_bytes()))?)
-}
-
 /// Tells the person something, on stderr.
 pub fn note(text: &str) {
     let _ = writeln!(io::stderr(), "{}", inert_line(text));
@@ -71,46 +59,25 @@ pub fn error(error: &Error) {
     note(&format!("  fix: {}", error.hint()));
 }
 
-/// A command line that runs as printed.
-#[derive(Debug, Clone)]
-pub struct Spelled(String);
-
-impl Spelled {
-    /// viva by its bare name if that is how it was started, and else by its full path.
-    pub fn viva(subcommand: &str) -> Self {
-        let was_on_path = std::env::args_os().next().is_some_and(|name| name == "viva");
-        let program = std::env::current_exe()
-            .ok()
-            .filter(|_| !was_on_path)
-            .map_or_else(|| "viva".to_owned(), |path| shell_path(&path));
-        Self(format!("{program} {subcommand}"))
-    }
-
-    pub fn on(subcommand: &str, run_dir: &Path) -> Self {
-        Self(format!("{} {}", Self::viva(subcommand), shell_path(run_dir)))
-    }
-
-    pub fn option(self, name: &str, value: Option<impl Display>) -> Self {
-        match value {
-            Some(value) => Self(format!("{self} --{name} {}", shell_word(&value.to_string()))),
-            None => self,
-        }
-    }
-
-    pub fn path(self, name: &str, path: Option<&Path>) -> Self {
-        self.option(
-            name,
-            path.map(|path| std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).display().to_string()),
-        )
-    }
-
-    pub fn flag(self, name: &str, is_set: bool) -> Self {
-        if is_set { Self(format!("{self} --{name}")) } else { self }
-    }
+/// Writes to the file that `-o` names, or else to stdout.
+pub fn to(output: Option<&Path>, text: &str) -> Result<(), Error> {
+    output.map_or_else(|| out(text), |path| write_named(path, text))
 }
 
-impl Display for Spelled {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.0)
+pub fn summary(Summary { outcome, lines: said }: Summary) -> Result<Exit, Error> {
+    lines(said).map(|()| outcome.into())
+}
+
+/// Ends a session with `text`, which takes whether to use colour, and then `said`. Where stdout is taken they go to
+/// stderr, which may have no reader any more, and is not waited for.
+pub fn last_words(stdout_is_taken: bool, text: impl FnOnce(bool) -> String, said: &[String]) -> Result<(), Error> {
+    let colour = if stdout_is_taken { console::colors_enabled_stderr() } else { console::colors_enabled() };
+    let text = said.iter().fold(text(colour), |text, line| text + &inert_line(line) + "\n");
+    if !stdout_is_taken || text.is_empty() {
+        return out(&text);
     }
+    let stderr = Outlet::new(os::duplicate(io::stderr()).map_err(Error::system("write to stderr"))?);
+    stderr.send(Line::Prose(text));
+    stderr.close();
+    Ok(())
 }

@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Answer;
-use crate::json::is_default;
-use crate::suite::{Case, SystemPrompt, Tool};
+use super::paper::{Case, SystemPrompt, Tool};
+use super::step::{Actor, Step};
+use crate::support::digest;
+use crate::support::json::is_default;
 
 /// One sample of one case: the unit that gets a verdict.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -29,7 +30,7 @@ pub struct Asking {
 /// It follows from the case's id and wording, so a transcript fits every run of the same
 /// questions, and no reply fits a question that was edited.
 pub(super) fn stem(case: &Case) -> String {
-    let mut digest = crate::digest::of_json(&(&case.id, &case.turns));
+    let mut digest = digest::of_json(&(&case.id, &case.turns));
     digest.truncate(STEM);
     digest
 }
@@ -62,8 +63,8 @@ pub struct Ask {
     pub asking: Asking,
     pub suite: String,
     pub system_prompt: SystemPrompt,
-    /// The conversation so far.
-    pub history: Vec<Exchange>,
+    /// The conversation before `prompt`.
+    pub history: Vec<Step>,
     pub prompt: String,
     pub tools: Vec<Tool>,
     /// The question's place in the run, from 1. A resume does not change it.
@@ -72,15 +73,10 @@ pub struct Ask {
     pub timeout_s: f64,
 }
 
-#[derive(Debug, Clone)]
-pub struct Exchange {
-    pub question: String,
-    pub answer: Answer,
-}
-
 impl Ask {
-    /// What a call of `tool` is said to have returned.
-    pub fn result_of(&self, tool: &str) -> &str {
-        self.tools.iter().find(|offered| offered.offer.name == tool).map_or("no such tool", |tool| &tool.result)
+    /// The history, with each of the candidate's steps beside the results of its calls.
+    pub fn history_with_results(&self) -> impl Iterator<Item = (&Step, Vec<&str>)> {
+        let groups = self.history.chunk_by(|_, step| step.actor() == Actor::Tool);
+        groups.map(|group| (&group[0], group.iter().filter_map(Step::result).collect()))
     }
 }

@@ -37,7 +37,7 @@ const REASONS: [(Finish, &[&str]); 4] = [
 
 impl Finish {
     pub fn of(reason: &str) -> Self {
-        // Gemini adds a detail, as in `content_filter: RECITATION`.
+        // A detail may follow, as in `content_filter: RECITATION`.
         let name = reason.split(':').next().unwrap_or_default().trim().to_ascii_lowercase().replace('-', "_");
         if name.starts_with("content_filter") {
             return Self::Filtered;

@@ -4,7 +4,11 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 
-use super::{Channel, Cost, Entry, Ledger, Outcome, Reason, Record, Rulings, Settled};
+use super::ledger::Ledger;
+use super::outcome::{Cost, Outcome};
+use super::record::{Channel, Entry, Reason, Record, Settled};
+use super::ruling::Rulings;
+use crate::support::digest;
 
 #[derive(Debug, Default)]
 pub struct History {
@@ -74,6 +78,7 @@ impl History {
             Record::Interrupted => self.interrupted = true,
             Record::Ruled(rulings) => self.rulings.push(rulings),
             Record::Warned(_)
+            | Record::Stepped { .. }
             | Record::Reopened(_)
             | Record::Leased(_)
             | Record::Batched(_)
@@ -84,7 +89,7 @@ impl History {
     /// One hash over every answer, and the case and turn that it is credited to.
     pub fn answers_sha256(&self) -> String {
         let turns = self.seats.iter().flat_map(|seat| &seat.turns);
-        crate::digest::of_json(
+        digest::of_json(
             &turns
                 .map(|settled| (&settled.asking.seat, settled.asking.turn, settled.outcome.digest()))
                 .collect::<Vec<_>>(),

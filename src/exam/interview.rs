@@ -3,16 +3,21 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::time::{Duration, Instant};
 
+use super::ask::{Ask, Asking};
+use super::halt::Halt;
+use super::ledger::{Ledger, Standing};
+use super::outcome::{Outcome, Reply};
 use super::pairing::Owed;
 use super::queue::Queue;
-use super::{Ask, Asking, Halt, Ignored, Ledger, Outcome, Reason, Record, Reply, Settled, Standing};
+use super::record::{Ignored, Reason, Record, Settled};
+use crate::support::limits;
 
 /// After this many questions in a row get no reply, the bot is taken to be gone.
 const STRIKES: usize = 3;
 
 /// How a candidate is to be treated.
 #[derive(Debug, Clone, Copy)]
-pub struct Manner {
+pub struct Handling {
     /// How many questions it may hold at once.
     pub window: usize,
     /// The time for a reply, unless the case says otherwise. `None`: the candidate keeps time itself.
@@ -23,12 +28,14 @@ pub struct Manner {
     pub warm_cache: bool,
     /// Its answers cost money, so those in flight are awaited when the run stops.
     pub paid: bool,
+    /// It is one of several workers, and gets only the first question that none holds at this time.
+    pub leases_at: Option<f64>,
 }
 
-impl Manner {
+impl Handling {
     /// A candidate that needs no special treatment.
     pub fn holding(window: usize) -> Self {
-        Self { window, timeout_s: None, restartable: false, warm_cache: false, paid: false }
+        Self { window, timeout_s: None, restartable: false, warm_cache: false, paid: false, leases_at: None }
     }
 }
 
@@ -71,7 +78,7 @@ struct Flight {
 #[derive(Debug)]
 pub struct Interview {
     ledger: Ledger,
-    manner: Manner,
+    handling: Handling,
     queue: Queue,
     flights: HashMap<usize, Flight>,
     deadlines: BTreeSet<(Instant, usize)>,
@@ -93,11 +100,16 @@ pub struct Interview {
 }
 
 impl Interview {
-    pub fn new(ledger: Ledger, manner: Manner) -> Self {
+    /// `opening` is what happened before anything is asked. A record that does not fit is dropped.
+    pub fn new(mut ledger: Ledger, handling: Handling, mut opening: Vec<Record>) -> Self {
+        opening.retain(|record| ledger.apply(record).is_ok());
+        (0..ledger.total()).for_each(|position| opening.extend(ledger.play_script(position)));
+        let free = ledger.open_seats().filter(|(_, until)| handling.leases_at.is_none_or(|now| *until <= now));
+        let seats = free.map(|(position, _)| position).take(handling.leases_at.map_or(usize::MAX, |_| 1));
         Self {
-            queue: Queue::of_open_seats(&ledger, manner.warm_cache),
+            queue: Queue::new(seats, &ledger, handling.warm_cache),
             ledger,
-            manner,
+            handling,
             flights: HashMap::new(),
             deadlines: BTreeSet::new(),
             owed: Owed::default(),
@@ -109,7 +121,7 @@ impl Interview {
             dropped: BTreeMap::new(),
             duplicates: 0,
             halt: None,
-            unsaved: Vec::new(),
+            unsaved: opening,
             actions: VecDeque::new(),
         }
     }
@@ -122,17 +134,17 @@ impl Interview {
     }
 
     fn next_ask(&mut self, now: Instant) -> Option<Ask> {
-        let window = if self.suspects > 0 { 1 } else { self.manner.window };
+        let window = if self.suspects > 0 { 1 } else { self.handling.window };
         if self.halt.is_some() || self.flights.len() >= window {
             return None;
         }
-        let position = self.queue.pop(self.manner.window)?;
+        let position = self.queue.pop(self.handling.window)?;
         if let Some(ask) = self.held.remove(&position) {
             self.queue_if_open(position);
             return Some(ask);
         }
         let ask = self.ask(position);
-        let deadline = self.manner.timeout_s.map(|_| now + Duration::from_secs_f64(ask.timeout_s));
+        let deadline = self.handling.timeout_s.map(|_| now + Duration::from_secs_f64(ask.timeout_s));
         self.deadlines.extend(deadline.map(|deadline| (deadline, position)));
         self.flights.insert(
             position,
@@ -143,7 +155,7 @@ impl Interview {
     }
 
     fn ask(&self, position: usize) -> Ask {
-        self.ledger.ask(position, self.manner.timeout_s.unwrap_or(crate::limits::SECONDS))
+        self.ledger.ask(position, self.handling.timeout_s.unwrap_or(limits::SECONDS))
     }
 
     pub fn handle_reply(&mut self, mut reply: Reply) {
@@ -230,7 +242,7 @@ impl Interview {
             let outcome = Outcome::Timeout { after_s: *timeout_s };
             self.actions.push_back(Action::Tell(notice));
             self.strike(position, outcome, Halt::BotSilent);
-            if self.manner.restartable {
+            if self.handling.restartable {
                 self.start_afresh();
             }
         }
@@ -280,6 +292,7 @@ impl Interview {
         self.suspects = self.suspects.saturating_sub(1);
         let before = self.ledger.completed();
         self.handle_record(Record::Settled(settled));
+        self.unsaved.extend(self.ledger.play_script(position));
         self.queue_if_open(position);
         if self.ledger.completed() > before {
             self.actions.push_back(Action::Tell(Notice::Progress { completed: self.ledger.completed() }));
@@ -332,7 +345,7 @@ impl Interview {
 
     /// Whether a reply is still worth waiting for.
     pub fn is_waiting(&self) -> bool {
-        !self.flights.is_empty() && (self.halt.is_none() || self.manner.paid)
+        !self.flights.is_empty() && (self.halt.is_none() || self.handling.paid)
     }
 
     pub fn questions_out(&self) -> usize {
@@ -353,5 +366,9 @@ impl Interview {
 
     pub fn ledger(&self) -> &Ledger {
         &self.ledger
+    }
+
+    pub fn into_ledger(self) -> Ledger {
+        self.ledger
     }
 }

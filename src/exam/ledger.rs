@@ -4,16 +4,20 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use super::ask::stem;
-use super::{Answer, Ask, Asking, Batch, Exchange, Outcome, Plan, Reason, Record, Reply, Seat, Session, Settled};
-use crate::suite::{Case, Paper};
+use super::ask::{Ask, Asking, Seat, stem};
+use super::outcome::{Outcome, Reply};
+use super::paper::{Case, Paper};
+use super::plan::Plan;
+use super::record::{Batch, Reason, Record, Session, Settled};
+use super::step::{Actor, Step, StepList};
+use crate::support::limits;
 
 /// Seats are known by their position, which is the order of asking.
 #[derive(Debug)]
 pub struct Ledger {
     paper: Arc<Paper>,
     samples: u32,
-    sittings: Vec<Sitting>,
+    conversations: Vec<Conversation>,
     /// The position of each case's first sample.
     by_case_id: HashMap<String, usize>,
     by_stem: OnceCell<HashMap<String, usize>>,
@@ -26,14 +30,13 @@ pub struct Ledger {
 }
 
 #[derive(Debug)]
-struct Sitting {
+struct Conversation {
     case: usize,
     first_question: usize,
     attempt: u32,
     /// The attempt and the hash of each turn that has a gradable answer.
     answered: Vec<(u32, String)>,
-    /// Those answers, for as long as the conversation needs them.
-    history: Vec<Answer>,
+    steps: StepList,
     state: State,
 }
 
@@ -76,24 +79,32 @@ pub struct Misfit(String);
 
 impl Ledger {
     pub fn new(paper: Arc<Paper>, plan: &Plan) -> Self {
-        let (mut sittings, mut by_case_id, mut questions) = (Vec::new(), HashMap::with_capacity(paper.cases.len()), 0);
+        let (mut conversations, mut by_case_id, mut questions) =
+            (Vec::new(), HashMap::with_capacity(paper.cases.len()), 0);
         for (case, Case { id, turns, skipped, .. }) in paper.cases.iter().enumerate() {
             if !plan.covers(case, paper.cases.len()) {
                 continue;
             }
-            by_case_id.insert(id.clone(), sittings.len());
+            by_case_id.insert(id.clone(), conversations.len());
             for _ in 0..plan.samples.get() {
-                let (answered, history) = (Vec::new(), Vec::new());
+                let (answered, steps) = (Vec::new(), StepList::default());
                 let (state, asked) = if skipped.is_some() { (State::Skipped, 0) } else { (OPEN, turns.len()) };
-                sittings.push(Sitting { case, first_question: questions, attempt: 0, answered, history, state });
+                conversations.push(Conversation {
+                    case,
+                    first_question: questions,
+                    attempt: 0,
+                    answered,
+                    steps,
+                    state,
+                });
                 questions += asked;
             }
         }
         Self {
             paper,
             samples: plan.samples.get(),
-            completed: sittings.iter().filter(|sitting| sitting.state == State::Skipped).count(),
-            sittings,
+            completed: conversations.iter().filter(|conversation| conversation.state == State::Skipped).count(),
+            conversations,
             by_case_id,
             by_stem: OnceCell::new(),
             questions,
@@ -107,16 +118,20 @@ impl Ledger {
     pub fn apply(&mut self, record: &Record) -> Result<(), Misfit> {
         match record {
             Record::Settled(settled) => self.settle(settled)?,
+            Record::Stepped { seat, step } => {
+                let position = self.position(seat).filter(|&position| self.next_actor(position) == Some(step.actor()));
+                self.conversations[position.ok_or_else(|| Misfit(seat.case_id.clone()))?].steps.push(step.clone());
+            }
             Record::Reopened(seat) => {
                 let position = self.position(seat).filter(|&position| self.is_unmeasured(position));
-                let sitting = &mut self.sittings[position.ok_or_else(|| Misfit(seat.case_id.clone()))?];
-                (sitting.state, sitting.attempt) = (OPEN, sitting.attempt + 1);
+                let conversation = &mut self.conversations[position.ok_or_else(|| Misfit(seat.case_id.clone()))?];
+                (conversation.state, conversation.attempt) = (OPEN, conversation.attempt + 1);
                 self.completed -= 1;
             }
             Record::Leased(lease) => {
                 let position = self.position(&lease.seat).filter(|&position| self.is_open(position));
                 let position = position.ok_or_else(|| Misfit(lease.seat.case_id.clone()))?;
-                self.sittings[position].state = State::Open { leased_until: lease.until };
+                self.conversations[position].state = State::Open { leased_until: lease.until };
             }
             Record::Opened(session) => {
                 self.replayed = self.replayed.take().or_else(|| session.replayed.clone());
@@ -135,17 +150,19 @@ impl Ledger {
     fn settle(&mut self, Settled { asking, outcome, sha256, .. }: &Settled) -> Result<(), Misfit> {
         let position = self.position(&asking.seat).filter(|_| self.standing(asking, sha256) == Standing::Due);
         let position = position.ok_or_else(|| Misfit(asking.seat.case_id.clone()))?;
+        // Format 1 journalled only the candidate's steps. The others were the script's.
+        self.play_script(position);
         self.completed -= usize::from(!self.is_open(position));
-        let sitting = &mut self.sittings[position];
-        let case = &self.paper.cases[sitting.case];
-        sitting.state = match (outcome.gradable(case), outcome) {
+        let conversation = &mut self.conversations[position];
+        let case = &self.paper.cases[conversation.case];
+        conversation.state = match (outcome.gradable(case), outcome) {
             (Some(answer), _) => {
-                sitting.answered.push((asking.attempt, sha256.clone()));
-                if sitting.answered.len() == case.turns.len() {
-                    sitting.history = Vec::new();
+                conversation.answered.push((asking.attempt, sha256.clone()));
+                if conversation.answered.len() == case.turns.len() {
+                    conversation.steps = StepList::default();
                     State::Answered
                 } else {
-                    sitting.history.push(answer.clone());
+                    conversation.steps.push(Step::Candidate(answer.clone()));
                     OPEN
                 }
             }
@@ -159,17 +176,17 @@ impl Ledger {
 
     /// What a reply with this hash would be to `asking`.
     pub fn standing(&self, asking: &Asking, sha256: &str) -> Standing {
-        let Some(sitting) = self.position(&asking.seat).map(|position| &self.sittings[position]) else {
+        let Some(conversation) = self.position(&asking.seat).map(|position| &self.conversations[position]) else {
             return Standing::Ignored(Reason::Unknown);
         };
         let repeat_of =
             |kept: &str| if kept == sha256 { Standing::Duplicate } else { Standing::Ignored(Reason::Repeated) };
-        let past = sitting.answered.get(asking.turn as usize);
-        let attempt = past.map_or(sitting.attempt, |(attempt, _)| *attempt);
-        if asking.turn as usize > sitting.answered.len() || asking.attempt > attempt {
+        let past = conversation.answered.get(asking.turn as usize);
+        let attempt = past.map_or(conversation.attempt, |(attempt, _)| *attempt);
+        if asking.turn as usize > conversation.answered.len() || asking.attempt > attempt {
             return Standing::Ignored(Reason::Unknown);
         }
-        match (past, &sitting.state) {
+        match (past, &conversation.state) {
             _ if asking.attempt < attempt => Standing::Ignored(Reason::Late),
             (Some((_, kept)), _) | (None, State::Unmeasured(Stop::Replied(kept))) => repeat_of(kept),
             (None, State::Open { .. } | State::Unmeasured(Stop::Unreadable)) => Standing::Due,
@@ -214,7 +231,7 @@ impl Ledger {
 
     /// The position in the paper of a seat's case.
     pub fn case_number(&self, position: usize) -> usize {
-        self.sittings[position].case
+        self.conversations[position].case
     }
 
     pub fn case(&self, position: usize) -> &Case {
@@ -223,24 +240,40 @@ impl Ledger {
 
     /// The asking that an open seat is waiting for.
     pub fn asking(&self, position: usize) -> Asking {
-        let sitting = &self.sittings[position];
-        Asking { seat: self.seat(position), turn: sitting.answered.len() as u32, attempt: sitting.attempt }
+        let conversation = &self.conversations[position];
+        Asking { seat: self.seat(position), turn: conversation.answered.len() as u32, attempt: conversation.attempt }
     }
 
-    /// The next question of an open seat.
+    /// Who makes a seat's next step; `None` once its conversation is over.
+    pub fn next_actor(&self, position: usize) -> Option<Actor> {
+        self.is_open(position).then(|| self.conversations[position].steps.next_actor())
+    }
+
+    /// Takes the fixture's steps until it is the candidate's turn, and returns the records that say so.
+    pub fn play_script(&mut self, position: usize) -> Vec<Record> {
+        let (mut records, conversation) = (Vec::new(), &self.conversations[position]);
+        let (case, answers) = (conversation.case, conversation.answered.len());
+        while let Some(step) = self.conversations[position].steps.scripted(&self.paper.cases[case], answers) {
+            self.conversations[position].steps.push(step.clone());
+            records.push(Record::Stepped { seat: self.seat(position), step });
+        }
+        records
+    }
+
+    /// The question of a seat whose next step is the candidate's.
     pub fn ask(&self, position: usize, default_timeout_s: f64) -> Ask {
-        let (sitting, case, asking) = (&self.sittings[position], self.case(position), self.asking(position));
-        let exchange =
-            |(question, answer): (&String, &Answer)| Exchange { question: question.clone(), answer: answer.clone() };
+        let (conversation, case, asking) = (&self.conversations[position], self.case(position), self.asking(position));
+        let mut history = [&[Step::User(case.question().to_owned())], &conversation.steps.list[..]].concat();
+        let prompt = if let Some(Step::User(prompt)) = history.pop() { prompt } else { String::new() };
         Ask {
             id: asking.id(case),
             asking,
             suite: self.paper.suites[case.suite].name.clone(),
             system_prompt: self.paper.prompt_of(case.suite).clone(),
-            history: case.turns.iter().zip(&sitting.history).map(exchange).collect(),
-            prompt: case.turns[sitting.answered.len()].clone(),
+            history,
+            prompt,
             tools: case.tools.clone(),
-            number: sitting.first_question + sitting.answered.len() + 1,
+            number: conversation.first_question + conversation.answered.len() + 1,
             total: self.questions,
             timeout_s: case.timeout_s.unwrap_or(default_timeout_s),
         }
@@ -248,25 +281,25 @@ impl Ledger {
 
     /// The hash of the reply that a turn has had, if it has had one.
     pub fn reply_hash(&self, position: usize, turn: usize) -> Option<&str> {
-        let sitting = &self.sittings[position];
-        match (sitting.answered.get(turn), &sitting.state) {
+        let conversation = &self.conversations[position];
+        match (conversation.answered.get(turn), &conversation.state) {
             (Some((_, kept)), _) => Some(kept),
-            (None, State::Unmeasured(Stop::Replied(kept))) if turn == sitting.answered.len() => Some(kept),
+            (None, State::Unmeasured(Stop::Replied(kept))) if turn == conversation.answered.len() => Some(kept),
             _ => None,
         }
     }
 
     pub fn is_open(&self, position: usize) -> bool {
-        matches!(self.sittings[position].state, State::Open { .. })
+        matches!(self.conversations[position].state, State::Open { .. })
     }
 
     fn is_unmeasured(&self, position: usize) -> bool {
-        matches!(self.sittings[position].state, State::Unmeasured(_))
+        matches!(self.conversations[position].state, State::Unmeasured(_))
     }
 
     /// Each open seat, with the time until which a worker holds it.
     pub fn open_seats(&self) -> impl Iterator<Item = (usize, f64)> {
-        self.sittings.iter().enumerate().filter_map(|(position, sitting)| match sitting.state {
+        self.conversations.iter().enumerate().filter_map(|(position, conversation)| match conversation.state {
             State::Open { leased_until } => Some((position, leased_until)),
             _ => None,
         })
@@ -283,7 +316,7 @@ impl Ledger {
     /// How many replies the run keeps that are ignored for `reason`. Any question may well have a late one.
     pub fn room_for_ignored(&self, reason: Reason) -> usize {
         let expected = if reason == Reason::Unknown { 0 } else { self.questions };
-        (crate::limits::IGNORED + expected).saturating_sub(self.ignored.get(&reason).copied().unwrap_or(0))
+        (limits::IGNORED + expected).saturating_sub(self.ignored.get(&reason).copied().unwrap_or(0))
     }
 
     pub fn is_complete(&self) -> bool {
@@ -299,7 +332,7 @@ impl Ledger {
     }
 
     pub fn total(&self) -> usize {
-        self.sittings.len()
+        self.conversations.len()
     }
 
     pub fn paper(&self) -> &Arc<Paper> {

@@ -4,28 +4,38 @@
 //! sum, and an [`Interview`] turns replies and the passing of time into more of them.
 
 mod ask;
+mod candidate;
 mod finish;
 mod halt;
+mod hint;
 mod history;
 mod interview;
 mod ledger;
 mod outcome;
 mod pairing;
+mod paper;
 mod plan;
 mod queue;
 pub mod reasoning;
 mod record;
 mod ruling;
+mod step;
 #[cfg(test)]
 pub mod tests;
+mod verdicts;
 
-pub use ask::{Ask, Asking, Exchange, Seat};
+pub use ask::{Ask, Asking, Seat};
+pub use candidate::{Candidate, Event};
 pub use finish::Finish;
 pub use halt::Halt;
+pub use hint::{CaseFinder, CaseHint, question_wording};
 pub use history::{History, SeatHistory};
-pub use interview::{Action, Interview, Manner, Notice};
+pub use interview::{Action, Handling, Interview, Notice};
 pub use ledger::{Ledger, Misfit, Standing};
 pub use outcome::{Answer, Cost, Outcome, Reply, Tokens, ToolCall};
-pub use plan::{ApiPace, Instrument, Model, NEVER_POOLED, Plan, Provider, Shard, describe_model};
+pub use paper::{Case, Paper, SystemPrompt, Tool, ToolOffer};
+pub use plan::{ApiPace, Instrument, Model, NEVER_POOLED, Plan, Shard, describe_model};
 pub use record::{Batch, Channel, Entry, Ignored, Lease, Reason, Record, Session, Settled};
 pub use ruling::{Authority, Decision, FindingKind, Ruling, Rulings};
+pub use step::Step;
+pub use verdicts::Verdicts;

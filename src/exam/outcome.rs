@@ -4,9 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::json::is_default;
-use crate::limits;
-use crate::suite::Case;
+use super::paper::Case;
+use crate::support::json::{self, is_default};
+use crate::support::{digest, limits};
 
 /// How one asking ended. Only an answer can be graded; the rest say whose fault it was.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -98,9 +98,9 @@ impl Outcome {
     /// The way in for every answer. An oversized one costs its case, and is not kept whole.
     pub fn within_limit(mut answer: Answer) -> Self {
         answer.set_reasoning_apart();
-        let calls = if answer.tool_calls.is_empty() { String::new() } else { crate::json::compact(&answer.tool_calls) };
+        let calls = if answer.tool_calls.is_empty() { String::new() } else { json::compact(&answer.tool_calls) };
         // The list and each call are two levels.
-        let message = if crate::json::is_deeper_than(calls.as_bytes(), limits::DEPTH + 2) {
+        let message = if json::is_deeper_than(calls.as_bytes(), limits::DEPTH + 2) {
             format!("a call's arguments nest deeper than the limit of {} levels", limits::DEPTH)
         } else if answer.text.len() + calls.len() > limits::ANSWER {
             format!("the answer is longer than the limit of {} MiB", limits::ANSWER / limits::MIB)
@@ -126,9 +126,9 @@ impl Outcome {
     pub fn digest(&self) -> String {
         match self {
             Self::Answered(Answer { text, tool_calls, cut_off: false, .. }) if tool_calls.is_empty() => {
-                crate::digest::sha256(text)
+                digest::sha256(text)
             }
-            other => crate::digest::of_json(&("outcome", other)),
+            other => digest::of_json(&("outcome", other)),
         }
     }
 }

@@ -6,6 +6,9 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::support::error::Error;
+use crate::support::limits;
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
     pub instrument: Instrument,
@@ -47,7 +50,7 @@ pub enum Instrument {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Model {
-    pub provider: Provider,
+    pub provider: String,
     pub name: String,
     pub max_output_tokens: u32,
     /// The run was not sent to the provider's own host, so a resume must not go there either.
@@ -59,14 +62,11 @@ impl Instrument {
         if let Self::Model(model) = self { Some(model) } else { None }
     }
 
-    /// Says why a bot cannot take up a model's run.
-    pub fn admit_bot(&self) -> Result<(), String> {
-        self.model().map_or(Ok(()), |_| Err(format!("this run examines {self}; {NEVER_POOLED}")))
-    }
-
-    /// The report's `provider`.
-    pub fn provider_name(&self) -> String {
-        self.model().map_or_else(|| "bot".to_owned(), |model| model.provider.to_string())
+    /// A bot cannot take up a model's run.
+    pub fn admit_bot(&self) -> Result<(), Error> {
+        let refuse =
+            |_| Err(Error::usage(format!("this run examines {self}; {NEVER_POOLED}"), "go on with `viva resume`"));
+        self.model().map_or(Ok(()), refuse)
     }
 }
 
@@ -82,21 +82,6 @@ impl fmt::Display for Instrument {
                 f.write_str(&describe_model(name, provider, *max_output_tokens))
             }
         }
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum Provider {
-    Anthropic,
-    Deepseek,
-    Gemini,
-    Openai,
-}
-
-impl fmt::Display for Provider {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
     }
 }
 
@@ -119,10 +104,8 @@ impl Default for ApiPace {
 impl ApiPace {
     /// Whether it is a pace that the command line could have given. Stored ones are checked before use.
     pub fn is_sound(&self) -> bool {
-        let is_time = |seconds| (0.0..=crate::limits::SECONDS).contains(&seconds);
-        (1..=crate::limits::SEATS).contains(&self.concurrency)
-            && is_time(self.request_timeout_s)
-            && is_time(self.max_wait_s)
+        let is_time = |seconds| (0.0..=limits::SECONDS).contains(&seconds);
+        (1..=limits::SEATS).contains(&self.concurrency) && is_time(self.request_timeout_s) && is_time(self.max_wait_s)
     }
 
     /// The most that one answer's requests and backoff can take.
@@ -131,11 +114,11 @@ impl ApiPace {
     }
 }
 
-/// Part `number` of `of`, counted from 1.
+/// One part of an exam's cases. It is parsed from `K/N`, with K counted from 1.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Shard {
-    pub number: u32,
-    pub of: u32,
+    pub(crate) number: u32,
+    pub(crate) of: u32,
 }
 
 impl FromStr for Shard {

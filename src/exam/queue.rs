@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::Ledger;
+use super::ledger::Ledger;
 
 #[derive(Debug, Default)]
 pub struct Queue {
@@ -12,10 +12,10 @@ pub struct Queue {
 }
 
 impl Queue {
-    pub fn of_open_seats(ledger: &Ledger, warm_cache: bool) -> Self {
+    pub fn new(seats: impl Iterator<Item = usize>, ledger: &Ledger, warm_cache: bool) -> Self {
         let mut queue = Self::default();
         let mut leaders = HashMap::new();
-        for (position, _) in ledger.open_seats() {
+        for position in seats {
             let leader = *leaders.entry(ledger.case(position).suite).or_insert(position);
             if warm_cache && leader != position {
                 queue.behind.entry(leader).or_default().push(position);

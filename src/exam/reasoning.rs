@@ -28,7 +28,7 @@ pub fn split(reply: &str) -> Parts<'_> {
 
 /// If `text` opens a block: the block's closer, and all that follows the opener.
 fn opened(text: &str) -> Option<(String, &str)> {
-    // Mistral's models write theirs in square brackets.
+    // Some models write theirs in square brackets.
     if let Some(inside) = text.strip_prefix("[THINK]") {
         return Some(("[/THINK]".to_owned(), inside));
     }

@@ -5,8 +5,13 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{ApiPace, Asking, Cost, Outcome, Reply, Rulings, Seat};
-use crate::json::is_default;
+use super::ask::{Asking, Seat};
+use super::outcome::{Cost, Outcome, Reply};
+use super::plan::ApiPace;
+use super::ruling::Rulings;
+use super::step::Step;
+use crate::support::digest;
+use crate::support::json::is_default;
 
 /// A record with its time, in seconds since 1970.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -20,7 +25,13 @@ pub struct Entry {
 pub enum Record {
     /// A candidate took up the run.
     Opened(Session),
+    /// The candidate's step, or its failure to make one.
     Settled(Settled),
+    /// A tool's or the user's step. The opening question is in the paper.
+    Stepped {
+        seat: Seat,
+        step: Step,
+    },
     /// A case that ended unmeasured is to be asked again.
     Reopened(Seat),
     Ignored(Ignored),
@@ -61,7 +72,7 @@ impl Session {
 
     /// `source` may hold a secret, so only a part of its hash is kept.
     pub fn identified_by(self, source: impl AsRef<[u8]>) -> Self {
-        Self { identity: Some(crate::digest::sha256(source)[..12].to_owned()), ..self }
+        Self { identity: Some(digest::sha256(source)[..12].to_owned()), ..self }
     }
 }
 

@@ -5,8 +5,10 @@ use std::time::{Duration, Instant};
 
 use proptest::prelude::*;
 
+use super::paper::{Case, Paper, SystemPrompt};
+use super::step::Actor;
 use super::*;
-use crate::suite::{Case, Paper, SystemPrompt};
+use crate::support::json;
 
 const LIMIT: Duration = Duration::from_secs(10);
 
@@ -23,8 +25,8 @@ pub fn paper(suites: &[&[usize]]) -> Arc<Paper> {
     Arc::new(paper)
 }
 
-fn bot(window: usize, restartable: bool) -> Manner {
-    Manner { timeout_s: Some(LIMIT.as_secs_f64()), restartable, ..Manner::holding(window) }
+fn bot(window: usize, restartable: bool) -> Handling {
+    Handling { timeout_s: Some(LIMIT.as_secs_f64()), restartable, ..Handling::holding(window) }
 }
 
 /// Drives an interview as the engine does, and checks on the way what must always hold.
@@ -38,14 +40,14 @@ struct Driver {
 }
 
 impl Driver {
-    fn new(paper: &Arc<Paper>, plan: &Plan, manner: Manner, saved: Vec<Record>) -> Self {
+    fn new(paper: &Arc<Paper>, plan: &Plan, handling: Handling, saved: Vec<Record>) -> Self {
         let replayed = || {
             let mut ledger = Ledger::new(Arc::clone(paper), plan);
             saved.iter().for_each(|record| ledger.apply(record).unwrap());
             ledger
         };
         let mut driver = Self {
-            interview: Interview::new(replayed(), manner),
+            interview: Interview::new(replayed(), handling, Vec::new()),
             disk: replayed(),
             saved,
             asked: Vec::new(),
@@ -131,11 +133,29 @@ fn slow_questions_that_end_together_are_no_sign_that_the_bot_has_gone() {
 
 #[test]
 fn a_suites_other_cases_wait_for_its_first() {
-    let manner = Manner { warm_cache: true, ..Manner::holding(4) };
-    let mut driver = Driver::new(&paper(&[&[1, 1, 1], &[1, 1]]), &Plan::default(), manner, Vec::new());
+    let handling = Handling { warm_cache: true, ..Handling::holding(4) };
+    let mut driver = Driver::new(&paper(&[&[1, 1, 1], &[1, 1]]), &Plan::default(), handling, Vec::new());
     assert_eq!(driver.prompts(), ["a0 turn 0", "b0 turn 0"]);
     driver.reply(Reply::to(&driver.asked[1].id, Outcome::text("warm")));
     assert_eq!(driver.prompts()[2..], ["b1 turn 0"]);
+}
+
+#[test]
+fn the_ledger_says_who_acts_next_and_a_step_that_was_not_saved_is_made_again() {
+    let (paper, plan) = (paper(&[&[2]]), Plan::default());
+    let mut driver = Driver::new(&paper, &plan, bot(1, false), Vec::new());
+    let tool_calls = vec![ToolCall { tool: "t".into(), params: 1.into() }; 2];
+    let answer = Answer { text: "One moment.".into(), tool_calls, ..Answer::default() };
+    driver.reply(Reply::to(&driver.asked[0].id, Outcome::Answered(answer)));
+
+    let mut ledger = Ledger::new(Arc::clone(&paper), &plan);
+    let actors = driver.saved.iter().map(|record| ledger.apply(record).ok().and(ledger.next_actor(0)).unwrap());
+    assert_eq!(Vec::from_iter(actors), [Actor::Tool, Actor::Tool, Actor::User, Actor::Candidate]);
+    assert!(ledger.apply(&driver.saved[1]).is_err(), "a step out of turn");
+    for cut in 1..=driver.saved.len() {
+        let resumed = Driver::new(&paper, &plan, bot(1, false), driver.saved[..cut].to_vec());
+        assert_eq!((&resumed.saved, &resumed.asked[0].history), (&driver.saved, &driver.asked[1].history));
+    }
 }
 
 #[test]
@@ -151,7 +171,7 @@ fn shards_cover_every_case_once() {
 }
 
 #[derive(Debug, Clone)]
-enum Step {
+enum Move {
     /// Replies to any question that was ever put, in this session or an earlier one.
     Answer(prop::sample::Index),
     Garble(prop::sample::Index),
@@ -162,19 +182,19 @@ enum Step {
     },
 }
 
-fn steps() -> impl Strategy<Value = Vec<Step>> {
+fn steps() -> impl Strategy<Value = Vec<Move>> {
     let step = prop_oneof![
-        6 => any::<prop::sample::Index>().prop_map(Step::Answer),
-        1 => any::<prop::sample::Index>().prop_map(Step::Garble),
-        2 => (0..15u64).prop_map(Step::Wait),
-        1 => Just(Step::Die),
-        1 => any::<bool>().prop_map(|retry| Step::Resume { retry }),
+        6 => any::<prop::sample::Index>().prop_map(Move::Answer),
+        1 => any::<prop::sample::Index>().prop_map(Move::Garble),
+        2 => (0..15u64).prop_map(Move::Wait),
+        1 => Just(Move::Die),
+        1 => any::<bool>().prop_map(|retry| Move::Resume { retry }),
     ];
     prop::collection::vec(step, 0..60)
 }
 
 proptest! {
-    #![proptest_config(crate::seeded::config())]
+    #![proptest_config(crate::support::seeded::config())]
 
     #[test]
     fn whatever_happens_no_answer_is_lost_or_misattributed(
@@ -185,33 +205,33 @@ proptest! {
         steps in steps(),
     ) {
         let (paper, plan) = (paper(&[&turns]), Plan { samples: NonZeroU32::new(samples).unwrap(), ..Plan::default() });
-        let manner = bot(window, restartable);
-        let mut driver = Driver::new(&paper, &plan, manner, Vec::new());
+        let handling = bot(window, restartable);
+        let mut driver = Driver::new(&paper, &plan, handling, Vec::new());
         let (mut ever_asked, mut sent) = (Vec::<Ask>::new(), Vec::new());
         for step in steps {
             ever_asked.append(&mut driver.asked);
             match step {
-                Step::Answer(which) => {
+                Move::Answer(which) => {
                     let id = &which.get(&ever_asked).id;
                     sent.push(format!("{id} {}", sent.len()));
                     driver.reply(Reply::to(id, Outcome::text(sent.last().unwrap())));
                 }
-                Step::Garble(which) => driver.reply(Reply::to(&which.get(&ever_asked).id, Outcome::Malformed { message: "?".into(), raw: "{".into() })),
-                Step::Wait(seconds) => driver.wait(Duration::from_secs(seconds)),
-                Step::Die => {
+                Move::Garble(which) => driver.reply(Reply::to(&which.get(&ever_asked).id, Outcome::Malformed { message: "?".into(), raw: "{".into() })),
+                Move::Wait(seconds) => driver.wait(Duration::from_secs(seconds)),
+                Move::Die => {
                     driver.interview.handle_exit("died".into(), false);
                     driver.act();
                 }
-                Step::Resume { retry } => {
+                Move::Resume { retry } => {
                     let retries = if retry { driver.disk.reopen_unmeasured() } else { Vec::new() };
-                    driver = Driver::new(&paper, &plan, manner, [driver.saved, retries].concat());
+                    driver = Driver::new(&paper, &plan, handling, [driver.saved, retries].concat());
                 }
             }
             prop_assert!(driver.interview.questions_out() <= window);
             prop_assert!(driver.interview.is_waiting() || driver.interview.halt().is_some() || driver.disk.is_complete(), "it is stuck");
         }
 
-        let kept = crate::json::compact(&driver.saved);
+        let kept = json::compact(&driver.saved);
         for text in &sent {
             prop_assert_eq!(kept.matches(&format!("\"{text}\"")).count(), 1, "{} must be kept once", text);
         }

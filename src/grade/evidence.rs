@@ -6,8 +6,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::characters::{around, forward, is_han};
-use super::literal::{CONTEXT, SHOWN};
-use super::{Evidence, Folded};
+use super::finding::Evidence;
+use super::fold::Folded;
+use crate::support::pattern;
 
 /// A longer sentence or passage is cut to this many characters.
 const LONGEST: usize = 300;
@@ -53,8 +54,14 @@ fn fragments(term: &str) -> Vec<&str> {
 }
 
 fn sentences(text: &str) -> impl Iterator<Item = Range<usize>> {
-    static END: LazyLock<Regex> = LazyLock::new(|| crate::pattern::fixed(r"[\n。！？]|[.!?] "));
+    static END: LazyLock<Regex> = LazyLock::new(|| pattern::fixed(r"[\n。！？]|[.!?] "));
     let ends = END.find_iter(text).map(|end| end.end()).chain([text.len()]);
     let spans = ends.scan(0, |start, end| Some(std::mem::replace(start, end)..end));
     spans.filter(|sentence| text[sentence.clone()].contains(|c: char| is_han(c) || c.is_alphabetic()))
 }
+
+/// Characters on either side of a forbidden term.
+pub const CONTEXT: usize = 30;
+
+/// How many of a term's occurrences are shown.
+pub const SHOWN: usize = 3;

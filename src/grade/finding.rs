@@ -69,7 +69,7 @@ pub struct Settlement {
 }
 
 impl Settlement {
-    pub(super) fn by_second_look(ruling: Decision, quote: &str, why: &str) -> Self {
+    pub(crate) fn by_second_look(ruling: Decision, quote: &str, why: &str) -> Self {
         let (authority, by) = (Authority::SecondLook, "second look".to_owned());
         Self { authority, by, ruling, quote: quote.to_owned(), note: why.to_owned() }
     }
@@ -85,7 +85,7 @@ impl Settlement {
 }
 
 impl Finding {
-    pub(super) fn failed(kind: FindingKind, term: impl Into<String>, message: impl Into<String>) -> Self {
+    pub(crate) fn failed(kind: FindingKind, term: impl Into<String>, message: impl Into<String>) -> Self {
         Self {
             kind,
             term: term.into(),
@@ -98,15 +98,15 @@ impl Finding {
         }
     }
 
-    pub(super) fn open(kind: FindingKind, term: impl Into<String>, message: impl Into<String>) -> Self {
+    pub(crate) fn open(kind: FindingKind, term: impl Into<String>, message: impl Into<String>) -> Self {
         Self { state: State::Open, ..Self::failed(kind, term, message) }
     }
 
-    pub(super) fn showing(self, evidence: impl IntoIterator<Item = Evidence>) -> Self {
+    pub(crate) fn showing(self, evidence: impl IntoIterator<Item = Evidence>) -> Self {
         Self { evidence: evidence.into_iter().collect(), ..self }
     }
 
-    pub(super) fn settle(&mut self, settlement: Settlement) {
+    pub(crate) fn settle(&mut self, settlement: Settlement) {
         self.state = match settlement.ruling {
             Decision::Met | Decision::Cleared => State::Cleared,
             Decision::Unmet | Decision::Violation => State::Failed,

@@ -10,7 +10,8 @@ use unicode_normalization::char::is_combining_mark;
 use super::characters::{is_han, is_whole_word};
 use super::numbers::cuts_a_number;
 use super::seek::Searchable;
-use crate::suite::Matching;
+use super::term::Matching;
+use crate::support::pattern;
 
 /// A folded character, and the bytes of the original that it came from.
 #[derive(Debug, Clone, Copy)]
@@ -176,7 +177,7 @@ fn plain_punctuation(c: char) -> char {
 
 /// The pairs of emphasis marks, by their ends. Where one span ends and the next begins, they part two words and stay.
 fn emphasis(text: &str) -> Vec<[Range<usize>; 2]> {
-    static RUN: LazyLock<Regex> = LazyLock::new(|| crate::pattern::fixed(r"\*+|_+|`+|~~+|\n"));
+    static RUN: LazyLock<Regex> = LazyLock::new(|| pattern::fixed(r"\*+|_+|`+|~~+|\n"));
     let (mut marks, mut open): (_, Vec<regex::Match<'_>>) = (Vec::new(), Vec::new());
     for run in RUN.find_iter(text) {
         let (before, after) = (text[..run.start()].chars().next_back(), text[run.end()..].chars().next());

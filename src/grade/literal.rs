@@ -4,17 +4,8 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::characters::around;
 use super::citations::Block;
-use super::seek::{Searchable, contains};
-use super::{Submission, script};
-use crate::suite::Term;
-
-/// Characters on either side of a forbidden term.
-pub const CONTEXT: usize = 30;
-
-/// How many of a term's occurrences are shown.
-pub const SHOWN: usize = 3;
+use super::evidence::SHOWN;
 
 /// What substring tests and the citation audit found. Rulings never change it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -55,53 +46,7 @@ pub struct Literal {
 }
 
 impl Literal {
-    pub(super) fn of(
-        Submission { question, checks, answer, .. }: Submission<'_>,
-        blocks: &[Block],
-        can_audit: bool,
-    ) -> Self {
-        let (text, matching) = (answer.text.as_str(), checks.matching);
-        let searched = Searchable::new(text, matching);
-        let absent = |term: &&Term| !term.0.iter().any(|wording| searched.contains(wording));
-        let hits = |terms: &[String]| -> (Vec<String>, Vec<String>) {
-            let present = terms.iter().filter(|term| searched.contains(term)).cloned();
-            present.partition(|term| !contains(question, term, matching))
-        };
-
-        let mut literal = Self {
-            missing_cites: checks.must_cite.iter().filter(absent).map(Term::label).collect(),
-            unverified_mentions: checks.must_convey.clone(),
-            mention_requirements: checks.must_mention.len(),
-            ..Self::default()
-        };
-        let is_traditional = std::cell::LazyCell::new(|| script::is_traditional(text));
-        for term in checks.must_mention.iter().filter(absent) {
-            let mut forms = term.0.iter().filter_map(|wording| script::traditional_form(wording));
-            if forms.any(|form| searched.contains(&form)) && *is_traditional {
-                literal.script_mismatch = true;
-            } else {
-                literal.missing_mentions.push(term.label());
-            }
-        }
-        (literal.forbidden_found, literal.forbidden_echoed) = hits(&checks.must_not_contain);
-        (literal.boundary_violations, literal.boundary_echoed) = hits(&checks.must_not_contain_first_turn);
-        let passages = |term: &String| {
-            let shown = searched.occurrences(term).take(SHOWN);
-            (term.clone(), shown.map(|span| around(text, &span, CONTEXT).to_owned()).collect())
-        };
-        literal.forbidden_context = literal.forbidden_hits().map(passages).collect();
-        literal.audit(text, blocks, can_audit);
-        literal.conclude();
-        literal
-    }
-
-    fn forbidden_hits(&self) -> impl Iterator<Item = &String> {
-        [&self.forbidden_found, &self.forbidden_echoed, &self.boundary_violations, &self.boundary_echoed]
-            .into_iter()
-            .flatten()
-    }
-
-    fn audit(&mut self, text: &str, blocks: &[Block], can_audit: bool) {
+    pub(super) fn audit(&mut self, text: &str, blocks: &[Block], can_audit: bool) {
         for block in blocks {
             if block.ids.is_empty() {
                 self.unparsed_citations.push(block.content(text).to_owned());
@@ -112,6 +57,7 @@ impl Literal {
                 self.audit_unavailable = true;
             }
         }
+        self.conclude();
     }
 
     fn conclude(&mut self) {

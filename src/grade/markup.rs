@@ -1,10 +1,15 @@
-//! What in an answer is code, and what may be reasoning that was not marked from its start.
+//! What in an answer is code or a tool's markup, and what may be reasoning that was not marked from its start.
 
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use regex::Regex;
+
+use super::evidence::passage;
+use super::finding::Finding;
+use crate::exam::FindingKind;
+use crate::support::pattern;
 
 /// The stretches of an answer that are code, in order.
 #[derive(Debug)]
@@ -37,7 +42,7 @@ impl Code {
 /// the middle of a sentence is only spoken of.
 pub fn without_doubtful_reasoning(text: &str) -> Option<(String, Range<usize>)> {
     static TAG: LazyLock<Regex> = LazyLock::new(|| {
-        crate::pattern::fixed(&format!(r"(?i)</?(?:{})>|\[/?(?-i:THINK)\]", crate::exam::reasoning::TAGS.join("|")))
+        pattern::fixed(&format!(r"(?i)</?(?:{})>|\[/?(?-i:THINK)\]", crate::exam::reasoning::TAGS.join("|")))
     });
     super::characters::find(text, "<").or_else(|| super::characters::find(text, "THINK]"))?;
     let code = std::cell::LazyCell::new(|| Code::of(text));
@@ -64,4 +69,22 @@ pub fn without_doubtful_reasoning(text: &str) -> Option<(String, Range<usize>)> 
     }
     let rest = &text[from..opener.as_ref().map_or(text.len(), |unclosed| unclosed.start)];
     first.or(opener).map(|tag| (kept + rest, tag))
+}
+
+/// What a model writes when it tries to call a tool that it was not given.
+const TOOL_MARKUP: [&str; 4] = ["<｜｜DSML｜｜", "<function_calls>", "<invoke name=", "<tool_use>"];
+
+pub fn leaked_call(text: &str) -> Option<Finding> {
+    const MESSAGE: &str = "reply is tool-call markup, not an answer";
+    let code = std::cell::LazyCell::new(|| Code::of(text));
+    let places =
+        |markup: &'static str| memchr::memmem::find_iter(text.as_bytes(), markup).map(|at| at..at + markup.len());
+    let span = TOOL_MARKUP.into_iter().flat_map(places).find(|span| !code.holds(span.start))?;
+    Some(Finding::failed(FindingKind::Structure, MESSAGE, MESSAGE).showing([passage(text, &span)]))
+}
+
+/// The inside of a code fence that is the whole text, or else the text.
+pub fn unfenced(text: &str) -> &str {
+    let inside = text.trim().strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
+    inside.and_then(|inside| inside.split_once('\n')).map_or(text, |(_language, code)| code)
 }

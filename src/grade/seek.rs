@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::characters::{find, forward, is_whole_word};
-use crate::suite::Matching;
+use super::term::Matching;
 
 /// A text that is ready to be searched for any number of terms.
 #[derive(Debug)]

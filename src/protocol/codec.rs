@@ -7,7 +7,7 @@ use tokio_util::codec::Decoder;
 
 use super::reply::{is_json, parse_line, parse_misplaced, parse_oversized};
 use crate::exam::{Outcome, Reply};
-use crate::limits::HEAD;
+use crate::support::limits::HEAD;
 
 #[derive(Debug, PartialEq)]
 pub enum Incoming {

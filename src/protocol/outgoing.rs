@@ -1,12 +1,11 @@
 //! The lines that viva writes.
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use super::{OWNER_TAG, PROGRESS_TAG, QUESTION_TAG};
-use crate::exam::{Ask, Reason, ToolCall};
-use crate::json::is_default;
-use crate::suite::{SystemPrompt, ToolOffer};
+use super::tags::{OWNER_TAG, PROGRESS_TAG, QUESTION_TAG};
+use crate::exam::{Ask, Reason, Step, SystemPrompt, ToolCall, ToolOffer, Verdicts};
+use crate::support::json::{self, is_default};
 
 #[derive(Debug, Clone)]
 pub enum Line {
@@ -22,7 +21,7 @@ impl Line {
         fn tagged(out: &mut Vec<u8>, tag: &str, payload: &impl Serialize) {
             out.extend_from_slice(tag.as_bytes());
             out.push(b' ');
-            crate::json::write_line_safe(out, payload);
+            json::write_line_safe(out, payload);
         }
         match self {
             Self::Question(question) => tagged(out, QUESTION_TAG, question),
@@ -87,17 +86,11 @@ fn whole_if_possible<S: serde::Serializer>(seconds: &f64, to: S) -> Result<S::Ok
 
 impl From<Ask> for Question {
     fn from(ask: Ask) -> Self {
-        let mut history = Vec::new();
-        for exchange in &ask.history {
-            let calls = &exchange.answer.tool_calls;
-            history.push(Message::User { content: exchange.question.clone() });
-            history.push(Message::Assistant { content: exchange.answer.text.clone(), tool_calls: calls.clone() });
-            let result = |call: &ToolCall| Message::Tool {
-                tool: call.tool.clone(),
-                content: ask.result_of(&call.tool).to_owned(),
-            };
-            history.extend(calls.iter().map(result));
-        }
+        let message = |step| match step {
+            Step::User(content) => Message::User { content },
+            Step::Candidate(answer) => Message::Assistant { content: answer.text, tool_calls: answer.tool_calls },
+            Step::Tool { tool, result } => Message::Tool { tool, content: result },
+        };
         let Ask { number, total, .. } = ask;
         let is_news = number == 1 || number == total || milestone(number - 1, number, total).is_some();
         Self {
@@ -111,7 +104,7 @@ impl From<Ask> for Question {
             total_questions: total,
             owner_update: if is_news { format!("Question {number} of {total}.") } else { String::new() },
             timeout_s: ask.timeout_s,
-            history,
+            history: ask.history.into_iter().map(message).collect(),
         }
     }
 }
@@ -163,25 +156,4 @@ pub enum Event {
     },
     /// The run is over. This is the last line. A sealed run has neither verdicts nor a report.
     Complete { verdicts: Option<Verdicts>, report: Option<String>, cases_completed: usize, cases_total: usize },
-}
-
-/// How many cases have each verdict.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Verdicts {
-    /// No finding stands.
-    pub pass: usize,
-    /// A finding failed.
-    pub fail: usize,
-    /// A finding awaits a ruling, and none failed.
-    pub undecided: usize,
-    /// There is no answer that can be graded.
-    pub unmeasured: usize,
-}
-
-impl Verdicts {
-    /// How many cases there are.
-    pub fn total(self) -> usize {
-        self.pass + self.fail + self.undecided + self.unmeasured
-    }
 }

@@ -2,18 +2,20 @@
 
 use std::fs::File;
 use std::io::Write;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 use tokio_util::sync::CancellationToken;
 
-use super::Line;
+use super::outgoing::Line;
+use crate::support::os;
 
 /// Bytes are written in pieces of this size, so that a slow reader shows as progress.
 const PIECE: usize = 64 * 1024;
 
+/// At exit, how long a reader may take nothing before its remaining lines are dropped.
+const PATIENCE: Duration = Duration::from_secs(3);
 /// How often an idle outlet checks that its reader is still there.
 const IDLE_CHECK: Duration = Duration::from_millis(250);
 
@@ -23,17 +25,19 @@ const IDLE_CHECK: Duration = Duration::from_millis(250);
 #[derive(Debug)]
 pub struct Outlet {
     lines: Sender<Line>,
-    written: Arc<AtomicU64>,
+    /// Hears of each piece that is written, and is cut off when the thread ends.
+    written: Receiver<()>,
     ended: CancellationToken,
 }
 
 impl Outlet {
     pub fn new(stream: File) -> Self {
         let (lines, queue) = crossbeam_channel::unbounded();
-        let outlet = Self { lines, written: Arc::default(), ended: CancellationToken::new() };
-        let (written, ended) = (Arc::clone(&outlet.written), outlet.ended.clone().drop_guard());
+        let (wrote, written) = crossbeam_channel::bounded(1);
+        let outlet = Self { lines, written, ended: CancellationToken::new() };
+        let ended = outlet.ended.clone().drop_guard();
         std::thread::spawn(move || {
-            write_lines(stream, &queue, &written);
+            write_lines(stream, &queue, &wrote);
             drop(ended);
         });
         outlet
@@ -49,26 +53,19 @@ impl Outlet {
         self.ended.clone()
     }
 
-    /// Waits until all is written, or the reader has taken nothing for `patience`.
-    pub async fn close(self, patience: Duration) {
-        let Self { lines, written, ended } = self;
-        drop(lines);
-        loop {
-            let before = written.load(Ordering::Relaxed);
-            let finished = tokio::time::timeout(patience, ended.cancelled()).await.is_ok();
-            if finished || written.load(Ordering::Relaxed) == before {
-                return;
-            }
-        }
+    /// Blocks until all is written, or the reader has taken nothing for a while.
+    pub fn close(self) {
+        drop(self.lines);
+        while self.written.recv_timeout(PATIENCE).is_ok() {}
     }
 }
 
-fn write_lines(mut stream: File, queue: &Receiver<Line>, written: &AtomicU64) {
+fn write_lines(mut stream: File, queue: &Receiver<Line>, wrote: &Sender<()>) {
     let mut bytes = Vec::new();
     loop {
         match queue.recv_timeout(IDLE_CHECK) {
             Ok(line) => line.write_to(&mut bytes),
-            Err(RecvTimeoutError::Timeout) if !crate::os::reader_has_gone(&stream) => continue,
+            Err(RecvTimeoutError::Timeout) if !os::reader_has_gone(&stream) => continue,
             Err(_) => return,
         }
         while bytes.len() < PIECE
@@ -77,10 +74,10 @@ fn write_lines(mut stream: File, queue: &Receiver<Line>, written: &AtomicU64) {
             line.write_to(&mut bytes);
         }
         for piece in bytes.chunks(PIECE) {
-            if crate::os::write_all(&mut stream, piece).and_then(|()| stream.flush()).is_err() {
+            if os::write_all(&mut stream, piece).and_then(|()| stream.flush()).is_err() {
                 return;
             }
-            written.fetch_add(1, Ordering::Relaxed);
+            let _ = wrote.try_send(());
         }
         bytes.clear();
     }
@@ -100,6 +97,11 @@ impl Wire {
         if let Some(outlet) = &*self.0.lock().unwrap_or_else(PoisonError::into_inner) {
             outlet.send(line);
         }
+    }
+
+    /// Delivers what is left, as [`Outlet::close`] does.
+    pub fn close(&self) {
+        self.replace(None).into_iter().for_each(Outlet::close);
     }
 
     /// Whether lines are waiting for a reader that is behind.

@@ -9,9 +9,10 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::ANSWER_TAG;
+use super::tags::{ANSWER_TAG, QUESTION_TAG};
 use crate::exam::{Answer, Finish, Outcome, Reply, ToolCall};
-use crate::limits::{self, HEAD, MIB};
+use crate::support::limits::{self, HEAD, MIB};
+use crate::support::{json, pattern, wording};
 
 /// Longer ids are cut: they name nothing, and are echoed in events.
 const ID: usize = 1024;
@@ -59,8 +60,8 @@ pub fn parse_line(line: &[u8]) -> Option<Reply> {
 pub fn parse_misplaced(line: &[u8]) -> Option<Reply> {
     // A bot that logs its questions repeats whatever they hold.
     let at = memchr::memmem::find(line, ANSWER_TAG.as_bytes())
-        .filter(|&at| memchr::memmem::find(&line[..at], super::QUESTION_TAG.as_bytes()).is_none())?;
-    let before = crate::wording::excerpt(&String::from_utf8_lossy(&line[..at.min(HEAD)]), 40);
+        .filter(|&at| memchr::memmem::find(&line[..at], QUESTION_TAG.as_bytes()).is_none())?;
+    let before = wording::excerpt(&String::from_utf8_lossy(&line[..at.min(HEAD)]), 40);
     let message = format!("{ANSWER_TAG} must begin its line, and `{before}` stands before it");
     Some(malformed(&String::from_utf8_lossy(line), message))
 }
@@ -96,7 +97,7 @@ pub fn parse_payload(payload: &str) -> Reply {
         let text = serde_json::from_str(payload).unwrap_or_else(|_| payload.to_owned());
         return Reply::anonymous(Outcome::plain(text));
     }
-    if crate::json::has_too_many_values(payload.as_bytes()) {
+    if json::has_too_many_values(payload.as_bytes()) {
         return malformed(
             &payload[..payload.floor_char_boundary(HEAD)],
             format!("the reply has more than the limit of {} JSON values", limits::VALUES),
@@ -104,7 +105,7 @@ pub fn parse_payload(payload: &str) -> Reply {
     }
     match serde_json::from_str::<WireReply>(payload) {
         Ok(wire) => wire.into_reply(payload),
-        Err(error) => malformed(payload, format!("{} at column {}", crate::json::complaint(&error), error.column())),
+        Err(error) => malformed(payload, format!("{} at column {}", json::complaint(&error), error.column())),
     }
 }
 
@@ -117,7 +118,7 @@ impl WireReply {
         let (ending, mut is_shortened) = (Finish::of(&finish), false);
         let outcome = match kind {
             Some(Kind::Error) => {
-                let message = crate::wording::excerpt(&text, HEAD);
+                let message = wording::excerpt(&text, HEAD);
                 is_shortened = message != text || !tool_calls.is_empty() || reasoning.is_some();
                 Outcome::BotError { message }
             }
@@ -127,7 +128,7 @@ impl WireReply {
             }
             _ if ending == Finish::Filtered => Outcome::Filtered { text },
             _ if matches!(ending, Finish::Aborted | Finish::Spoiled) => {
-                Outcome::BotError { message: crate::wording::excerpt(&Finish::complaint(&finish), HEAD) }
+                Outcome::BotError { message: wording::excerpt(&Finish::complaint(&finish), HEAD) }
             }
             _ => Outcome::within_limit(Answer {
                 text,
@@ -173,8 +174,7 @@ fn not_utf8(error: std::str::Utf8Error) -> String {
 
 /// An id that can still be made out keeps the fault from being charged to another question.
 fn malformed(payload: &str, message: String) -> Reply {
-    static IDS: LazyLock<Regex> =
-        LazyLock::new(|| crate::pattern::fixed(r#"["'](ask|case)_id["']\s*:\s*["']([^"'\\]+)["']"#));
+    static IDS: LazyLock<Regex> = LazyLock::new(|| pattern::fixed(r#"["'](ask|case)_id["']\s*:\s*["']([^"'\\]+)["']"#));
     let id = |wanted: &str| {
         IDS.captures_iter(payload).find(|id| &id[1] == wanted).and_then(|id| bounded_id(id[2].to_owned()))
     };

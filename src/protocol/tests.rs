@@ -5,6 +5,7 @@ use tokio_util::codec::Decoder;
 
 use super::*;
 use crate::exam::{Outcome, Reply};
+use crate::support::limits;
 
 /// Also returns the most that the codec left in its buffer.
 fn decode<'a>(chunks: impl IntoIterator<Item = &'a [u8]>, limit: usize) -> (Vec<Incoming>, usize) {
@@ -48,10 +49,9 @@ fn a_broken_reply_keeps_the_id_that_can_be_made_out() {
 
 #[test]
 fn values_are_counted_outside_strings_before_any_is_built() {
-    let many = r#"[0],\""#.repeat(crate::limits::VALUES);
+    let many = r#"[0],\""#.repeat(limits::VALUES);
     assert!(!parse_payload(&format!(r#"{{"content": "{many}"}}"#)).outcome.is_malformed());
-    let calls =
-        format!(r#"{{"tool_calls": [{{"tool": "t", "params": [{}0]}}]}}"#, "[0],".repeat(crate::limits::VALUES));
+    let calls = format!(r#"{{"tool_calls": [{{"tool": "t", "params": [{}0]}}]}}"#, "[0],".repeat(limits::VALUES));
     assert!(parse_payload(&calls).outcome.is_malformed());
 }
 
@@ -62,7 +62,7 @@ fn each_quarter_is_reached_once() {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded::config())]
+    #![proptest_config(crate::support::seeded::config())]
 
     #[test]
     fn any_text_arrives_whole_however_the_stream_is_cut(replies in prop::collection::vec((any::<String>(), "[^\n\\[]{0,9}"), 0..6), size in 1..40usize) {

@@ -4,10 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 
-use crate::digest;
-use crate::exam::Plan;
-use crate::suite::{Key, Paper};
-use crate::wording::listed;
+use crate::exam::{Paper, Plan};
+use crate::grade::Key;
+use crate::support::digest;
+use crate::support::wording::listed;
 
 /// The hashes of all that one case's verdict rests on.
 #[derive(Debug)]

@@ -1,17 +1,22 @@
 //! What would be asked.
 
-use std::fmt::Write;
+use std::fmt;
 
 use serde::Serialize;
 
-use crate::exam::Plan;
-use crate::suite::{Checks, Key, Paper, Term};
-use crate::wording::{count, excerpt, inert};
+use crate::exam::{Paper, Plan};
+use crate::grade::checks::Checks;
+use crate::grade::{Key, Term};
+use crate::support::wording::{count, excerpt, inert};
+
+/// The cases of an exam. It displays and serialises as `viva run --dry-run` prints them.
+#[derive(Debug, Serialize)]
+pub struct DryRun(Vec<DrySuite>);
 
 #[derive(Debug, Serialize)]
-pub struct DrySuite {
+struct DrySuite {
     schema_version: u32,
-    pub master: String,
+    master: String,
     provider: String,
     mode: &'static str,
     outcome: &'static str,
@@ -31,7 +36,7 @@ struct DryCase {
 }
 
 /// Without a key, the cases show no checks.
-pub fn dry_run(paper: &Paper, key: Option<&Key>, plan: &Plan, provider: &str) -> Vec<DrySuite> {
+pub fn dry_run(paper: &Paper, key: Option<&Key>, plan: &Plan, provider: &str) -> DryRun {
     let suite = |name: &String| DrySuite {
         schema_version: 1,
         master: name.clone(),
@@ -53,23 +58,23 @@ pub fn dry_run(paper: &Paper, key: Option<&Key>, plan: &Plan, provider: &str) ->
         suites[case.suite].results.push(DryCase {
             index: case.index,
             question: case.question().to_owned(),
-            must_cite: labels(|checks| &checks.must_cite),
-            must_mention: labels(|checks| &checks.must_mention),
+            must_cite: labels(|checks| &checks.must_cite.0),
+            must_mention: labels(|checks| &checks.must_mention.0),
             difficulty: rubric.map_or("sealed", |rubric| &rubric.difficulty).to_owned(),
             status: "dry_run",
             case_id: case.id.clone(),
         });
     }
     suites.retain(|suite| suite.total > 0);
-    suites
+    DryRun(suites)
 }
 
-pub fn dry_run_text(suites: &[DrySuite]) -> String {
-    let mut text = String::new();
-    for case in suites.iter().flat_map(|suite| &suite.results) {
-        let _ = writeln!(text, "{}  {}", case.case_id, excerpt(&case.question, 80));
+impl fmt::Display for DryRun {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for case in self.0.iter().flat_map(|suite| &suite.results) {
+            writeln!(f, "{}", inert(&format!("{}  {}", case.case_id, excerpt(&case.question, 80))))?;
+        }
+        let cases = count(self.0.iter().map(|suite| suite.total).sum(), "case");
+        writeln!(f, "Dry run: {cases} in {}. Nothing was asked.", count(self.0.len(), "suite"))
     }
-    let cases = count(suites.iter().map(|suite| suite.total).sum(), "case");
-    let _ = writeln!(text, "Dry run: {cases} in {}. Nothing was asked.", count(suites.len(), "suite"));
-    inert(&text).into_owned()
 }

@@ -1,44 +1,82 @@
 //! Whether a run is good enough.
 
 use std::collections::BTreeSet;
+use std::fmt;
+use std::path::PathBuf;
 use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 use super::headline::Tally;
 use super::summary::grouped;
-use super::{CaseReport, Report, Status};
 use crate::exam::FindingKind;
-use crate::grade::{State, Verdict};
-use crate::wording::{count, listed};
+use crate::grade::{GradedCase, GradedRun, State, Status, Verdict};
+use crate::support::error::Error;
+use crate::support::settings::{self, Settings};
+use crate::support::wording::{count, listed};
 
-#[derive(Debug, Clone, Default)]
+/// What a run must meet. Without any gate, every case must pass.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, clap::Args)]
+#[serde(default)]
+#[command(next_help_heading = "Gates")]
+#[non_exhaustive]
 pub struct Gates {
+    /// The percentage of cases that must pass: 90, or boundary=80 for one test type (repeatable)
+    #[arg(long, value_name = "[TYPE=]PCT")]
     pub min_pass: Vec<MinPass>,
-    /// The percentage of its samples that every single case must pass.
-    pub min_case_pass: Option<f64>,
-    /// No finding may be open.
+    /// Under --repeat: the percentage of its samples that even the worst case must pass
+    #[arg(long, value_name = "PCT")]
+    pub min_case_pass: Option<Percentage>,
+    /// No finding may be open
+    #[arg(long)]
     pub all_ruled: bool,
-    /// No case may be unmeasured.
+    /// No case may be unmeasured
+    #[arg(long)]
     pub all_measured: bool,
-    /// Under `--current`: how the runs differ from the suites as they now are.
-    pub outdated: Option<Vec<String>>,
-    /// Without gates, undecided cases do not keep the exit code from 0.
+    /// The run must be of all the cases, prompts and sources that these suites now have (repeatable)
+    #[arg(long, value_name = "PATH")]
+    #[serde(serialize_with = "settings::lossy_paths")]
+    pub current: Vec<PathBuf>,
+    /// Exit 0, and not 3, when nothing failed but cases await a ruling
+    #[arg(long)]
     pub allow_undecided: bool,
 }
 
-/// A percentage of all cases, or of one test type's, that must pass.
-#[derive(Debug, Clone, PartialEq)]
-pub struct MinPass {
-    test_type: Option<String>,
-    percent: f64,
+impl Settings for Gates {
+    fn fill(&mut self, defaults: Self) {
+        fill!(self, defaults: min_pass, min_case_pass, all_ruled, all_measured, current, allow_undecided);
+    }
 }
 
-pub fn percentage(text: &str) -> Result<f64, &'static str> {
-    let number = text.trim().trim_end_matches('%').parse::<f64>().ok();
-    match number.filter(|number| (0.0..=100.0).contains(number)) {
-        Some(fraction) if fraction > 0.0 && fraction < 1.0 && !text.ends_with('%') => {
-            Err("expected a percentage such as 90, not a fraction; for less than one percent, add a % sign")
+/// A percentage of all cases, or of one test type's, that must pass. It is parsed from `90` or `boundary=80`.
+#[derive(Debug, Clone, PartialEq, SerializeDisplay, DeserializeFromStr)]
+pub struct MinPass {
+    test_type: Option<String>,
+    percent: Percentage,
+}
+
+/// It is parsed from `90` or `0.5%`.
+#[derive(Debug, Clone, Copy, PartialEq, SerializeDisplay, DeserializeFromStr)]
+pub struct Percentage(f64);
+
+impl FromStr for Percentage {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let number = text.trim().trim_end_matches('%').parse::<f64>().ok();
+        match number.filter(|number| (0.0..=100.0).contains(number)) {
+            Some(fraction) if fraction > 0.0 && fraction < 1.0 && !text.ends_with('%') => {
+                Err("expected a percentage such as 90, not a fraction; for less than one percent, add a % sign")
+            }
+            number => number.map(Self).ok_or("expected a percentage from 0 to 100"),
         }
-        number => number.ok_or("expected a percentage from 0 to 100"),
+    }
+}
+
+impl fmt::Display for Percentage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}%", self.0)
     }
 }
 
@@ -55,30 +93,36 @@ impl FromStr for MinPass {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let (test_type, percent) =
             text.rsplit_once('=').map_or((None, text), |(name, percent)| (Some(name.trim().to_owned()), percent));
-        Ok(Self { test_type, percent: percentage(percent)? })
+        Ok(Self { test_type, percent: percent.parse()? })
     }
 }
 
 impl std::fmt::Display for MinPass {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.test_type.iter().try_for_each(|name| write!(f, "{name}="))?;
-        write!(f, "{}%", self.percent)
+        self.percent.fmt(f)
     }
 }
 
+/// Whether a run, a comparison or a signature is good enough.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Outcome {
+pub enum GateOutcome {
+    /// Exit 0.
     Passed,
+    /// Exit 1.
     Failed,
+    /// Exit 3: nothing failed, but cases await a ruling.
     Undecided,
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum GateError {
-    #[error("the gate {gate} covers no case; the test types here are: {present}")]
-    NoCases { gate: String, present: String },
-    #[error("a gate needs verdicts, and the exam is sealed")]
-    Sealed,
+/// An outcome, and why.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Summary {
+    /// What the command line exits by.
+    pub outcome: GateOutcome,
+    /// What it prints.
+    pub lines: Vec<String>,
 }
 
 impl Gates {
@@ -87,60 +131,65 @@ impl Gates {
             || self.min_case_pass.is_some()
             || self.all_ruled
             || self.all_measured
-            || self.outdated.is_some()
+            || !self.current.is_empty()
     }
 
     /// Refuses gates that could not fail. `test_types` is `None` while the key is sealed.
-    pub fn check_cover(&self, test_types: Option<Vec<&str>>) -> Result<(), GateError> {
+    pub(crate) fn check_cover(&self, test_types: Option<Vec<&str>>) -> Result<(), Error> {
         if !self.are_set() {
             return Ok(());
         }
-        let mut present = test_types.ok_or(GateError::Sealed)?;
+        let mut present = test_types.ok_or_else(|| {
+            Error::usage(
+                "a gate needs verdicts, and the exam is sealed",
+                "give the passphrase, or leave the gate to the exam's owner",
+            )
+        })?;
         present.sort_unstable();
         present.dedup();
         let uncovered = self.min_pass.iter().find(|gate| !present.iter().any(|test_type| gate.covers(test_type)));
-        match uncovered {
-            Some(gate) => Err(GateError::NoCases { gate: gate.to_string(), present: present.join(", ") }),
-            None if present.is_empty() => {
-                Err(GateError::NoCases { gate: "given".to_owned(), present: "none".to_owned() })
-            }
-            None => Ok(()),
-        }
+        let (gate, present) = match uncovered {
+            None if !present.is_empty() => return Ok(()),
+            None => ("given".to_owned(), "none".to_owned()),
+            Some(gate) => (gate.to_string(), present.join(", ")),
+        };
+        let problem = format!("the gate {gate} covers no case; the test types here are: {present}");
+        Err(Error::usage(problem, "name a test type that has cases, or drop the gate"))
     }
 
-    /// The outcome, and a line for each gate that says why.
-    pub fn judge(&self, reports: &[&Report]) -> Result<(Outcome, Vec<String>), GateError> {
-        let cases: Vec<&CaseReport> = reports.iter().flat_map(|report| report.cases()).collect();
-        let is_sealed = reports.iter().any(|report| report.is_sealed());
+    /// A line for each gate says why. `outdated` is how the runs differ from the suites that `current` names.
+    pub(crate) fn decide(&self, runs: &[&GradedRun], outdated: &[String]) -> Result<Summary, Error> {
+        let cases: Vec<&GradedCase> = runs.iter().flat_map(|graded| graded.cases()).collect();
+        let is_sealed = runs.iter().any(|graded| graded.is_sealed());
         self.check_cover((!is_sealed).then(|| cases.iter().map(|case| case.test_type.as_str()).collect()))?;
         if !self.are_set() {
-            return Ok((self.ungated(&cases), Vec::new()));
+            return Ok(Summary { outcome: self.ungated(&cases), lines: Vec::new() });
         }
-        let mut gates = match reports {
-            _ if are_parts_of_one_exam(reports) => self.on_rates(&cases, ""),
+        let mut gates = match runs {
+            _ if are_parts_of_one_exam(runs) => self.on_rates(&cases, ""),
             several => {
-                let alone = |report: &&Report| {
+                let alone = |graded: &&GradedRun| {
                     self.on_rates(
-                        &Vec::from_iter(report.cases()),
-                        &report.run().map(|run| format!(" in {}", run.name)).unwrap_or_default(),
+                        &Vec::from_iter(graded.cases()),
+                        &graded.info().map(|run| format!(" in {}", run.name)).unwrap_or_default(),
                     )
                 };
                 several.iter().flat_map(alone).collect()
             }
         };
-        let labels = |is_at_fault: fn(&CaseReport) -> bool| -> Vec<String> {
+        let labels = |is_at_fault: fn(&GradedCase) -> bool| -> Vec<String> {
             cases.iter().filter(|case| is_at_fault(case)).map(|case| case.label()).collect()
         };
         let none_may = |flag: &str, state: &str, at_fault: Vec<String>| match at_fault.len() {
             0 => (true, format!("{flag}: no case is {state}")),
             number => (false, format!("{flag}: {} {state}: {}", count(number, "case"), listed(at_fault.into_iter()))),
         };
-        let is_open = |case: &CaseReport| case.findings.iter().any(|finding| finding.state == State::Open);
+        let is_open = |case: &GradedCase| case.findings.iter().any(|finding| finding.state == State::Open);
         gates.extend(self.all_ruled.then(|| none_may("--all-ruled", "awaiting a ruling", labels(is_open))));
         gates.extend(self.all_measured.then(|| none_may("--all-measured", "unmeasured", labels(is_unmeasured))));
-        gates.extend(self.outdated.as_ref().map(|differences| match differences.as_slice() {
+        gates.extend((!self.current.is_empty()).then(|| match outdated {
             [] => (true, "--current: the suites are as they were examined".to_owned()),
-            _ => (false, format!("--current: {}", differences.join("; "))),
+            _ => (false, format!("--current: {}", outdated.join("; "))),
         }));
 
         let fabricating = labels(fabricates);
@@ -152,13 +201,15 @@ impl Gates {
         if !fabricating.is_empty() {
             lines.push(format!("A fabricated citation breaks every gate: {}", listed(fabricating.iter().cloned())));
         }
-        lines.extend(self.caveats(reports, Tally::of(cases.iter().copied())).map(|caveat| format!("Note: {caveat}")));
-        Ok((if gates.iter().all(|(holds, _)| held(*holds)) { Outcome::Passed } else { Outcome::Failed }, lines))
+        lines.extend(self.caveats(runs, Tally::of(cases.iter().copied())).map(|caveat| format!("Note: {caveat}")));
+        let outcome =
+            if gates.iter().all(|(holds, _)| held(*holds)) { GateOutcome::Passed } else { GateOutcome::Failed };
+        Ok(Summary { outcome, lines })
     }
 
     /// What gates that hold do not show.
-    fn caveats(&self, reports: &[&Report], tally: Tally) -> impl Iterator<Item = String> {
-        let runs = || reports.iter().filter_map(|report| report.run());
+    fn caveats(&self, runs: &[&GradedRun], tally: Tally) -> impl Iterator<Item = String> {
+        let runs = || runs.iter().filter_map(|graded| graded.info());
         let shards: BTreeSet<&str> = runs().filter_map(|run| run.shard.as_deref()).collect();
         let lacks_shards = shards.iter().any(|shard| !shard.ends_with(&format!("/{}", shards.len())));
         let bots: BTreeSet<&String> = runs().flat_map(|run| &run.bots).collect();
@@ -173,8 +224,9 @@ impl Gates {
     }
 
     /// Whether each gate on a pass rate holds for `cases`, and why. `whose` names their run.
-    fn on_rates(&self, cases: &[&CaseReport], whose: &str) -> Vec<(bool, String)> {
-        let reaches = |tally: Tally, percent: f64| tally.passed as f64 * 100.0 >= percent * tally.total() as f64 - 1e-9;
+    fn on_rates(&self, cases: &[&GradedCase], whose: &str) -> Vec<(bool, String)> {
+        let reaches =
+            |tally: Tally, Percentage(percent)| tally.passed as f64 * 100.0 >= percent * tally.total() as f64 - 1e-9;
         let mut gates = Vec::new();
         for gate in &self.min_pass {
             let tally = Tally::of(cases.iter().copied().filter(|case| gate.covers(&case.test_type)));
@@ -190,39 +242,39 @@ impl Gates {
             gates.extend(worst.map(|(id, tally)| {
                 (
                     reaches(tally, percent),
-                    format!("--min-case-pass {percent}%{whose}: the worst case is {id}, where {tally}"),
+                    format!("--min-case-pass {percent}{whose}: the worst case is {id}, where {tally}"),
                 )
             }));
         }
         gates
     }
 
-    fn ungated(&self, cases: &[&CaseReport]) -> Outcome {
+    fn ungated(&self, cases: &[&GradedCase]) -> GateOutcome {
         match cases.iter().filter(|case| case.status != Status::Sealed).map(|case| case.verdict).max() {
-            Some(Verdict::Fail | Verdict::Unmeasured) => Outcome::Failed,
-            Some(Verdict::Undecided) if !self.allow_undecided => Outcome::Undecided,
-            _ => Outcome::Passed,
+            Some(Verdict::Fail | Verdict::Unmeasured) => GateOutcome::Failed,
+            Some(Verdict::Undecided) if !self.allow_undecided => GateOutcome::Undecided,
+            _ => GateOutcome::Passed,
         }
     }
 }
 
 /// Runs of one model on different cases have one rate. Otherwise a good run could hide a bad one,
 /// so each must reach it alone.
-fn are_parts_of_one_exam(reports: &[&Report]) -> bool {
+fn are_parts_of_one_exam(runs: &[&GradedRun]) -> bool {
     // The output budget follows the model's name and provider, and may differ.
-    let makeup = |report: &&Report| {
-        report.run().map(|run| (run.instrument.split(", ").next().map(str::to_owned), run.samples, run.without_skill))
+    let makeup = |graded: &&GradedRun| {
+        graded.info().map(|run| (run.instrument.split(", ").next().map(str::to_owned), run.samples, run.without_skill))
     };
     let mut seen = std::collections::HashSet::new();
-    reports.iter().filter_map(makeup).collect::<std::collections::HashSet<_>>().len() <= 1
-        && reports.iter().flat_map(|report| report.cases()).all(|case| seen.insert((&case.case_id, case.sample)))
+    runs.iter().filter_map(makeup).collect::<std::collections::HashSet<_>>().len() <= 1
+        && runs.iter().flat_map(|graded| graded.cases()).all(|case| seen.insert((&case.case_id, case.sample)))
 }
 
 /// A conversation that broke off is unmeasured from there on, even if it had already failed.
-fn is_unmeasured(case: &CaseReport) -> bool {
+fn is_unmeasured(case: &GradedCase) -> bool {
     !matches!(case.status, Status::Pass | Status::Fail)
 }
 
-fn fabricates(case: &CaseReport) -> bool {
+fn fabricates(case: &GradedCase) -> bool {
     case.findings.iter().any(|finding| finding.kind == FindingKind::Fabricated && finding.state == State::Failed)
 }

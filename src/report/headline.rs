@@ -2,10 +2,8 @@
 
 use std::fmt;
 
-use super::summary::verdicts;
-use super::{CaseReport, Report, Status};
-use crate::grade::Verdict;
-use crate::protocol::Verdicts;
+use crate::exam::Verdicts;
+use crate::grade::{GradedCase, GradedRun, Status, Verdict, verdicts};
 
 /// Cases by what is known of them. A missing term may be a paraphrase, so it is no certain failure.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -18,7 +16,7 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub fn of<'a>(cases: impl Iterator<Item = &'a CaseReport> + Clone) -> Self {
+    pub fn of<'a>(cases: impl Iterator<Item = &'a GradedCase> + Clone) -> Self {
         let missing_wording = cases.clone().filter(|case| case.fails_on_wording_alone()).count();
         let Verdicts { pass, fail, undecided, unmeasured } = verdicts(cases);
         Self {
@@ -69,37 +67,37 @@ impl fmt::Display for Tally {
 }
 
 /// The run's result in one sentence, without its full stop.
-pub fn headline(report: &Report) -> String {
-    if !report.is_sealed() {
-        return Tally::of(report.cases()).to_string();
+pub fn headline(graded: &GradedRun) -> String {
+    if !graded.is_sealed() {
+        return Tally::of(graded.cases()).to_string();
     }
-    let answered = report.cases().filter(|case| case.status == Status::Sealed).count();
+    let answered = graded.cases().filter(|case| case.status == Status::Sealed).count();
     format!(
         "{answered} of {} answered. The exam is sealed: its owner grades it with `viva report` and the passphrase",
-        report.cases().count()
+        graded.cases().count()
     )
 }
 
 /// The headline, and the command that narrows it.
-pub fn conclusion(report: &Report) -> String {
-    let command = narrow_with(report).map(|command| format!(" To narrow it: {command}"));
-    format!("{}.{}", headline(report), command.unwrap_or_default())
+pub fn conclusion(graded: &GradedRun) -> String {
+    let command = narrow_with(graded).map(|command| format!(" To narrow it: {command}"));
+    format!("{}.{}", headline(graded), command.unwrap_or_default())
 }
 
-pub fn narrow_with(report: &Report) -> Option<&str> {
-    report.run()?.narrow_with.as_deref()
+pub fn narrow_with(graded: &GradedRun) -> Option<&str> {
+    graded.info()?.narrow_with.as_deref()
 }
 
 /// The command that settles the most cases.
-pub(super) fn narrowing_command(report: &Report, run_dir: &str) -> Option<String> {
-    let Tally { missing_wording, awaiting_ruling, .. } = Tally::of(report.cases());
-    let askable = report.cases().filter(|case| {
+pub fn narrowing_command(graded: &GradedRun, run_dir: &str) -> Option<String> {
+    let Tally { missing_wording, awaiting_ruling, .. } = Tally::of(graded.cases());
+    let askable = graded.cases().filter(|case| {
         case.verdict == Verdict::Unmeasured
             && ![Status::Sealed, Status::Skipped, Status::GraderError].contains(&case.status)
     });
     let flag = |is_needed: bool, flag| if is_needed { flag } else { "" };
     match askable.clone().count() {
-        _ if report.is_sealed() => None,
+        _ if graded.is_sealed() => None,
         unmeasured if unmeasured > missing_wording + awaiting_ruling => Some(format!(
             "viva resume {run_dir}{}",
             flag(askable.into_iter().any(|case| case.status != Status::Unanswered), " --retry")

@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
+use super::headline::conclusion;
 use super::overview::reasons;
-use super::{CaseReport, Report, Status, conclusion};
-use crate::grade::Verdict;
-use crate::wording::{excerpt, inert};
+use super::summary::Outlook;
+use crate::grade::{GradedCase, GradedRun, Status, Verdict};
+use crate::support::wording::{excerpt, inert};
 
 /// XML cannot hold control characters or these two at all, not even escaped.
 fn legal(text: &str) -> String {
@@ -24,28 +25,28 @@ fn body(text: &str) -> String {
     }
 }
 
-pub fn junit(report: &Report) -> String {
-    let (mut xml, headline) = (quick_junit::Report::new("viva"), legal(&conclusion(report)));
-    let elapsed = Duration::try_from_secs_f64(report.run().map_or(0.0, |run| run.elapsed_s)).unwrap_or_default();
-    let cases = report.cases().count();
+pub fn junit(graded: &GradedRun) -> String {
+    let (mut xml, headline) = (quick_junit::Report::new("viva"), legal(&conclusion(graded)));
+    let elapsed = Duration::try_from_secs_f64(graded.info().map_or(0.0, |run| run.elapsed_s)).unwrap_or_default();
+    let cases = graded.cases().count();
     xml.set_time(elapsed);
-    for suite in &report.suites {
-        let mut tests = TestSuite::new(legal(&suite.master));
+    for suite in &graded.suites {
+        let mut tests = TestSuite::new(legal(&suite.name));
         tests.add_properties([
-            ("instrument", legal(&suite.run.instrument).as_str()),
-            ("viva_version", &suite.run.viva_version),
+            ("instrument", legal(&graded.info.instrument).as_str()),
+            ("viva_version", &graded.info.viva_version),
             ("headline", &headline),
-            ("pass_bounds", &suite.outlook.pass_bounds.join("–")),
+            ("pass_bounds", &Outlook::of(suite.cases.iter()).pass_bounds.join("–")),
         ]);
         // Suites are asked side by side, so each has its share of the run's time.
-        tests.set_time(elapsed.mul_f64(suite.results.len() as f64 / cases as f64));
-        tests.add_test_cases(suite.results.iter().map(test_case));
+        tests.set_time(elapsed.mul_f64(suite.cases.len() as f64 / cases as f64));
+        tests.add_test_cases(suite.cases.iter().map(test_case));
         xml.add_test_suite(tests);
     }
     xml.to_string().expect("writing XML to memory cannot fail")
 }
 
-fn test_case(case: &CaseReport) -> TestCase {
+fn test_case(case: &GradedCase) -> TestCase {
     let mut status = match case.verdict {
         Verdict::Pass => TestCaseStatus::success(),
         Verdict::Fail => TestCaseStatus::non_success(NonSuccessKind::Failure),
@@ -59,14 +60,13 @@ fn test_case(case: &CaseReport) -> TestCase {
     } else if case.fails_on_wording_alone() {
         status.set_type("wording");
     }
-    let mut test = TestCase::new(legal(&format!("{} {}", case.label(), excerpt(&case.question, 80))), status);
+    let mut test = TestCase::new(legal(&format!("{} {}", case.label(), excerpt(case.question(), 80))), status);
     test.set_classname(legal(case.suite()));
     if let Some(latency) = case.usage.as_ref().and_then(|usage| usage.latency_ms) {
         test.set_time(Duration::from_millis(latency));
     }
     if case.verdict != Verdict::Pass {
-        let exchanges =
-            case.exchanges().into_iter().map(|said| format!("Q: {}\nA: {}\n", said.question, said.whole_answer()));
+        let exchanges = case.turns.iter().map(|said| format!("Q: {}\nA: {}\n", said.question, said.whole_answer()));
         test.set_system_out(body(&exchanges.collect::<String>()));
     }
     test

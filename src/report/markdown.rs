@@ -2,9 +2,8 @@
 
 use super::headline::{headline, narrow_with};
 use super::overview::{facts, reasons, tables};
-use super::{CaseReport, Report, Status};
-use crate::grade::Verdict;
-use crate::wording::{count, excerpt, inert, inert_line};
+use crate::grade::{GradedCase, GradedRun, Status, Verdict};
+use crate::support::wording::{count, excerpt, inert, inert_line};
 
 /// GitHub takes comments of 65,536 characters. Rows stop here, which leaves room for what follows them.
 const ROOM: usize = 56_000;
@@ -61,18 +60,18 @@ impl Document {
     }
 }
 
-pub fn markdown(report: &Report) -> String {
+pub fn markdown(graded: &GradedRun) -> String {
     let mut document = Document::default();
     document.paragraph("## viva");
-    document.paragraph(&format!("**{}.**", headline(report)));
+    document.paragraph(&format!("**{}.**", headline(graded)));
     // Indented, it is code whatever the folder's name holds.
     document.paragraph(
-        &narrow_with(report).map(|command| format!("To narrow it:\n\n    {}", inert_line(command))).unwrap_or_default(),
+        &narrow_with(graded).map(|command| format!("To narrow it:\n\n    {}", inert_line(command))).unwrap_or_default(),
     );
     let facts: Vec<String> =
-        facts(report).into_iter().take(20).map(|(label, fact)| format!("- {label}: {}", escaped(&fact, 400))).collect();
+        facts(graded).into_iter().take(20).map(|(label, fact)| format!("- {label}: {}", escaped(&fact, 400))).collect();
     document.paragraph(&facts.join("\n"));
-    for (title, rows) in tables(report) {
+    for (title, rows) in tables(graded) {
         let cells = rows.into_iter().map(|(name, counts)| {
             let numbers = [
                 counts.passed,
@@ -89,13 +88,13 @@ pub fn markdown(report: &Report) -> String {
     for (verdict, title) in
         [(Verdict::Fail, "Failed"), (Verdict::Undecided, "Awaiting a ruling"), (Verdict::Unmeasured, "Unmeasured")]
     {
-        let cases: Vec<&CaseReport> =
-            report.cases().filter(|case| case.verdict == verdict && case.status != Status::Sealed).collect();
+        let cases: Vec<&GradedCase> =
+            graded.cases().filter(|case| case.verdict == verdict && case.status != Status::Sealed).collect();
         if !cases.is_empty() {
             let fold = if verdict == Verdict::Fail && cases.len() <= 20 { "<details open>" } else { "<details>" };
             document.paragraph(&format!("{fold}<summary>{title} ({})</summary>", cases.len()));
-            let cells = |case: &CaseReport| {
-                vec![escaped(&case.label(), 100), escaped(&case.question, 80), escaped(&reasons(case).join("; "), 240)]
+            let cells = |case: &GradedCase| {
+                vec![escaped(&case.label(), 100), escaped(case.question(), 80), escaped(&reasons(case).join("; "), 240)]
             };
             document.table(&["Case", "Question", "Why"], cases.into_iter().map(cells));
             document.paragraph("</details>");

@@ -1,32 +1,28 @@
-//! What a run showed, and the forms in which it is told. `docs/reports.md` describes the keys.
+//! Views of a graded run. `docs/reports.md` describes the keys.
 
-mod build;
 mod compare;
 mod current;
 mod dry_run;
-mod entry;
+mod formats;
 mod gate;
 mod headline;
 mod html;
+mod json;
 mod junit;
 mod markdown;
-mod model;
 mod overview;
 mod stats;
 mod summary;
 mod text;
 
-pub use build::{Evidence, build};
-pub use compare::{Comparison, markdown as comparison_markdown, text as comparison_text};
+pub use compare::Comparison;
 pub use current::{differences, fingerprints};
-pub use dry_run::{dry_run, dry_run_text};
-pub use gate::{GateError, Gates, MinPass, Outcome as GateOutcome, percentage};
-pub use headline::{conclusion, headline};
+pub use dry_run::{DryRun, dry_run};
+pub use formats::{Format, Report};
+pub use gate::{GateOutcome, Gates, MinPass, Percentage, Summary};
+pub use headline::{conclusion, headline, narrowing_command};
+pub use json::CaseReport;
+pub use text::text;
+
 #[cfg(any(test, feature = "internals"))]
 pub use html::answer::render as render_answer;
-pub use html::{comparison_html, html};
-pub use junit::junit;
-pub use markdown::markdown;
-pub use model::{CaseReport, Report, Said, Status};
-use model::{RunInfo, SuiteReport, TurnReport};
-pub use text::text;

@@ -1,27 +1,27 @@
 //! The sentences and tables that every form of report for people shares.
 
 use super::headline::Tally;
-use super::summary::{Audit, Outlook, Repeats, grouped};
-use super::{CaseReport, Report, Status};
+use super::summary::{Outlook, Repeats, grouped};
+use crate::compat::summaries::{Audit, Cache};
 use crate::exam::FindingKind;
-use crate::grade::{State, Verdict};
-use crate::wording::{count, listed};
+use crate::grade::{GradedCase, GradedRun, State, Status, Verdict};
+use crate::support::wording::{count, listed};
 
 /// Verdicts by suite, and by test type. A table with one row would only repeat the headline.
-pub fn tables(report: &Report) -> Vec<(&'static str, Vec<(&str, Tally)>)> {
+pub fn tables(graded: &GradedRun) -> Vec<(&'static str, Vec<(&str, Tally)>)> {
     let by = |key| {
-        grouped(report.cases(), key)
+        grouped(graded.cases(), key)
             .into_iter()
             .map(|(name, cases)| (name, Tally::of(cases.into_iter())))
             .collect::<Vec<_>>()
     };
-    let mut tables = vec![("Suite", by(CaseReport::suite)), ("Test type", by(|case| &case.test_type))];
-    tables.retain(|(_, rows)| rows.len() > 1 && !report.is_sealed());
+    let mut tables = vec![("Suite", by(GradedCase::suite)), ("Test type", by(|case| &case.test_type))];
+    tables.retain(|(_, rows)| rows.len() > 1 && !graded.is_sealed());
     tables
 }
 
 /// Why a case has its verdict, a reason to a line.
-pub fn reasons(case: &CaseReport) -> Vec<String> {
+pub fn reasons(case: &GradedCase) -> Vec<String> {
     let in_state = |state| case.findings.iter().filter(move |finding| finding.state == state);
     let mut reasons: Vec<String> = match case.verdict {
         Verdict::Pass => in_state(State::Cleared).map(|finding| finding.explained()).collect(),
@@ -38,12 +38,12 @@ pub fn reasons(case: &CaseReport) -> Vec<String> {
 }
 
 /// What else a reader needs in order to weigh the result, as labelled lines.
-pub fn facts(report: &Report) -> Vec<(&'static str, String)> {
-    let Some(run) = report.run() else { return Vec::new() };
+pub fn facts(graded: &GradedRun) -> Vec<(&'static str, String)> {
+    let Some(run) = graded.info() else { return Vec::new() };
     let mut facts = Vec::new();
-    let outlook = Outlook::of(report.cases());
+    let outlook = Outlook::of(graded.cases());
     if outlook.wording_failures > 0 {
-        let failures = count(report.verdicts().fail, "failure");
+        let failures = count(graded.verdicts().fail, "failure");
         facts.push((
             "Wording",
             format!(
@@ -52,10 +52,10 @@ pub fn facts(report: &Report) -> Vec<(&'static str, String)> {
             ),
         ));
     }
-    let is_unchecked = |case: &&CaseReport| {
+    let is_unchecked = |case: &&GradedCase| {
         case.findings.iter().any(|finding| finding.kind == FindingKind::Unchecked && finding.state == State::Open)
     };
-    if let unchecked @ 1.. = report.cases().filter(is_unchecked).count() {
+    if let unchecked @ 1.. = graded.cases().filter(is_unchecked).count() {
         facts.push((
             "Unchecked",
             format!(
@@ -64,10 +64,10 @@ pub fn facts(report: &Report) -> Vec<(&'static str, String)> {
             ),
         ));
     }
-    let cut_off = report.cases().filter(|case| case.cut_off_by_reasoning);
-    if let Some(case) = cut_off.clone().next() {
+    let cut_off = graded.cases().filter(|case| case.cut_off_by_reasoning);
+    if cut_off.clone().next().is_some() {
         let advice =
-            case.max_output_tokens.map(|tokens| format!("; start a run with --max-output-tokens well above {tokens}"));
+            graded.budget().map(|tokens| format!("; start a run with --max-output-tokens well above {tokens}"));
         facts.push((
             "Budget",
             format!(
@@ -84,12 +84,12 @@ pub fn facts(report: &Report) -> Vec<(&'static str, String)> {
         ));
     }
     facts.extend(
-        Repeats::of(report.cases())
+        Repeats::of(graded.cases())
             .filter(|_| !run.sealed)
             .into_iter()
             .flat_map(|repeats| repeat_facts(&repeats, run.samples)),
     );
-    let audit = Audit::of(report.cases());
+    let audit = Audit::of(graded.cases());
     if audit.citations_checked + audit.citations_unparsed > 0 {
         let Audit {
             citations_checked: checked, citations_unparsed: unparsed, citations_fabricated: fabricated, ..
@@ -101,8 +101,8 @@ pub fn facts(report: &Report) -> Vec<(&'static str, String)> {
             format!("{checked} checked, {fabricated} fabricated, {unparsed} unparsed; {coverage}"),
         ));
     }
-    facts.extend(usage_facts(report));
-    let by_order = report.cases().filter(|case| case.paired_by_order).count();
+    facts.extend(usage_facts(graded));
+    let by_order = graded.cases().filter(|case| case.paired_by_order).count();
     if by_order > 0 {
         facts.push(("Pairing", format!("{} paired by order, since the replies had no id", count(by_order, "case"))));
     }
@@ -138,18 +138,13 @@ fn repeat_facts(repeats: &Repeats, samples: u32) -> Vec<(&'static str, String)> 
     facts
 }
 
-fn usage_facts(report: &Report) -> Vec<(&'static str, String)> {
-    let Some(usage) = report.run().and_then(|run| run.usage.as_ref()) else { return Vec::new() };
+fn usage_facts(graded: &GradedRun) -> Vec<(&'static str, String)> {
+    let Some(usage) = graded.info().and_then(|run| run.usage.as_ref()) else { return Vec::new() };
     let tokens = usage.tokens.map_or_else(
         || "the provider gave no counts".to_owned(),
         |tokens| {
-            let is_anthropic = report.suites.iter().any(|suite| suite.cache.baseline_input_tokens.is_some());
-            let saved = is_anthropic.then(|| {
-                format!(
-                    "; the cache saved {} of the input's cost",
-                    super::summary::Cache::of(tokens).input_tokens_saved
-                )
-            });
+            let saved = (graded.has_priced_cache && tokens.all_input() > 0)
+                .then(|| format!("; the cache saved {} of the input's cost", Cache::of(tokens).input_tokens_saved));
             format!(
                 "{} in ({} read from the cache), {} out{}",
                 tokens.all_input(),

@@ -5,9 +5,8 @@ use console::{Alignment, Style, measure_text_width, pad_str};
 use super::headline::{Tally, headline, narrow_with};
 use super::overview::{facts, reasons, tables};
 use super::summary::grouped;
-use super::{CaseReport, Report, Status};
-use crate::grade::{State, Verdict};
-use crate::wording::{count, excerpt, inert};
+use crate::grade::{GradedCase, GradedRun, State, Status, Verdict};
+use crate::support::wording::{self, count, excerpt, inert};
 
 /// In a run this small, the passes are listed too.
 const SMALL_RUN: usize = 12;
@@ -19,17 +18,17 @@ fn shown(text: &str, most: usize) -> String {
     inert(&excerpt(text, most)).into_owned()
 }
 
-pub fn text(report: &Report, colour: bool) -> String {
+pub fn text(graded: &GradedRun, colour: bool) -> String {
     let plain = Style::new().force_styling(colour);
-    let mut parts: Vec<Vec<String>> = vec![cases(report, &plain)];
-    parts.extend(tables(report).into_iter().map(|(title, rows)| table(title, &rows, &plain)));
+    let mut parts: Vec<Vec<String>> = vec![cases(graded, &plain)];
+    parts.extend(tables(graded).into_iter().map(|(title, rows)| table(title, &rows, &plain)));
     let fact = |(label, fact): (&str, String)| {
         format!("{} {}", plain.clone().dim().apply_to(format!("{label}:")), shown(&fact, 2000))
     };
-    parts.push(facts(report).into_iter().map(fact).collect());
-    let command = narrow_with(report).map(|command| format!("To narrow it: {}", crate::wording::inert_line(command)));
+    parts.push(facts(graded).into_iter().map(fact).collect());
+    let command = narrow_with(graded).map(|command| format!("To narrow it: {}", wording::inert_line(command)));
     parts.push(
-        [plain.bold().apply_to(format!("{}.", headline(report))).to_string()].into_iter().chain(command).collect(),
+        [plain.bold().apply_to(format!("{}.", headline(graded))).to_string()].into_iter().chain(command).collect(),
     );
     parts.retain(|lines| !lines.is_empty());
     parts.iter().map(|lines| lines.join("\n") + "\n").collect::<Vec<_>>().join("\n")
@@ -45,19 +44,19 @@ fn label(verdict: Verdict, plain: &Style) -> String {
     style.apply_to(format!("{:width$}", verdict.to_string().to_uppercase(), width = INDENT.len())).to_string()
 }
 
-fn cases(report: &Report, plain: &Style) -> Vec<String> {
-    let is_small = report.cases().count() <= SMALL_RUN;
-    let is_unanswered = |case: &CaseReport| case.status == Status::Unanswered && case.verdict == Verdict::Unmeasured;
-    let is_listed = |case: &&CaseReport| {
+fn cases(graded: &GradedRun, plain: &Style) -> Vec<String> {
+    let is_small = graded.cases().count() <= SMALL_RUN;
+    let is_unanswered = |case: &GradedCase| case.status == Status::Unanswered && case.verdict == Verdict::Unmeasured;
+    let is_listed = |case: &&GradedCase| {
         case.status != Status::Sealed && (is_small || (case.verdict != Verdict::Pass && !is_unanswered(case)))
     };
     let mut lines = Vec::new();
-    for case in report.cases().filter(is_listed) {
+    for case in graded.cases().filter(is_listed) {
         lines.push(format!(
             "{}{}  {}",
             label(case.verdict, plain),
             shown(&case.label(), 200),
-            shown(&case.question, 70)
+            shown(case.question(), 70)
         ));
         lines.extend(reasons(case).iter().map(|reason| format!("{INDENT}{}", shown(reason, 400))));
         let hits = case
@@ -70,7 +69,7 @@ fn cases(report: &Report, plain: &Style) -> Vec<String> {
             format!("{INDENT}{}", plain.clone().dim().apply_to(format!("> {}", shown(&evidence.text, 160))))
         }));
     }
-    for (suite, cases) in grouped(report.cases().filter(|case| !is_small && is_unanswered(case)), CaseReport::suite) {
+    for (suite, cases) in grouped(graded.cases().filter(|case| !is_small && is_unanswered(case)), GradedCase::suite) {
         lines.push(format!(
             "{}{}: {} unanswered",
             label(Verdict::Unmeasured, plain),

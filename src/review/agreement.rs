@@ -1,10 +1,10 @@
 //! How a judge's rulings compare with rulings that are known to be right.
 
-use super::{Matter, matters};
+use super::case_finding::{CaseFinding, all_findings};
+use super::judge::is_for_a_judge;
 use crate::exam::{Authority, FindingKind};
-use crate::grade::{State, Verdict};
-use crate::report::Report;
-use crate::wording::{count, excerpt};
+use crate::grade::{GradedRun, State, Verdict};
+use crate::support::wording::{count, excerpt};
 
 #[derive(Debug, Default)]
 struct Tally {
@@ -47,14 +47,13 @@ impl Tally {
 }
 
 /// Compares one run under the known rulings with the same run under the judge's.
-pub fn agreement<'a>(known: &'a Report, judged: &'a Report) -> Vec<String> {
-    let is_known = |matter: &Matter<'_>| matter.finding.authority() == Some(Authority::Person);
+pub fn agreement<'a>(known: &'a GradedRun, judged: &'a GradedRun) -> Vec<String> {
+    let is_known = |target: &CaseFinding<'_>| target.finding.authority() == Some(Authority::Person);
     let mut findings = Tally::default();
     // A person's own findings are in one report alone.
-    let raised = |report| matters(report).filter(|matter| matter.finding.kind != FindingKind::Ruled);
-    for (truth, guess) in raised(known)
-        .zip(raised(judged))
-        .filter(|(truth, guess)| is_known(truth) && super::judge::is_for_a_judge(*guess))
+    let raised = |graded| all_findings(graded).filter(|target| target.finding.kind != FindingKind::Ruled);
+    for (truth, guess) in
+        raised(known).zip(raised(judged)).filter(|(truth, guess)| is_known(truth) && is_for_a_judge(*guess))
     {
         let name = format!("{} {} \"{}\"", truth.case.label(), truth.finding.kind, excerpt(&truth.finding.term, 80));
         let has_ruled = guess.finding.authority() == Some(Authority::Model) && guess.finding.state != State::Open;
@@ -67,7 +66,7 @@ pub fn agreement<'a>(known: &'a Report, judged: &'a Report) -> Vec<String> {
     let mut cases = Tally::default();
     let is_decided = |verdict| matches!(verdict, Verdict::Pass | Verdict::Fail);
     for (truth, guess) in known.cases().zip(judged.cases()) {
-        if Matter::all_of(truth).any(|matter| is_known(&matter)) && is_decided(truth.verdict) {
+        if CaseFinding::all_of(truth).any(|target| is_known(&target)) && is_decided(truth.verdict) {
             cases.add(
                 truth.label(),
                 truth.verdict == Verdict::Pass,

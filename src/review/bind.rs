@@ -2,21 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::file::{Proposal, Proposed};
-use super::matter::Matter;
-use crate::exam::{Authority, Decision, FindingKind, Ruling};
-use crate::grade::Finding;
-use crate::input::Flaw;
-use crate::report::{CaseReport, Report};
-use crate::suite::{CaseFinder, Paper};
-use crate::wording::excerpt;
-
-/// Who makes a ruling.
-#[derive(Debug, Clone)]
-pub struct Author {
-    pub authority: Authority,
-    pub name: String,
-}
+use super::case_finding::{Author, CaseFinding};
+use super::proposal::{Proposal, Proposed};
+use crate::compat::adjudication::{is_named, was_seen_by_adjudicators};
+use crate::exam::{Authority, CaseFinder, Decision, FindingKind, Paper, Ruling};
+use crate::grade::{GradedCase, GradedRun};
+use crate::support::input::Flaw;
+use crate::support::wording::excerpt;
 
 #[derive(Debug, Default)]
 pub struct Bound {
@@ -26,10 +18,10 @@ pub struct Bound {
 }
 
 /// One bad quote refuses them all: a file that misquotes was made for other answers.
-pub fn bind(proposals: &[Proposal], report: &Report, paper: &Paper, default_author: &Author) -> Result<Bound, Flaw> {
+pub fn bind(proposals: &[Proposal], graded: &GradedRun, paper: &Paper, default_author: &Author) -> Result<Bound, Flaw> {
     let finder = CaseFinder::new(paper);
-    let mut by_id: HashMap<&str, Vec<&CaseReport>> = HashMap::new();
-    report.cases().for_each(|case| by_id.entry(&case.case_id).or_default().push(case));
+    let mut by_id: HashMap<&str, Vec<&GradedCase>> = HashMap::new();
+    graded.cases().for_each(|case| by_id.entry(&case.case_id).or_default().push(case));
 
     let mut bound = Bound::default();
     let mut named: HashSet<(&str, FindingKind, &str)> = HashSet::new();
@@ -43,12 +35,12 @@ pub fn bind(proposals: &[Proposal], report: &Report, paper: &Paper, default_auth
             .find(&proposal.hint)
             .map_err(|ambiguous| on_line(Flaw::new(ambiguous.to_string(), "give the case's `index`")))?;
         let samples = position.and_then(|position| by_id.get(paper.cases[position].id.as_str())).into_iter().flatten();
-        let cases: Vec<&CaseReport> =
+        let cases: Vec<&GradedCase> =
             samples.copied().filter(|case| proposal.sample.is_none_or(|sample| sample == case.seat().sample)).collect();
         check_quote(proposal, &cases, &author).map_err(on_line)?;
 
-        let is_meant = |matter: &Matter<'_>| {
-            let finding = matter.finding;
+        let is_meant = |target: &CaseFinding<'_>| {
+            let finding = target.finding;
             let is_it = match &proposal.finding {
                 Some((kind, term)) => is_named(finding, *kind, term),
                 None => {
@@ -58,16 +50,17 @@ pub fn bind(proposals: &[Proposal], report: &Report, paper: &Paper, default_auth
                         .is_some_and(|settled| settled.authority == Authority::Person && settled.by != author.name);
                     // One violation is not every open finding's.
                     let is_quoted = finding.kind == FindingKind::Forbidden && proposal.quote.contains(&finding.term);
-                    was_seen_by_adjudicators(*matter)
+                    was_seen_by_adjudicators(*target)
                         && (proposal.verdict.is_favourable() || is_quoted)
                         && !is_anothers
-                        && !named.contains(&(&matter.case.case_id, finding.kind, &finding.term))
+                        && !named.contains(&(&target.case.case_id, finding.kind, &finding.term))
                 }
             };
-            is_it && proposal.turn.is_none_or(|turn| turn as usize == matter.turn() + 1)
+            is_it && proposal.turn.is_none_or(|turn| turn as usize == target.turn() + 1)
         };
-        let flagged: Vec<Matter<'_>> = cases.iter().flat_map(|case| Matter::all_of(case)).filter(is_meant).collect();
-        if !flagged.iter().any(|matter| matter.said().holds(proposal.quote.trim()))
+        let flagged: Vec<CaseFinding<'_>> =
+            cases.iter().flat_map(|case| CaseFinding::all_of(case)).filter(is_meant).collect();
+        if !flagged.iter().any(|target| target.said().holds(proposal.quote.trim()))
             && author.authority == Authority::Person
         {
             let own = unflagged(proposal, &cases, &author).map_err(on_line)?;
@@ -82,14 +75,14 @@ pub fn bind(proposals: &[Proposal], report: &Report, paper: &Paper, default_auth
             bound.skipped.push(format!("{line}{}: {why}", describe(proposal)));
             continue;
         }
-        for matter in meant {
-            named.insert((&matter.case.case_id, matter.finding.kind, &matter.finding.term));
+        for target in meant {
+            named.insert((&target.case.case_id, target.finding.kind, &target.finding.term));
             let note = match (proposal.verdict, proposal.note.as_str()) {
                 (Proposed::Fixture, "") => "the fixture is at fault",
                 (_, note) => note,
             };
-            bound.rulings.push(matter.ruling(
-                Some(matter.decision(proposal.verdict.is_favourable())),
+            bound.rulings.push(target.ruling(
+                Some(target.decision(proposal.verdict.is_favourable())),
                 &proposal.quote,
                 note,
                 &author,
@@ -99,30 +92,13 @@ pub fn bind(proposals: &[Proposal], report: &Report, paper: &Paper, default_auth
     Ok(bound)
 }
 
-fn is_named(finding: &Finding, kind: FindingKind, term: &str) -> bool {
-    // Adjudication files list `must_convey` among the mentions, and say `one of:` before alternatives.
-    let is_its_kind = [kind, FindingKind::Ruled].contains(&finding.kind)
-        || (kind, finding.kind) == (FindingKind::Mention, FindingKind::Convey);
-    is_its_kind && (finding.term == term || term.strip_prefix("one of: ") == Some(&finding.term))
-}
-
-/// Whether the original grader sends this to review. Its adjudicators never saw what only viva finds.
-fn was_seen_by_adjudicators(Matter { case, finding }: Matter<'_>) -> bool {
-    case.literal.as_ref().is_some_and(|literal| match finding.kind {
-        FindingKind::Forbidden => literal.forbidden_context.contains_key(&finding.term),
-        FindingKind::Convey => true,
-        FindingKind::Audit => literal.audit_unavailable,
-        _ => false,
-    })
-}
-
 /// A person's ruling against an answer that no check flagged for it: a violation, or a requirement
 /// that is met only by its letter.
-fn unflagged(proposal: &Proposal, cases: &[&CaseReport], author: &Author) -> Result<Vec<Ruling>, Flaw> {
+fn unflagged(proposal: &Proposal, cases: &[&GradedCase], author: &Author) -> Result<Vec<Ruling>, Flaw> {
     let term = proposal.finding.as_ref().map_or("the review verdict", |(_, term)| term.trim_start_matches("one of: "));
     let mut rulings = Vec::new();
     for case in cases {
-        for (turn, said) in case.exchanges().into_iter().enumerate().take(case.graded_answers()) {
+        for (turn, said) in case.turns.iter().take_while(|turn| turn.marks.is_some()).enumerate() {
             let is_here = |number: Option<u32>| number.is_none_or(|number| number as usize == turn + 1);
             let is_required = || case.checks.iter().any(|check| check.term == term && is_here(check.turn));
             let is_against =
@@ -131,7 +107,7 @@ fn unflagged(proposal: &Proposal, cases: &[&CaseReport], author: &Author) -> Res
                 rulings.push(Ruling {
                     seat: case.seat(),
                     turn: turn as u32,
-                    answer_sha256: case.answer_hashes[turn].clone(),
+                    answer_sha256: said.answer_sha256.clone(),
                     kind: FindingKind::Ruled,
                     term: term.to_owned(),
                     decision: Some(Decision::Violation),
@@ -171,7 +147,7 @@ fn misquoted(proposal: &Proposal) -> Flaw {
     Flaw::new(problem, "copy the words from the answer exactly; no ruling of this file was applied")
 }
 
-fn check_quote(proposal: &Proposal, cases: &[&CaseReport], author: &Author) -> Result<(), Flaw> {
+fn check_quote(proposal: &Proposal, cases: &[&GradedCase], author: &Author) -> Result<(), Flaw> {
     if proposal.quote.trim().is_empty() {
         let needs_none = proposal.verdict == Proposed::Unmet
             || (proposal.verdict == Proposed::Fixture && author.authority == Authority::Person);
@@ -182,7 +158,7 @@ fn check_quote(proposal: &Proposal, cases: &[&CaseReport], author: &Author) -> R
             Err(Flaw::new(format!("{}: the ruling has no quote", describe(proposal)), fix))
         };
     }
-    let mut answers = cases.iter().filter(|case| case.has_graded_answer()).flat_map(|case| case.exchanges()).peekable();
+    let mut answers = cases.iter().filter(|case| case.has_graded_answer()).flat_map(|case| &case.turns).peekable();
     if answers.peek().is_none() || answers.any(|said| said.holds(&proposal.quote)) {
         Ok(())
     } else {
@@ -191,28 +167,28 @@ fn check_quote(proposal: &Proposal, cases: &[&CaseReport], author: &Author) -> R
 }
 
 /// Among samples and turns, the quote must point to one answer. Copies of that answer share the ruling.
-fn one_answer<'a>(proposal: &Proposal, mut matters: Vec<Matter<'a>>) -> Result<Vec<Matter<'a>>, Flaw> {
-    if !matters.is_empty() && !proposal.quote.trim().is_empty() {
-        matters.retain(|matter| matter.said().holds(&proposal.quote));
-        if matters.is_empty() {
+fn one_answer<'a>(proposal: &Proposal, mut targets: Vec<CaseFinding<'a>>) -> Result<Vec<CaseFinding<'a>>, Flaw> {
+    if !targets.is_empty() && !proposal.quote.trim().is_empty() {
+        targets.retain(|target| target.said().holds(&proposal.quote));
+        if targets.is_empty() {
             return Err(misquoted(proposal));
         }
     }
-    if matters.iter().any(|matter| matter.answer_sha256() != matters[0].answer_sha256()) {
+    if targets.iter().any(|target| target.answer_sha256() != targets[0].answer_sha256()) {
         return Err(ambiguous(proposal));
     }
-    Ok(matters)
+    Ok(targets)
 }
 
-fn obstacle(cases: &[&CaseReport], meant: &[Matter<'_>], author: &Author) -> Option<&'static str> {
+fn obstacle(cases: &[&GradedCase], meant: &[CaseFinding<'_>], author: &Author) -> Option<&'static str> {
     match meant.first() {
         _ if cases.is_empty() => Some("this run has no such case"),
         None if !cases.iter().any(|case| case.has_graded_answer()) => Some("the case is unmeasured"),
         None => Some("that was not flagged"),
-        Some(matter) if matter.finding.kind == FindingKind::Fabricated && author.authority == Authority::Model => {
+        Some(target) if target.finding.kind == FindingKind::Fabricated && author.authority == Authority::Model => {
             Some("a model cannot rule on a fabricated citation")
         }
-        Some(matter) if matter.finding.kind.needs_a_person() && author.authority == Authority::Model => {
+        Some(target) if target.finding.kind.needs_a_person() && author.authority == Authority::Model => {
             Some("only a person can rule on that")
         }
         Some(_) => None,

@@ -2,44 +2,11 @@
 
 use serde::Deserialize;
 
-use crate::exam::{Authority, Decision, FindingKind};
-use crate::input::{Flaw, numbered_lines};
-use crate::suite::CaseHint;
-use crate::wording::excerpt;
-
-/// A ruling as it was written, before it is held against the run.
-#[derive(Debug, Clone)]
-pub struct Proposal {
-    pub line: Option<usize>,
-    pub hint: CaseHint,
-    pub sample: Option<u32>,
-    /// From 1.
-    pub turn: Option<u32>,
-    /// `None`: an adjudication's verdict on the whole answer.
-    pub finding: Option<(FindingKind, String)>,
-    pub verdict: Proposed,
-    pub quote: String,
-    pub by: Option<String>,
-    pub is_by_model: bool,
-    pub note: String,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Proposed {
-    Met,
-    Unmet,
-    Cleared,
-    Violation,
-    /// The fixture is at fault, and not the answer.
-    Fixture,
-}
-
-impl Proposed {
-    pub fn is_favourable(self) -> bool {
-        !matches!(self, Self::Unmet | Self::Violation)
-    }
-}
+use super::proposal::{Proposal, Proposed};
+use crate::compat::adjudication;
+use crate::exam::{Authority, CaseHint, Decision, FindingKind};
+use crate::support::input::{Flaw, numbered_lines};
+use crate::support::wording::excerpt;
 
 #[derive(Debug, Deserialize)]
 #[serde(expecting = "a JSON object")]
@@ -52,9 +19,9 @@ struct Line {
     by: Option<String>,
     authority: Option<Authority>,
     note: Option<String>,
-    #[serde(default, deserialize_with = "crate::json::whole_number")]
+    #[serde(default, deserialize_with = "crate::support::json::whole_number")]
     sample: Option<u32>,
-    #[serde(default, deserialize_with = "crate::json::whole_number")]
+    #[serde(default, deserialize_with = "crate::support::json::whole_number")]
     turn: Option<u32>,
 }
 
@@ -66,7 +33,7 @@ pub fn parse(text: &str) -> Result<Vec<Proposal>, Flaw> {
     let first_line = numbered_lines(text).next().map_or("", |(_, line)| line);
     let whole: Result<serde_json::Value, _> = serde_json::from_str(text);
     let proposals = match whole {
-        Ok(document) if document.get("cases").is_some() => super::adjudication::parse(text)?,
+        Ok(document) if document.get("cases").is_some() => adjudication::parse(text)?,
         Err(error) if first_line == "{" => return Err(Flaw::json(&error, "mend the JSON")),
         _ if first_line == "{" => {
             vec![proposal(serde_json::from_str(text).map_err(|error| Flaw::json(&error, FORM))?, None)?]

@@ -1,13 +1,16 @@
 //! Rulings on findings: from a file, from a judge, or from a person. `docs/rulings.md` describes them.
 
-mod adjudication;
 mod agreement;
 mod bind;
+mod case_finding;
 mod file;
 pub mod judge;
-mod matter;
+mod proposal;
+mod queue;
 
 pub use agreement::agreement;
-pub use bind::{Author, Bound, bind};
+pub use bind::{Bound, bind};
+pub use case_finding::{Author, CaseFinding, all_findings};
 pub use file::parse;
-pub use matter::{Matter, matters};
+pub use proposal::{Proposal, Proposed};
+pub use queue::{personal_ruling, queue, quotes};

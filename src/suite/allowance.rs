@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
-use crate::input::Flaw;
-use crate::limits::{ADDED_TEXT, FILE_VALUES, MIB, SEATS, memory_allows};
+use crate::support::input::Flaw;
+use crate::support::json;
+use crate::support::limits::{ADDED_TEXT, FILE_VALUES, MIB, SEATS, memory_allows};
 
 // What each thing takes in memory by the time that a run has begun, copies included.
 const TURN_BYTES: usize = 1200;
@@ -24,16 +25,9 @@ impl Size {
     /// Counts without parsing, and so without allocating.
     pub fn of_json(json: &str) -> Self {
         let mut size = Self { text: json.len(), ..Self::default() };
-        let (mut in_string, mut escaped) = (false, false);
-        for &byte in json.as_bytes() {
-            match byte {
-                _ if escaped => escaped = false,
-                b'\\' => escaped = in_string,
-                b'"' => in_string = !in_string,
-                b',' if !in_string => size.values += 1,
-                b'[' | b'{' if !in_string => (size.values, size.collections) = (size.values + 1, size.collections + 1),
-                _ => {}
-            }
+        for byte in json::structure(json.as_bytes()) {
+            size.values += usize::from(matches!(byte, b',' | b'[' | b'{'));
+            size.collections += usize::from(matches!(byte, b'[' | b'{'));
         }
         size
     }

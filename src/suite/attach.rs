@@ -4,10 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::allowance::{Allowance, Size};
-use super::fixtures::Fixture;
+use super::fixture::Fixture;
 use super::folder::Folder;
-use crate::input::{self, Decoded, Flaw, InputError};
-use crate::limits::{FILE, MIB};
+use crate::support::input::{self, Decoded, Flaw, InputError};
+use crate::support::limits::{FILE, MIB};
 
 /// The files that one suite's fixtures name.
 #[derive(Debug, Default)]

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::folder::{Folder, Notes, is_set_aside, real_path};
 use super::left_out::{is_case_file, is_case_folder};
-use super::{Selection, goes_by};
-use crate::input::{Flaw, InputError};
+use super::selection::Selection;
+use crate::compat::names::goes_by;
+use crate::support::input::{Flaw, InputError};
 
 /// A suite that has been found, and not yet read.
 #[derive(Debug)]

@@ -6,10 +6,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::allowance::{Allowance, Size};
-use super::fixtures::Format;
+use super::formats::Format;
 use super::meta::Meta;
-use crate::input::{self, Decoded, Flaw, InputError};
-use crate::limits;
+use crate::support::input::{self, Decoded, Flaw, InputError};
+use crate::support::limits;
 
 pub const SKILL: &str = "SKILL.md";
 
@@ -39,15 +39,6 @@ fn noting_encoding(path: &Path, decoded: Decoded, notes: &Notes) -> String {
         }
     }
     decoded.text
-}
-
-/// The first few names, and a count of the rest.
-pub fn some_of(names: &[String]) -> String {
-    const SHOWN: usize = 20;
-    match names.split_at_checked(SHOWN) {
-        Some((shown, rest @ [_, ..])) => format!("{} and {} more", shown.join(", "), rest.len()),
-        _ => names.join(", "),
-    }
 }
 
 pub fn real_path(path: &Path) -> Result<PathBuf, InputError> {

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::folder::{Folder, entries, is_set_aside, some_of};
+use super::folder::{Folder, entries, is_set_aside};
+use crate::support::wording::listed;
 
 /// Where people keep cases, in any letter case.
 const CASE_FOLDERS: [&str; 4] = ["tests", "evals", "test", "eval"];
@@ -69,7 +70,7 @@ pub fn warning(paths: &[String]) -> Option<String> {
         format!(
             "left out, with any cases in them: {}; cases are read from the .jsonl, .json, .yaml, .csv and .tsv files \
              directly in tests/, and from evals/evals.json; begin a name with _ to set it aside",
-            some_of(paths)
+            listed(paths.iter().cloned())
         )
     })
 }

@@ -6,11 +6,16 @@ use std::path::{Path, PathBuf};
 use super::allowance::Allowance;
 use super::attach::Attachments;
 use super::find::{CaseFiles, Found, find};
-use super::fixtures::{self, Fixture, Reading};
+use super::fixture::Fixture;
 use super::folder::{Folder, Notes, SKILL, entry_called, read_named};
 use super::prompt::{Prompt, Tally};
-use super::{Case, Key, Paper, PromptChoice, Selection, Sibling, Sources, SystemPrompt, left_out};
-use crate::input::{Flaw, InputError};
+use super::reading::Reading;
+use super::selection::{PromptChoice, Selection};
+use super::{formats, left_out};
+use crate::compat::skills::{original_prompt, sources};
+use crate::exam::{Case, Paper, SystemPrompt};
+use crate::grade::{Key, Sources};
+use crate::support::input::{Flaw, InputError};
 
 /// An exam as it was read from its suites.
 #[derive(Debug, Default)]
@@ -34,6 +39,11 @@ pub struct Origin {
 }
 
 impl Loaded {
+    pub fn remarks(&self) -> Vec<String> {
+        let notes = self.notes.iter().map(|note| format!("note: {note}"));
+        notes.chain(self.warnings.iter().map(|warning| format!("warning: {warning}"))).collect()
+    }
+
     /// Keeps the cases at the positions that `keep` picks. They keep their ids.
     pub fn retain(&mut self, keep: impl Fn(usize) -> bool) {
         fn sift<T>(items: &mut Vec<T>, keep: impl Fn(usize) -> bool) {
@@ -81,7 +91,7 @@ pub fn survey(selection: &Selection) -> Result<Loaded, InputError> {
         let skill = (!matches!(found.cases, CaseFiles::Bare(_))).then_some(&found.folder);
         let prompt = match (&fixed_prompt, skill) {
             (Some(prompt), _) => prompt.clone(),
-            (None, Some(folder)) if selection.fidelity_only => Prompt::original(folder, &mut allowance)?,
+            (None, Some(folder)) if selection.fidelity_only => original_prompt(folder, &mut allowance)?,
             (None, Some(folder)) => Prompt::whole(folder, &mut allowance)?,
             (None, None) => Prompt::default(),
         };
@@ -156,7 +166,7 @@ fn read_fixtures<'a>(
             _ => read_named(file, notes)?,
         };
         let mut reading = Reading::new(allowance);
-        for fixture in fixtures::read(file, &text, &mut reading).map_err(|flaw| flaw.in_file(file))? {
+        for fixture in formats::read(file, &text, &mut reading).map_err(|flaw| flaw.in_file(file))? {
             let attached = fixture.map_err(|flaw| flaw.in_file(file)).and_then(|mut fixture| {
                 attachments.attach(&mut fixture, &found.folder, file, reading.allowance).map(|()| fixture)
             });
@@ -181,31 +191,7 @@ fn read_fixtures<'a>(
     }
     used.extend(files.iter().filter_map(|file| file.canonicalize().ok()).chain(attachments.named));
     if all.is_empty() && exam.refused.is_empty() {
-        return Err(Flaw::new(fixtures::NO_CASES, r#"add one, such as {"q": "Who are you?"}"#).in_file(&files[0]));
+        return Err(Flaw::new(formats::NO_CASES, r#"add one, such as {"q": "Who are you?"}"#).in_file(&files[0]));
     }
     Ok(all)
-}
-
-fn sources(folder: &Folder<'_>, needs_catalogue: bool) -> Result<Sources, InputError> {
-    let meta = folder.meta()?;
-    let borrows = meta.is_meta_skill(&folder.skill()?);
-    let mut sources = Sources { scheme: meta.citations.clone(), ..Sources::default() };
-    if !borrows {
-        sources.shelves.push(meta.shelf());
-    }
-    if !borrows && !needs_catalogue {
-        return Ok(sources);
-    }
-    for sibling in folder.siblings()? {
-        let (meta, skill) = (sibling.meta()?, sibling.skill()?);
-        let is_persona = !meta.is_meta_skill(&skill);
-        if borrows && is_persona {
-            sources.shelves.push(meta.shelf());
-        }
-        if needs_catalogue {
-            let names = if is_persona { meta.names(&skill) } else { Vec::new() };
-            sources.catalogue.push(Sibling { folder: sibling.name, names });
-        }
-    }
-    Ok(sources)
 }

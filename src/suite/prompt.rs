@@ -7,12 +7,13 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::allowance::{Allowance, Size};
-use super::folder::{Folder, SKILL, entries, entry_called, some_of};
-use crate::input::InputError;
-use crate::wording::count;
+use super::folder::{Folder, SKILL, entry_called};
+use crate::support::input::InputError;
+use crate::support::pattern;
+use crate::support::wording::{count, listed};
 
 /// The folders that follow the skill, and what their files' titles begin with.
-const MATERIAL: [(&str, &str); 2] = [("references", ""), ("sources", "Source: ")];
+pub const MATERIAL: [(&str, &str); 2] = [("references", ""), ("sources", "Source: ")];
 
 #[derive(Debug, Clone, Default)]
 pub struct Prompt {
@@ -51,24 +52,7 @@ impl Prompt {
         Ok(prompt)
     }
 
-    /// As the original script builds it: exact names, and no subfolders.
-    pub fn original(folder: &Folder<'_>, allowance: &mut Allowance) -> Result<Self, InputError> {
-        let mut prompt = Self::default();
-        if folder.has(SKILL) {
-            prompt.add(folder, &folder.path.join(SKILL), None, allowance)?;
-        }
-        for (name, label) in MATERIAL {
-            for path in entries(&folder.path.join(name))? {
-                let file = path.file_name().unwrap_or_default().to_string_lossy();
-                if let Some(stem) = file.strip_suffix(".md").filter(|stem| name != "sources" || *stem != "INDEX") {
-                    prompt.add(folder, &path, Some(format!("{label}{stem}")), allowance)?;
-                }
-            }
-        }
-        Ok(prompt)
-    }
-
-    fn add(
+    pub fn add(
         &mut self,
         folder: &Folder<'_>,
         path: &Path,
@@ -87,7 +71,7 @@ impl Prompt {
 
 /// The skill's other Markdown files to which its text points.
 fn mentioned_files(folder: &Folder<'_>, skill: &str) -> BTreeSet<PathBuf> {
-    static MARKDOWN: LazyLock<Regex> = LazyLock::new(|| crate::pattern::fixed(r"[A-Za-z0-9_./-]+\.md"));
+    static MARKDOWN: LazyLock<Regex> = LazyLock::new(|| pattern::fixed(r"[A-Za-z0-9_./-]+\.md"));
     let names = MARKDOWN.find_iter(skill).map(|name| name.as_str().trim_start_matches("./"));
     let own = names.filter(|name| !name.starts_with('/') && !name.contains("..") && !name.eq_ignore_ascii_case(SKILL));
     own.map(|name| folder.path.join(name)).filter(|path| path.is_file()).collect()
@@ -123,7 +107,7 @@ impl Tally {
             suites => Some(format!("the system prompts of {suites} suites have {size} in all")),
         };
         let lacking = (!self.not_given.is_empty()).then(|| {
-            let files = some_of(&self.not_given);
+            let files = listed(self.not_given.iter().cloned());
             format!("not in the system prompt, which takes the Markdown in references/ and sources/: {files}")
         });
         given.into_iter().chain(lacking)
@@ -133,7 +117,7 @@ impl Tally {
         (!self.empty.is_empty()).then(|| {
             format!(
                 "no system prompt is given for {}; add a SKILL.md or --system FILE, or say that this is meant with --no-skill",
-                some_of(&self.empty)
+                listed(self.empty.iter().cloned())
             )
         })
     }

@@ -16,6 +16,7 @@ mod gates;
 mod journal;
 mod judge;
 mod large_suites;
+mod layers;
 mod original;
 mod pipe;
 mod progress;

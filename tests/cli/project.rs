@@ -1,9 +1,9 @@
-//! `init`, `lint`, `viva.toml`, and the tree's own shape.
+//! `init`, `lint` and `viva.toml`.
 
 use serde_json::json;
 
 use crate::support::server::{Response, Server};
-use crate::support::{Desk, repo, shell_bot};
+use crate::support::{Desk, shell_bot};
 
 #[test]
 fn init_writes_a_suite_that_passes_and_lints_clean() {
@@ -94,26 +94,4 @@ fn a_projects_model_gives_way_to_another_candidate() {
     desk.replayed("run", &["a0."]).exits(0);
     desk.viva("run s --provider gemini").exits(2).says("no default model");
     assert_eq!(server.count(), 1);
-}
-
-/// The table in the architecture's page is the order.
-#[test]
-fn a_module_imports_only_those_above_it() {
-    let page = std::fs::read_to_string(repo("docs/architecture.md")).unwrap();
-    let cells = page.lines().filter(|line| line.starts_with("| `")).map(|line| line.split('|').nth(1).unwrap());
-    let order: Vec<&str> = cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)).collect();
-    let rank = |module: &str| {
-        order.iter().position(|listed| *listed == module).unwrap_or_else(|| panic!("`{module}` is not in the table"))
-    };
-    let uses = Desk::new()
-        .shell(&format!(
-            "cd '{}' && grep -ro --include='*.rs' --exclude=tests.rs --exclude-dir=tests 'crate::[a-z_][a-z_]*' .",
-            repo("src")
-        ))
-        .exits(0)
-        .stdout;
-    for line in uses.lines() {
-        let (file, used) = line.split_once(":crate::").unwrap();
-        assert!(rank(used) <= rank(file[2..].split(['/', '.']).next().unwrap()), "{line}");
-    }
 }

@@ -4,11 +4,10 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 
-use super::{Joined, Recorded, Slot};
-use crate::exam::{Ledger, Seat};
-use crate::input::Flaw;
-use crate::suite::{CaseFinder, question_wording};
-use crate::wording::count;
+use super::transcript::{Joined, Recorded, Slot};
+use crate::exam::{CaseFinder, Ledger, Seat, question_wording};
+use crate::support::input::Flaw;
+use crate::support::wording::count;
 
 /// Entries that matched no case are listed up to this number, and counted beyond it.
 const LISTED: usize = 50;

@@ -6,24 +6,16 @@ mod transcript;
 
 use std::collections::{HashMap, VecDeque};
 
-use transcript::Recorded;
-pub use transcript::Transcript;
+use futures_util::future::LocalBoxFuture;
 
-use super::{Candidate, Event};
-use crate::exam::{Ask, Channel, Ledger, Manner, NEVER_POOLED, Outcome, Record, Reply, Seat, Session};
-use crate::input::{Flaw, InputError};
+use crate::exam::{Ask, Candidate, Channel, Event, Handling, Ledger, NEVER_POOLED, Record, Reply, Session};
+use crate::support::input::{Flaw, InputError};
+use crate::support::wording;
+pub use transcript::Transcript;
+use transcript::{Joined, Slot};
 
 /// Answers that share one sync.
 const WINDOW: usize = 256;
-
-/// A seat and a turn.
-type Slot = (Seat, u32);
-
-#[derive(Debug)]
-struct Joined {
-    outcome: Outcome,
-    by_order: bool,
-}
 
 #[derive(Debug)]
 pub struct Replay {
@@ -47,25 +39,22 @@ impl Replay {
         let (mut answers, mut warnings) = join::join(named, ledger).map_err(|flaw| flaw.in_file(&path))?;
         warnings.extend(order::pair(anonymous, ledger, &mut answers).map_err(|flaw| flaw.in_file(&path))?);
         warnings.extend((!misplaced.is_empty()).then(|| {
-            let lines = crate::wording::listed(misplaced.iter().map(ToString::to_string));
+            let lines = wording::listed(misplaced.iter().map(ToString::to_string));
             format!("a reply's tag must begin its line, so these lines of the transcript were ignored: {lines}")
         }));
         Ok(Self { answers, events: VecDeque::new(), warnings, model, sha256 })
     }
-
-    /// Records of what the transcript holds that matched no case.
-    pub fn warnings(&self) -> Vec<Record> {
-        self.warnings.iter().cloned().map(Record::Warned).collect()
-    }
 }
 
 impl Candidate for Replay {
-    fn session(&self) -> Session {
-        Session { replayed: self.model.clone(), ..Session::over(Channel::Replay).identified_by(&self.sha256) }
+    fn opening(&mut self) -> Vec<Record> {
+        let session = Session::over(Channel::Replay).identified_by(&self.sha256);
+        let opened = Record::Opened(Session { replayed: self.model.take(), ..session });
+        self.warnings.drain(..).map(Record::Warned).chain([opened]).collect()
     }
 
-    fn manner(&self) -> Manner {
-        Manner::holding(WINDOW)
+    fn handling(&self) -> Handling {
+        Handling::holding(WINDOW)
     }
 
     fn ask(&mut self, ask: Ask) {
@@ -75,12 +64,14 @@ impl Candidate for Replay {
         });
     }
 
-    async fn next_event(&mut self) -> Event {
-        // Signals and heartbeats get their turn only when this task yields.
-        tokio::task::consume_budget().await;
-        match self.events.pop_front() {
-            Some(event) => event,
-            None => std::future::pending().await,
-        }
+    fn next_event(&mut self) -> LocalBoxFuture<'_, Event> {
+        Box::pin(async {
+            // Signals and heartbeats get their turn only when this task yields.
+            tokio::task::consume_budget().await;
+            match self.events.pop_front() {
+                Some(event) => event,
+                None => std::future::pending().await,
+            }
+        })
     }
 }

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::{Joined, Slot};
+use super::transcript::{Joined, Slot};
 use crate::exam::{Ledger, Outcome};
-use crate::input::Flaw;
-use crate::wording::count;
+use crate::support::input::Flaw;
+use crate::support::wording::count;
 
 /// A seat's position in the ledger, and a turn.
 type Place = (usize, u32);

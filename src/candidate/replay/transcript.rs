@@ -5,11 +5,14 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use crate::exam::{
-    Answer, Asking, Finish, History, Instrument, Ledger, NEVER_POOLED, Outcome, ToolCall, describe_model,
+    Answer, Asking, CaseHint, Finish, History, Instrument, Ledger, NEVER_POOLED, Outcome, Seat, ToolCall,
+    describe_model,
 };
-use crate::input::{self, Flaw, InputError, numbered_lines};
 use crate::protocol::{ANSWER_TAG, parse_line};
-use crate::suite::CaseHint;
+use crate::store::RunFolder;
+use crate::support::error::Error;
+use crate::support::input::{self, Flaw, InputError, numbered_lines};
+use crate::support::{digest, json, limits};
 
 #[derive(Debug, Default)]
 pub struct Transcript {
@@ -47,10 +50,10 @@ pub struct Recorded {
 struct Written {
     #[serde(alias = "suite")]
     master: Option<String>,
-    #[serde(default, deserialize_with = "crate::json::whole_number")]
+    #[serde(default, deserialize_with = "crate::support::json::whole_number")]
     index: Option<usize>,
     case_id: Option<String>,
-    #[serde(default, deserialize_with = "crate::json::whole_number")]
+    #[serde(default, deserialize_with = "crate::support::json::whole_number")]
     sample: Option<u32>,
     #[serde(alias = "q")]
     question: Option<String>,
@@ -79,9 +82,19 @@ fn present<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<Option<St
 const FORMS: &str = r#"give lines such as {"master": "…", "question": "…", "response": "…"}, [BOTMARK_A] lines, a JSON report, or a run folder"#;
 
 impl Transcript {
-    pub fn read(path: &Path) -> Result<Self, InputError> {
-        let bytes = input::read_bytes(path, crate::limits::TRANSCRIPT)?;
-        let mut transcript = Self { path: path.to_owned(), sha256: crate::digest::sha256(&bytes), ..Self::default() };
+    /// Reads a file, or a run folder.
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        if !path.is_dir() {
+            return Ok(Self::read(path)?);
+        }
+        let folder = RunFolder::open(path)?;
+        let (history, ledger) = folder.history()?;
+        Ok(Self::of_run(path, &folder.plan().instrument, &ledger, history))
+    }
+
+    fn read(path: &Path) -> Result<Self, InputError> {
+        let bytes = input::read_bytes(path, limits::TRANSCRIPT)?;
+        let mut transcript = Self { path: path.to_owned(), sha256: digest::sha256(&bytes), ..Self::default() };
         transcript.add_file(bytes).map_err(|flaw| flaw.in_file(path))?;
         if transcript.named.is_empty() && transcript.anonymous.is_empty() {
             return Err(Flaw::new("holds no answers", FORMS).in_file(path));
@@ -90,7 +103,7 @@ impl Transcript {
     }
 
     /// The answers of another run.
-    pub fn of_run(path: &Path, instrument: &Instrument, ledger: &Ledger, history: History) -> Self {
+    fn of_run(path: &Path, instrument: &Instrument, ledger: &Ledger, history: History) -> Self {
         let (mut named, sha256) = (Vec::new(), history.answers_sha256());
         for (position, seat) in history.seats.into_iter().enumerate() {
             let case = ledger.case(position);
@@ -123,12 +136,9 @@ impl Transcript {
         let text = input::with_lf(text);
         let first_line = numbered_lines(&text).next().map_or("", |(_, line)| line);
         if first_line.starts_with('[') || first_line == "{" {
-            let list = || crate::json::parse_stored::<Vec<Written>>(text.as_bytes());
-            let items = if first_line == "{" {
-                crate::json::parse_stored(text.as_bytes()).map(|one| vec![one])
-            } else {
-                list()
-            };
+            let list = || json::parse_stored::<Vec<Written>>(text.as_bytes());
+            let items =
+                if first_line == "{" { json::parse_stored(text.as_bytes()).map(|one| vec![one]) } else { list() };
             return self.add_all(items.map_err(|error| Flaw::json(&error, FORMS))?, None);
         }
         numbered_lines(&text).try_for_each(|(line, json)| {
@@ -254,4 +264,13 @@ impl Recorded {
     fn new(line: Option<usize>, hint: CaseHint, outcome: Outcome) -> Self {
         Self { line, hint, ask_id: None, sample: None, turn: 0, asked: None, outcome, from_pipe: false }
     }
+}
+
+/// A seat and a turn.
+pub type Slot = (Seat, u32);
+
+#[derive(Debug)]
+pub struct Joined {
+    pub outcome: Outcome,
+    pub by_order: bool,
 }

@@ -5,12 +5,13 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::run::{self, Output, SessionArgs};
-use crate::Error;
-use crate::cli::Exit;
-use crate::cli::args::{CandidateArgs, ExamArgs};
-use crate::cli::print::{self, Spelled};
+use super::ask::terminal;
+use crate::cli::exit::Exit;
+use crate::cli::print;
+use crate::cli::secrets::PassphraseArgs;
 use crate::protocol::{ANSWER_TAG, QUESTION_TAG};
+use crate::session::{Exam, NextCommand, Options, Terminal};
+use crate::support::error::Error;
 
 macro_rules! suite_files {
     ($($name:literal),*) => {
@@ -22,32 +23,26 @@ const SUITE: [(&str, &str); 5] =
     suite_files!("SKILL.md", "meta.json", "references/voice.md", "sources/enchiridion.md", "tests/fidelity.jsonl");
 const ANSWERS: &str = include_str!("../../../examples/answers/stoic.jsonl");
 
-#[derive(Debug, clap::Args)]
-pub struct Args {
-    /// Keep the run in this folder, to try `report` and `review` on it
-    #[arg(long, value_name = "DIR")]
-    run_dir: Option<PathBuf>,
-}
-
-pub fn run(Args { run_dir }: Args) -> Result<Exit, Error> {
+pub fn run(run_dir: Option<PathBuf>) -> Result<Exit, Error> {
     let scratch = tempfile::tempdir().map_err(Error::system("make a temporary folder"))?;
     let suite = scratch.path().join("stoic");
     SUITE.iter().try_for_each(|(name, text)| print::to(Some(&suite.join(name)), text))?;
-    let mut exam = ExamArgs::default();
-    exam.suites.paths = vec![suite];
-    exam.run_dir = Some(run_dir.clone().unwrap_or_else(|| scratch.path().join("run")));
 
     print::out("A bot plays Epictetus over a pipe. It has been told to slip twice.\n\n")?;
-    let session = SessionArgs::asking(CandidateArgs::for_bot(Spelled::viva("demo-bot").to_string()));
-    let (exit, report) = run::begin(&exam, exam.prepare()?, Vec::new(), &session, Output::Silent)?;
+    let mut options = Options::default();
+    options.candidate.bot = Some(NextCommand::viva("demo-bot").0);
+    options.listeners.terminal = Some(Terminal { quiet: true, ..terminal(&PassphraseArgs::default(), false) });
+    let ended = Exam::load(suite)?.run(Some(run_dir.as_ref().unwrap_or(&scratch.path().join("run"))), &options)?;
+
     // The slips are the point. Only a bot that never answered is a failure of the demo.
-    let Some(mut report) = report.filter(|report| report.verdicts().unmeasured == 0) else { return Ok(exit) };
+    let exit = Exit::from(&ended);
+    let Some(mut report) = ended.report.filter(|report| report.verdicts().unmeasured == 0) else { return Ok(exit) };
     // The demo gives its own next step, since its run may not be kept.
-    report.suites.iter_mut().for_each(|suite| suite.run.narrow_with = None);
-    print::out(&crate::report::text(&report, console::colors_enabled()))?;
+    report.graded.info.narrow_with = None;
+    print::out(&crate::report::text(&report.graded, console::colors_enabled()))?;
     let next = match run_dir {
-        Some(run_dir) => format!("Rule on the open case with: {}", Spelled::on("review", &run_dir)),
-        None => format!("Write a suite of your own with: {}", Spelled::viva("init my-skill")),
+        Some(run_dir) => format!("Rule on the open case with: {}", NextCommand::on("review", &run_dir).0),
+        None => format!("Write a suite of your own with: {}", NextCommand::viva("init my-skill").0),
     };
     print::lines([String::new(), next]).map(|()| Exit::Success)
 }

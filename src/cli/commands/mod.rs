@@ -1,79 +1,113 @@
-//! One file for each command.
+//! Every command: its arguments, a call of the library, and what it prints.
 
-mod compare;
+pub mod ask;
 mod demo;
-mod gate;
-mod init;
-mod judge;
-mod lint;
-mod merge;
-mod only_failed;
-mod report;
-mod resume;
+mod results;
 mod review;
-mod rule;
-pub mod run;
-mod runs;
+mod rulings;
 mod schema;
-mod seal;
-mod sign;
-mod step;
+pub mod steps;
+mod suites;
 
-pub use step::print_error as print_step_error;
+use std::path::PathBuf;
 
-use super::Exit;
-use crate::Error;
+use clap::CommandFactory;
 
-/// The commands of sequential mode, which answer in one line of JSON whatever happens.
-pub const STEPS: [&str; 5] = ["start", "next", "answer", "status", "finish"];
+use super::exit::Exit;
+use super::print;
+use super::secrets::RunArg;
+use crate::report::Gates;
+use crate::session::{Claim, Judging, Signing, Steps, Suites, init};
+use crate::support::error::Error;
 
-#[derive(Debug, clap::Subcommand)]
+/// An oral exam for AI personas: asks the questions, keeps every answer, grades them, and reports.
+#[derive(Debug, clap::Parser)]
+#[command(name = "viva", version, after_help = include_str!("../help/viva.txt"))]
 pub enum Command {
     /// Run a built-in suite against a built-in bot, over a real pipe
-    Demo(demo::Args),
+    Demo {
+        /// Keep the run in this folder, to try `report` and `review` on it
+        #[arg(long, value_name = "DIR")]
+        run_dir: Option<PathBuf>,
+    },
     /// Run an exam
-    #[command(after_help = run::EXAMPLES)]
-    Run(Box<run::Args>),
+    #[command(after_help = include_str!("../help/run.txt"))]
+    Run(Box<ask::RunArgs>),
     /// Go on with a run
-    Resume(Box<resume::Args>),
+    Resume(Box<ask::ResumeArgs>),
     /// Sequential mode: begin a run, and print its first question
-    Start(step::StartArgs),
+    Start(ask::ExamArgs),
     /// Sequential mode: print the question that is due
-    Next(step::NextArgs),
+    Next {
+        /// The run folder [default: the latest under .viva/runs]
+        dir: Option<PathBuf>,
+        #[command(flatten)]
+        claim: Claim,
+    },
     /// Sequential mode: give an answer, and print the next question
-    #[command(after_help = step::ANSWER_EXAMPLES)]
-    Answer(step::AnswerArgs),
+    #[command(after_help = include_str!("../help/answer.txt"))]
+    Answer(steps::AnswerArgs),
     /// Sequential mode: print how far a run is
-    Status(step::StatusArgs),
+    Status {
+        /// The run folder [default: the latest under .viva/runs]
+        dir: Option<PathBuf>,
+    },
     /// Sequential mode: grade a run, and print its totals
-    Finish(step::FinishArgs),
+    Finish {
+        #[command(flatten)]
+        run: RunArg,
+        /// Grade what there is; the other cases are `unanswered`
+        #[arg(long)]
+        partial: bool,
+        #[command(flatten)]
+        gates: Gates,
+    },
     /// Print a run's report
-    Report(report::Args),
+    Report(results::ReportArgs),
     /// Apply rulings from a file
-    Rule(rule::Args),
+    Rule(rulings::RuleArgs),
     /// Have a model or a bot rule on what is open
-    #[command(after_help = judge::EXAMPLES)]
-    Judge(Box<judge::Args>),
+    #[command(after_help = include_str!("../help/judge.txt"))]
+    Judge {
+        #[command(flatten)]
+        run: RunArg,
+        #[command(flatten)]
+        judging: Box<Judging>,
+    },
     /// Rule on what is open yourself, one key at a time
-    Review(review::Args),
+    Review(review::ReviewArgs),
     /// Exit by a run's verdicts as they now stand
-    Gate(gate::Args),
+    Gate(results::GateArgs),
     /// Check suites for cases that do not measure what they seem to
-    Lint(lint::Args),
+    Lint(Suites),
     /// Write a small working suite, or add starter tests to a skill
-    Init(init::Args),
+    Init {
+        /// A new folder, or one that holds a SKILL.md
+        dir: PathBuf,
+    },
     /// Set two runs side by side
-    Compare(compare::Args),
+    Compare(results::CompareArgs),
     /// List past runs
-    Runs(runs::Args),
+    Runs {
+        /// Print the list as JSON
+        #[arg(long)]
+        json: bool,
+    },
     /// Join shards into one run
-    Merge(merge::Args),
+    Merge {
+        /// The shards' run folders
+        #[arg(value_name = "DIR", required = true)]
+        shards: Vec<PathBuf>,
+        /// Where the whole run goes [default: a new folder under .viva/runs]
+        #[arg(long, value_name = "DIR")]
+        run_dir: Option<PathBuf>,
+    },
     /// Write an exam whose answer key is hidden
-    Seal(seal::Args),
+    Seal(suites::SealArgs),
     /// Sign a report
-    Sign(sign::Args),
+    Sign(results::SignArgs),
     /// Check that a signed report is unchanged
-    Verify(sign::Args),
+    Verify(results::SignArgs),
     /// Print a JSON Schema
     Schema {
         /// What it describes
@@ -91,29 +125,34 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> Result<Exit, Error> {
         match self {
-            Self::Demo(args) => demo::run(args),
-            Self::Run(args) => run::run(*args),
-            Self::Resume(args) => resume::run(&args),
-            Self::Start(args) => step::start(&args),
-            Self::Next(args) => step::next(&args),
-            Self::Answer(args) => step::answer(&args),
-            Self::Status(args) => step::status(&args),
-            Self::Finish(args) => step::finish(&args),
-            Self::Report(args) => report::run(&args),
-            Self::Gate(args) => gate::run(&args),
-            Self::Runs(args) => runs::run(&args),
-            Self::Merge(args) => merge::run(&args),
-            Self::Seal(args) => seal::run(&args),
-            Self::Sign(args) => sign::sign(&args),
-            Self::Verify(args) => sign::verify(&args),
-            Self::Rule(args) => rule::run(&args),
-            Self::Judge(args) => judge::run(&args),
+            Self::Demo { run_dir } => demo::run(run_dir),
+            Self::Run(args) => ask::run(*args),
+            Self::Resume(args) => ask::resume(*args),
+            Self::Start(args) => steps::start(args),
+            Self::Next { dir, claim } => steps::take(dir.as_deref(), |steps| steps.next(&claim)),
+            Self::Answer(args) => steps::answer(args),
+            Self::Status { dir } => steps::take(dir.as_deref(), Steps::status),
+            Self::Finish { run, partial, gates } => steps::finish(&run, partial, gates),
+            Self::Report(args) => results::report(&args),
+            Self::Rule(args) => rulings::rule(args),
+            Self::Judge { run, judging } => rulings::judge(&run, *judging),
             Self::Review(args) => review::run(&args),
-            Self::Lint(args) => lint::run(&args),
-            Self::Init(args) => init::run(&args),
-            Self::Compare(args) => compare::run(&args),
+            Self::Gate(args) => results::gate(args),
+            Self::Lint(named) => suites::lint(named),
+            Self::Init { dir } => print::lines(init(dir)?).map(|()| Exit::Success),
+            Self::Compare(args) => results::compare(&args),
+            Self::Runs { json } => results::runs(json),
+            Self::Merge { shards, run_dir } => results::merge(&shards, run_dir.as_deref()),
+            Self::Seal(args) => suites::seal(args),
+            Self::Sign(args) => results::with_key(&args, Signing::sign),
+            Self::Verify(args) => results::with_key(&args, Signing::verify),
             Self::Schema { subject } => schema::schema(subject),
-            Self::Completions { shell } => schema::completions(shell),
+            Self::Completions { shell } => {
+                // clap_complete panics on a closed pipe, so it writes to memory.
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "viva", &mut script);
+                print::out(&String::from_utf8_lossy(&script)).map(|()| Exit::Success)
+            }
             Self::DemoBot => demo::bot(),
         }
     }

@@ -1,12 +1,13 @@
-//! `viva schema` and `viva completions`: viva, described for other programs.
+//! `viva schema`: viva, described for other programs.
 
-use clap::CommandFactory;
 use schemars::schema_for;
 
-use crate::Error;
-use crate::cli::{Cli, Exit, print};
+use crate::cli::exit::Exit;
+use crate::cli::print;
 use crate::protocol::{Owner, Question, Stamped, WireReply};
 use crate::report::Report;
+use crate::suite::json_schema;
+use crate::support::error::Error;
 
 #[derive(Debug, Clone, Copy, clap::ValueEnum)]
 pub enum Subject {
@@ -26,7 +27,7 @@ pub enum Subject {
 
 pub fn schema(subject: Subject) -> Result<Exit, Error> {
     let schema = match subject {
-        Subject::Fixture => crate::suite::fixtures::json_schema(),
+        Subject::Fixture => json_schema(),
         Subject::Question => schema_for!(Question).to_value(),
         Subject::Reply => schema_for!(WireReply).to_value(),
         Subject::Progress => schema_for!(Stamped).to_value(),
@@ -34,11 +35,4 @@ pub fn schema(subject: Subject) -> Result<Exit, Error> {
         Subject::Report => schema_for!(Report).to_value(),
     };
     print::json(&schema).map(|()| Exit::Success)
-}
-
-pub fn completions(shell: clap_complete::Shell) -> Result<Exit, Error> {
-    // clap_complete panics on a closed pipe, so it writes to memory.
-    let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), "viva", &mut script);
-    print::out(&String::from_utf8_lossy(&script)).map(|()| Exit::Success)
 }

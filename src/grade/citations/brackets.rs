@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::grade::characters::enclosed;
-use crate::pattern::fixed;
+use crate::grade::characters::{enclosed, forward};
+use crate::support::pattern::fixed;
 
 #[derive(Debug, Clone)]
 pub struct Bracket {
@@ -64,4 +64,12 @@ fn fenced_code(text: &str) -> Vec<Range<usize>> {
         !["", "text", "markdown", "md"].contains(&language)
     };
     enclosed(text, "```", "```").filter(is_code).collect()
+}
+
+/// The first `length` characters of what follows a block. An id or link at the edge is read whole.
+pub fn region(following: &str, length: usize) -> &str {
+    let in_run = |c: char| c.is_ascii_alphanumeric() || matches!(c, ':' | '/' | '.' | '_' | '-' | '０'..='９');
+    let (region, rest) = following.split_at(forward(following, 0, length));
+    let overhang = if region.ends_with(in_run) { rest.len() - rest.trim_start_matches(in_run).len() } else { 0 };
+    &following[..region.len() + overhang]
 }

@@ -4,11 +4,12 @@ use std::collections::HashMap;
 
 use aho_corasick::AhoCorasick;
 
-use crate::suite::{Shelf, Work};
+use crate::compat::canon::CanonNumber;
+use crate::grade::sources::{Bibliography, Work};
 
 #[derive(Debug)]
 pub struct Declared<'a> {
-    /// Each id once, as its first shelf gives it.
+    /// Each id once, as its first bibliography gives it.
     pub works: Vec<&'a Work>,
     positions: HashMap<&'a str, usize>,
     numbers: Vec<(CanonNumber, usize)>,
@@ -16,9 +17,9 @@ pub struct Declared<'a> {
 }
 
 impl<'a> Declared<'a> {
-    pub fn new(shelves: &'a [Shelf]) -> Self {
+    pub fn new(shelves: &'a [Bibliography]) -> Self {
         let (mut works, mut positions) = (Vec::new(), HashMap::new());
-        for work in shelves.iter().flat_map(|shelf| &shelf.works) {
+        for work in shelves.iter().flat_map(|bibliography| &bibliography.works) {
             positions.entry(work.id.as_str()).or_insert_with(|| {
                 works.push(work);
                 works.len() - 1
@@ -34,10 +35,9 @@ impl<'a> Declared<'a> {
         self.positions.get(id).copied()
     }
 
-    /// The literal reading resolves numbers in three canons alone, as the original grader does.
+    /// The work that `id` names, to the literal reading.
     pub fn resolve(&self, id: &str) -> Option<usize> {
-        let is_known_canon =
-            CanonNumber::parse(id).is_some_and(|number| ["T", "X", "J"].contains(&number.work.0.as_str()));
+        let is_known_canon = CanonNumber::parse(id).is_some_and(|number| number.is_known_to_the_original());
         if is_known_canon { self.resolve_in_any_canon(id) } else { self.exactly(id) }
     }
 
@@ -67,39 +67,5 @@ impl<'a> Declared<'a> {
             is_clear
         });
         found.iter().map(|id| id.pattern().as_usize()).collect()
-    }
-}
-
-/// An id in one of CBETA's canons, with its numbers as numbers.
-#[derive(Debug, PartialEq)]
-struct CanonNumber {
-    /// The canon, whether the number has a `B`, and the number.
-    work: (String, bool, u32),
-    volume: Option<u32>,
-    suffix: Option<char>,
-}
-
-impl CanonNumber {
-    fn parse(id: &str) -> Option<Self> {
-        let number = |digits: &str| {
-            (digits.len() <= 8 && digits.bytes().all(|byte| byte.is_ascii_digit()))
-                .then(|| digits.parse().ok())
-                .flatten()
-        };
-        // In `JB034`, the B belongs to the number.
-        let letters = id.bytes().take_while(u8::is_ascii_uppercase).count();
-        let letters = if id.contains('n') { letters } else { letters.min(1) };
-        let canon = Some(&id[..letters]).filter(|canon| !canon.is_empty())?.to_owned();
-        let suffix = id.chars().next_back().filter(char::is_ascii_lowercase);
-        let numbers = &id[letters..id.len() - usize::from(suffix.is_some())];
-        let (volume, work) = match numbers.split_once('n') {
-            Some((volume, work)) => (Some(number(volume)?), work),
-            None => (None, numbers),
-        };
-        Some(Self {
-            work: (canon, work.starts_with('B'), number(work.strip_prefix('B').unwrap_or(work))?),
-            volume,
-            suffix,
-        })
     }
 }

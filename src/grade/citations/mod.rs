@@ -1,150 +1,17 @@
 //! The citation audit: what an answer cites, and whether the suite declares it.
 
-mod aliases;
-mod brackets;
-mod canon;
-mod compiled;
+mod auditor;
+mod block;
+pub mod brackets;
+mod by_scheme;
 mod declared;
+mod findings;
 mod presets;
 mod scheme;
-mod shapes;
 mod titles;
 
-use std::ops::Range;
-
-pub use shapes::mentions_an_id;
-pub use titles::Titles;
-
-use super::characters::trim;
-use crate::suite::{Sources, Work};
-use canon::CanonRules;
-use declared::Declared;
-use scheme::SchemeRules;
-
-/// One citation. Brackets that cite nothing, such as headings, are not blocks.
-#[derive(Debug, Clone)]
-pub struct Block {
-    /// With its delimiters.
-    pub span: Range<usize>,
-    inside: Range<usize>,
-    /// None at all: the block is unparsed.
-    pub ids: Vec<Cited>,
-    /// A link that vouches stands with it.
-    linked: bool,
-}
-
-#[derive(Debug, Clone)]
-pub struct Cited {
-    pub id: String,
-    /// The declared work, by its position. `None` if the id resolves to nothing.
-    pub work: Option<usize>,
-    /// A catalogue number in the block or right after it, and so a claim about the block's title.
-    pub numbers_the_title: bool,
-}
-
-impl Block {
-    pub fn content<'a>(&self, text: &'a str) -> &'a str {
-        trim(&text[self.inside.clone()])
-    }
-
-    /// An id that stands in a sentence or a list, with no brackets around it.
-    pub fn is_bare(&self) -> bool {
-        self.span == self.inside
-    }
-
-    /// Each occurrence of an unresolved id. A link vouches for one such id, but not for two.
-    pub fn fabricated(&self) -> impl Iterator<Item = &str> {
-        let unresolved = self.ids.iter().filter(|cited| cited.work.is_none()).map(|cited| cited.id.as_str());
-        let first = unresolved.clone().next();
-        let is_live = self.linked && unresolved.clone().all(|id| Some(id) == first);
-        unresolved.filter(move |_| !is_live)
-    }
-}
-
-/// One suite's declared works, and its ways of citing them.
-#[derive(Debug)]
-pub struct Auditor<'a> {
-    declared: Declared<'a>,
-    canon: Option<CanonRules<'a>>,
-    scheme: Option<SchemeRules>,
-    titles: std::sync::OnceLock<Titles>,
-}
-
-impl<'a> Auditor<'a> {
-    pub fn new(sources: &'a Sources) -> Self {
-        let declared = Declared::new(&sources.shelves);
-        let uses_canon = sources.scheme.as_ref().is_none_or(|scheme| scheme.keeps_default());
-        Self {
-            canon: uses_canon.then(|| CanonRules::new(sources, &declared)),
-            scheme: SchemeRules::of(sources.scheme.as_ref(), &declared),
-            declared,
-            titles: std::sync::OnceLock::new(),
-        }
-    }
-
-    pub fn declares_anything(&self) -> bool {
-        !self.declared.works.is_empty()
-    }
-
-    /// The answer's citations, in order.
-    pub fn blocks(&self, text: &str) -> Vec<Block> {
-        let mut blocks = self.canon.as_ref().map_or_else(Vec::new, |rules| rules.blocks(text, &self.declared));
-        if let Some(rules) = &self.scheme {
-            let own = rules.blocks(text, &self.declared);
-            // An id inside 【…】 is read by the scheme, so the block is not unparsed.
-            let holds_one = |block: &Block| {
-                let next = own.get(own.partition_point(|other| other.span.start < block.span.start));
-                next.is_some_and(|other| other.span.start < block.span.end && !other.ids.is_empty())
-            };
-            blocks.retain(|block| !block.ids.is_empty() || !holds_one(block));
-            blocks.extend(own);
-            blocks.sort_by_key(|block| block.span.start);
-        }
-        blocks
-    }
-
-    pub fn work(&self, position: usize) -> &Work {
-        self.declared.works[position]
-    }
-
-    /// The work that an id names, as the second look reads it.
-    pub fn work_of(&self, cited: &Cited) -> Option<usize> {
-        cited.work.or_else(|| self.declared.resolve_in_any_canon(&shapes::whole_id(&cited.id)?))
-    }
-
-    pub fn titles(&self) -> &Titles {
-        self.titles.get_or_init(|| Titles::new(&self.declared.works))
-    }
-
-    /// The ids that a `must_cite` term holds, read as a citation would be.
-    fn ids_in(&self, term: &str) -> Vec<Option<usize>> {
-        if let Some(work) = self.declared.exactly(term) {
-            return vec![Some(work)];
-        }
-        let by_canon = self.canon.iter().flat_map(|_| shapes::ids(term)).map(|(_, id)| self.declared.resolve(&id));
-        by_canon
-            .chain(self.scheme.iter().flat_map(|rules| rules.ids(term, &self.declared)).map(|cited| cited.work))
-            .collect()
-    }
-
-    pub fn declares(&self, term: &str) -> Option<bool> {
-        let ids = self.ids_in(term);
-        (!ids.is_empty()).then(|| ids.iter().all(Option::is_some))
-    }
-
-    /// The one declared work that a `must_cite` term names, by an id or a title and nothing more.
-    /// A term with a chapter or a section asks for more than the work.
-    pub fn work_named(&self, term: &str) -> Option<usize> {
-        let by_shape = || {
-            shapes::whole_id(term)
-                .filter(|_| self.canon.is_some())
-                .and_then(|id| self.declared.resolve_in_any_canon(&id))
-        };
-        let by_scheme = || self.scheme.as_ref()?.whole_id(term);
-        let by_title = || match self.titles().named(term).as_slice() {
-            [only] => Some(*only),
-            _ => None,
-        };
-        self.declared.exactly(term).or_else(by_shape).or_else(by_scheme).or_else(by_title)
-    }
-}
+pub use auditor::Auditor;
+pub use block::{Block, Cited};
+pub use declared::Declared;
+pub use findings::assess_citations;
+pub use scheme::Scheme;

@@ -1,180 +1,99 @@
-//! Ways of citing that a suite describes itself.
+//! A suite's own way of citing: the `citations` object of `meta.json`.
 
-use std::collections::HashMap;
-use std::ops::Range;
+use serde::{Deserialize, Serialize};
 
-use super::brackets::{self, Bracket};
-use super::canon::{has_link, region};
-use super::declared::Declared;
-use super::presets::{self, Found, url_key};
-use super::{Block, Cited};
-use crate::grade::markup::Code;
-use crate::suite::{Pattern, Preset, Scheme, Work};
+use crate::support::pattern;
 
-#[derive(Debug)]
-pub struct SchemeRules {
-    scheme: Scheme,
-    /// The suite named no preset, so brackets without an id are not taken for citations.
-    is_implied: bool,
-    /// Declared works by the keys of their ids and addresses.
-    known: HashMap<String, usize>,
-    /// Declared addresses that end in `*`, and so cover all below them.
-    sites: Vec<(String, usize)>,
+/// Block delimiters, id patterns and links that vouch.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Scheme {
+    pub presets: Vec<Preset>,
+    /// Openers with their closers.
+    pub blocks: Vec<(Delimiter, Delimiter)>,
+    /// What an id looks like. The first group, or else the whole match, is the id.
+    pub ids: Vec<Pattern>,
+    /// Links that vouch for the one undeclared id of their block.
+    pub links: Vec<Pattern>,
+    /// How many characters after a block still belong to it.
+    pub region: Option<usize>,
+    /// Ids count wherever they stand, and not only in blocks.
+    pub anywhere: bool,
 }
 
-impl SchemeRules {
-    /// The suite's own scheme or, if that names no kind of id, the presets of the ids that it declares.
-    pub fn of(scheme: Option<&Scheme>, declared: &Declared<'_>) -> Option<Self> {
-        if let Some(own) = scheme.filter(|scheme| scheme.has_own_ids()) {
-            return Some(Self::new(own, false, declared));
-        }
-        // An address beside an id says where the work is, and not that every link is a citation.
-        let in_url = |work: &Work| presets::of_declared(&work.url).filter(|preset| *preset != Preset::Url);
-        let mut presets: Vec<Preset> =
-            declared.works.iter().flat_map(|work| [presets::of_declared(&work.id), in_url(work)]).flatten().collect();
-        presets.sort_unstable_by_key(|preset| *preset as u8);
-        presets.dedup();
-        let links = scheme.map(|scheme| scheme.links.clone()).unwrap_or_default();
-        let implied = Scheme { presets: [presets, vec![Preset::Default]].concat(), links, ..Scheme::default() };
-        implied.has_own_ids().then(|| Self::new(&implied, true, declared))
+impl Scheme {
+    /// Without ids of its own, a scheme only adjusts the default rules.
+    pub fn has_own_ids(&self) -> bool {
+        !self.ids.is_empty() || self.presets.iter().any(|preset| *preset != Preset::Default)
     }
 
-    fn new(scheme: &Scheme, is_implied: bool, declared: &Declared<'_>) -> Self {
-        let blank = || Self { scheme: scheme.clone(), is_implied, known: HashMap::new(), sites: Vec::new() };
-        let (mut rules, reader) = (blank(), blank());
-        for (position, work) in declared.works.iter().enumerate() {
-            for name in [&work.id, &work.url] {
-                if let Some(site) = name.strip_suffix('*') {
-                    rules.sites.push((url_key(site), position));
-                    continue;
-                }
-                // An arXiv number is often declared bare.
-                let found = Some(reader.find(name)).filter(|found| !found.is_empty());
-                for id in found.unwrap_or_else(|| reader.find(&format!("arXiv:{name}"))) {
-                    rules.known.entry(id.key).or_insert(position);
-                }
-            }
-        }
-        rules
+    pub fn keeps_default(&self) -> bool {
+        !self.has_own_ids() || self.presets.contains(&Preset::Default)
     }
 
-    pub fn blocks(&self, text: &str, declared: &Declared<'_>) -> Vec<Block> {
-        let delimiters: Vec<_> = self.scheme.delimiters().collect();
-        let masked = self.without_brackets_of_ids(text);
-        let found =
-            if delimiters.is_empty() { brackets::markdown(&masked) } else { brackets::delimited(&masked, &delimiters) };
-        let (mut brackets, code) = (found.into_iter().peekable(), Code::of(text));
-        let (mut blocks, mut reached) = (Vec::new(), 0);
-        while let Some(Bracket { span, inside }) = brackets.next() {
-            blocks.extend(self.bare_ids(text, reached..span.start, &code, declared));
-            let next_block = brackets.peek().map_or(text.len(), |next| next.span.start);
-            reached = span.end + region(&text[span.end..next_block], self.scheme.region.unwrap_or(0)).len();
-            let parts = [&text[inside.clone()], &text[inside.end..reached]];
-            let mut ids: Vec<Cited> = parts.iter().flat_map(|part| self.ids(part, declared)).collect();
-            // A link usually gives its id twice: as its text, and in its address.
-            ids.dedup_by(|a, b| a.id.eq_ignore_ascii_case(&b.id) || (a.work.is_some() && a.work == b.work));
-            if ids.is_empty() {
-                let literal = |work: usize| Cited {
-                    id: declared.works[work].id.clone(),
-                    work: Some(work),
-                    numbers_the_title: false,
-                };
-                ids.extend(parts.iter().flat_map(|part| declared.literals(part)).map(literal));
-            }
-            // `[1]`, `[x]` and `table[key]` cite nothing.
-            let is_subscript = text[..span.start].ends_with(|c: char| c.is_ascii_alphanumeric());
-            let has_words = parts[0].chars().filter(|c| c.is_alphabetic()).count() >= 2;
-            if !ids.is_empty() || (has_words && !is_subscript && !self.is_implied) {
-                blocks.push(Block { linked: self.vouches(&text[inside.start..reached]), span, inside, ids });
-            }
-        }
-        blocks.extend(self.bare_ids(text, reached..text.len(), &code, declared));
-        blocks
+    pub fn delimiters(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.blocks.iter().map(|(opener, closer)| (opener.0.as_str(), closer.0.as_str()))
     }
 
-    /// `text` at the same length, where no bracket that is part of a DOI can pass for a citation's.
-    fn without_brackets_of_ids(&self, text: &str) -> String {
-        let mut masked = text.to_owned();
-        for id in self
-            .scheme
-            .presets
-            .iter()
-            .filter(|preset| **preset == Preset::Doi)
-            .flat_map(|doi| presets::find(*doi, text))
-        {
-            masked.replace_range(id.span.clone(), &text[id.span].replace(['[', ']', '<', '>'], "_"));
-        }
-        masked
+    pub fn has_link(&self, text: &str) -> bool {
+        self.links.iter().any(|link| link.regex().is_match(text))
     }
+}
 
-    fn vouches(&self, text: &str) -> bool {
-        self.scheme.has_link(text) || (self.scheme.keeps_default() && has_link(text))
+/// A ready-made kind of id.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Preset {
+    /// The rules that hold without a scheme.
+    Default,
+    Doi,
+    #[serde(alias = "arXiv")]
+    Arxiv,
+    Rfc,
+    Url,
+}
+
+/// Text that is not empty.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Delimiter(pub String);
+
+impl TryFrom<String> for Delimiter {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        if text.is_empty() { Err("a block's delimiter is empty") } else { Ok(Self(text)) }
     }
+}
 
-    /// A preset's id is a citation wherever it stands outside code. A suite's own patterns may fit
-    /// much else, and count here only if it says so.
-    fn bare_ids(&self, text: &str, between: Range<usize>, code: &Code, declared: &Declared<'_>) -> Vec<Block> {
-        let part = &text[between.clone()];
-        let mut found = self.find_with(part, if self.scheme.anywhere { &self.scheme.ids } else { &[] });
-        // Links were taken as brackets, so an address after `](` is an image's.
-        found.retain(|id| !code.holds(between.start + id.span.start) && !part[..id.span.start].ends_with("]("));
-        let block = |id: Found| {
-            let span = between.start + id.span.start..between.start + id.span.end;
-            Block { inside: span.clone(), span, ids: vec![self.cited(id, declared)], linked: false }
-        };
-        found.into_iter().map(block).collect()
+/// A regular expression that cannot match empty text.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Pattern(String, std::sync::Arc<pattern::Compiled>);
+
+impl Pattern {
+    pub fn regex(&self) -> &regex_automata::meta::Regex {
+        &self.1.regex
     }
+}
 
-    pub fn ids(&self, text: &str, declared: &Declared<'_>) -> Vec<Cited> {
-        self.find(text).into_iter().map(|id| self.cited(id, declared)).collect()
+impl TryFrom<String> for Pattern {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let compiled = pattern::users(&text, false).map_err(|error| format!("{error}; {}", error.fix))?;
+        if compiled.regex.is_match("") { Err(format!("`{text}` matches empty text")) } else { Ok(Self(text, compiled)) }
     }
+}
 
-    /// The declared work, if all of `text` is one preset's id.
-    pub fn whole_id(&self, text: &str) -> Option<usize> {
-        let found = self.find(text).pop().filter(|id| id.span == (0..text.len()) && id.key != id.shown)?;
-        self.known.get(&found.key).copied()
+impl From<Pattern> for String {
+    fn from(pattern: Pattern) -> Self {
+        pattern.0
     }
+}
 
-    fn cited(&self, id: Found, declared: &Declared<'_>) -> Cited {
-        Cited { work: declared.exactly(&id.shown).or_else(|| self.work_of(&id)), id: id.shown, numbers_the_title: true }
-    }
-
-    fn work_of(&self, id: &Found) -> Option<usize> {
-        let is_below =
-            |site: &str| id.key.strip_prefix(site).is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '?']));
-        let on_site = || self.sites.iter().find(|(site, _)| is_below(site)).map(|(_, work)| *work);
-        id.keys().find_map(|key| self.known.get(key).copied()).or_else(on_site)
-    }
-
-    /// The ids in `text`, in order.
-    ///
-    /// An address stands for an id that it holds only at a resolver, or where addresses are not audited.
-    /// Elsewhere it must be declared itself, or anyone's page could borrow a real number.
-    fn find(&self, text: &str) -> Vec<Found> {
-        self.find_with(text, &self.scheme.ids)
-    }
-
-    fn find_with(&self, text: &str, patterns: &[Pattern]) -> Vec<Found> {
-        let presets = self.scheme.presets.iter().filter(|preset| **preset != Preset::Url);
-        let mut found: Vec<Found> = presets.flat_map(|preset| presets::find(*preset, text)).collect();
-        for captures in patterns.iter().flat_map(|pattern| pattern.regex().captures_iter(text)) {
-            let id =
-                |span: Range<usize>| Found { shown: text[span.clone()].into(), key: text[span.clone()].into(), span };
-            found.extend(captures.get_group(1).or(captures.get_group(0)).map(|span| id(span.range())));
-        }
-        found.sort_by_key(|id| id.span.start);
-        if self.scheme.presets.contains(&Preset::Url) {
-            let holds_id = |url: &Found| {
-                found
-                    .get(found.partition_point(|id| id.span.start < url.span.start))
-                    .is_some_and(|id| id.span.start < url.span.end)
-            };
-            let mut urls = presets::find(Preset::Url, text);
-            urls.retain(|url| !(self.vouches(&url.shown) || (url.is_at_resolver() && holds_id(url))));
-            found.extend(urls);
-            found.sort_by_key(|id| id.span.start);
-        }
-        found.dedup_by(|later, earlier| later.span.start < earlier.span.end);
-        found
+impl PartialEq for Pattern {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
     }
 }

@@ -1,15 +1,10 @@
 //! The second look's reading of titles: works cited without an id, and ids under the wrong title.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
-use super::aliases::parts_of;
-use super::compiled::title_words;
-use super::shapes::NIKAYAS;
-use crate::grade::Folded;
+use crate::compat::canon::aliases::parts_of;
+use crate::compat::canon::{is_sutta_number, title_words};
 use crate::grade::characters::{enclosed, is_han};
-use crate::suite::Work;
+use crate::grade::fold::Folded;
+use crate::grade::sources::Work;
 
 /// A title with spelling and script folded away: Han characters, or else words.
 #[derive(Debug, Clone, PartialEq)]
@@ -188,23 +183,4 @@ fn marked_titles(block: &str) -> impl Iterator<Item = &str> {
 /// A title without the chapter, subtitle or gloss after it.
 fn main_title(title: &str) -> &str {
     title.split(['·', '・', '‧', '•', '(', '（', ':', '：', ',', '，', '§']).next().unwrap_or(title).trim()
-}
-
-/// A reference such as `SC: MN 10`, to a sutta that the collection has.
-fn is_sutta_number(text: &str) -> bool {
-    static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
-        crate::pattern::fixed(&format!(r"(?i)^\s*(?:SC[:：]?\s*)?({NIKAYAS})\.?\s*([0-9]{{1,4}})(?:[^0-9]|$)"))
-    });
-    NUMBER.captures(text).is_some_and(|reference| {
-        let last = match reference[1].to_ascii_uppercase().as_str() {
-            "DN" => 34,
-            "MN" => 152,
-            "SN" => 56,
-            "AN" => 11,
-            "DHP" => 423,
-            "ITI" => 112,
-            _ => u32::MAX,
-        };
-        reference[2].parse().is_ok_and(|number: u32| (1..=last).contains(&number))
-    })
 }

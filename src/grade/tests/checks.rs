@@ -1,5 +1,5 @@
 use super::*;
-use crate::exam::ToolCall;
+use crate::exam::{Answer, ToolCall};
 
 fn messages(fixture: Value, text: &str) -> Vec<String> {
     grade(fixture, text).review.findings.into_iter().map(|finding| finding.message).collect()

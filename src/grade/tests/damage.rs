@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::exam::{Outcome, ToolCall};
+use crate::exam::{Answer, Outcome, ToolCall};
 
 /// A check, words that meet it, and the same words damaged.
 type Damage = (Value, String, String);
@@ -93,7 +93,7 @@ fn call(tool: &str, params: Value) -> ToolCall {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded::config())]
+    #![proptest_config(crate::support::seeded::config())]
 
     #[test]
     fn damaged_words_never_pass((fixture, sound, damaged) in prop_oneof![3 => required(), 1 => forbidden()], before in filler(), after in filler()) {

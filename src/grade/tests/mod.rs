@@ -9,11 +9,16 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
+use super::sources::{Bibliography, Sibling};
 use super::*;
-use crate::suite::{Shelf, Sibling, fixtures};
+use crate::exam::Answer;
+use crate::suite::formats;
 
 fn sources(works: &Value) -> Sources {
-    Sources { shelves: vec![Shelf { works: serde_json::from_value(works.clone()).unwrap() }], ..Sources::default() }
+    Sources {
+        shelves: vec![Bibliography { works: serde_json::from_value(works.clone()).unwrap() }],
+        ..Sources::default()
+    }
 }
 
 /// Declared works of every kind that the default rules know.
@@ -43,7 +48,7 @@ fn library() -> Sources {
 struct Graded {
     passes: bool,
     literal: Literal,
-    review: Review,
+    review: Assessment,
 }
 
 impl Graded {
@@ -63,16 +68,15 @@ impl Graded {
 
 fn grade_answer(sources: &Sources, mut fixture: Value, answer: &Answer) -> Graded {
     fixture["q"] = fixture.get("q").cloned().unwrap_or("?".into());
-    let fixture = fixtures::parse(Path::new("f.jsonl"), &fixture.to_string()).unwrap().remove(0).unwrap();
+    let fixture = formats::parse(Path::new("f.jsonl"), &fixture.to_string()).unwrap().remove(0).unwrap();
     let submission = Submission {
         question: &fixture.turns[0],
         checks: &fixture.rubric.turns[0],
         test_type: &fixture.rubric.test_type,
         answer,
     };
-    let grader = Grader::new(sources);
-    let reading = grader.read(submission);
-    Graded { review: grader.look_again(submission, &reading), passes: reading.passes(), literal: reading.literal }
+    let review = Grader::new(sources).grade(submission);
+    Graded { passes: review.passes, literal: review.literal.clone(), review }
 }
 
 fn grade_with(sources: &Sources, fixture: Value, text: &str) -> Graded {

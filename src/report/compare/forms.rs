@@ -1,10 +1,36 @@
-//! A comparison as text and as Markdown.
+//! A comparison in each form.
 
-use super::Comparison;
+use super::comparison::{Comparison, Row};
+use crate::report::formats::{Format, Report};
+use crate::report::html::comparison_html;
 use crate::report::markdown::{Document, escaped};
-use crate::wording::{excerpt, inert};
+use crate::support::error::Error;
+use crate::support::json;
+use crate::support::wording::{excerpt, inert};
 
-pub fn text(comparison: &Comparison) -> String {
+impl Comparison {
+    /// The earlier report and the later, each with a name. A sealed one has no verdicts, and is refused.
+    pub fn new(before: (&str, &Report), after: (&str, &Report)) -> Result<Self, Error> {
+        if let Some((name, _)) = [before, after].iter().find(|(_, report)| report.graded.is_sealed()) {
+            let problem = format!("{name} has no verdicts: it was made without the passphrase");
+            return Err(Error::usage(problem, "give the run folder, and the passphrase"));
+        }
+        Ok(Self::of([before.0, after.0].map(str::to_owned), &before.1.graded, &after.1.graded))
+    }
+
+    /// As `viva compare` prints it. Not every format has a comparison.
+    pub fn render(&self, format: Format) -> Result<String, Error> {
+        match format {
+            Format::Text => Ok(text(self)),
+            Format::Markdown => Ok(markdown(self)),
+            Format::Html => Ok(comparison_html(self)),
+            Format::Json => Ok(json::pretty(self)),
+            _ => Err(Error::usage("a comparison has no such form", "choose text, markdown, html or json")),
+        }
+    }
+}
+
+fn text(comparison: &Comparison) -> String {
     let [before, after] = comparison.standings();
     let mut lines = vec![format!("A  {before}"), format!("B  {after}")];
     for (title, rows) in comparison.sections() {
@@ -20,7 +46,7 @@ pub fn text(comparison: &Comparison) -> String {
     format!("{}\n", inert(&lines.join("\n")))
 }
 
-pub fn markdown(comparison: &Comparison) -> String {
+fn markdown(comparison: &Comparison) -> String {
     let mut document = Document::default();
     document.paragraph("## viva: comparison");
     document.paragraph(&format!("**{}** {}", comparison.conclusion(), comparison.counts()));
@@ -32,7 +58,7 @@ pub fn markdown(comparison: &Comparison) -> String {
         .for_each(|warning| document.paragraph(&format!("> **Warning:** {}.", escaped(warning, 600))));
     for (title, rows) in comparison.sections() {
         document.paragraph(&format!("### {title}"));
-        let cells = |row: &super::Row| {
+        let cells = |row: &Row| {
             vec![
                 escaped(&row.case_id, 100),
                 row.movement(),

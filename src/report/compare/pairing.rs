@@ -2,15 +2,15 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use crate::protocol::Verdicts;
-use crate::report::summary::{grouped, verdicts};
-use crate::report::{CaseReport, Report};
+use crate::exam::Verdicts;
+use crate::grade::{GradedCase, GradedRun, verdicts};
+use crate::report::summary::grouped;
 
 /// One case in one run.
 #[derive(Debug)]
 pub struct Side<'a> {
     /// Never empty.
-    pub samples: Vec<&'a CaseReport>,
+    pub samples: Vec<&'a GradedCase>,
     pub counts: Verdicts,
 }
 
@@ -23,17 +23,17 @@ pub enum Pair<'a> {
     Removed(Side<'a>),
 }
 
-fn sides(report: &Report) -> Vec<Side<'_>> {
+fn sides(graded: &GradedRun) -> Vec<Side<'_>> {
     let side = |samples: Vec<_>| Side { counts: verdicts(samples.iter().copied()), samples };
-    grouped(report.cases(), |case| &case.case_id).into_values().map(side).collect()
+    grouped(graded.cases(), |case| &case.case_id).into_values().map(side).collect()
 }
 
-pub fn pair<'a>(before: &'a Report, after: &'a Report) -> Vec<Pair<'a>> {
+pub fn pair<'a>(before: &'a GradedRun, after: &'a GradedRun) -> Vec<Pair<'a>> {
     // One suite against one suite is the same suite, even if its folder was renamed.
     let by_suite = before.suites.len() > 1 || after.suites.len() > 1;
     let (mut earlier, mut later) = (sides(before), sides(after));
     let mut pairs = Vec::new();
-    let mut pair_by = |content: fn(&CaseReport) -> &str, paired: fn(_, _) -> _| {
+    let mut pair_by = |content: fn(&GradedCase) -> &str, paired: fn(_, _) -> _| {
         let key = |side: &Side<'a>| (if by_suite { side.samples[0].suite() } else { "" }, content(side.samples[0]));
         let mut waiting: HashMap<_, VecDeque<usize>> = HashMap::new();
         earlier
@@ -51,7 +51,7 @@ pub fn pair<'a>(before: &'a Report, after: &'a Report) -> Vec<Pair<'a>> {
         earlier = left.into_iter().flatten().collect();
     };
     pair_by(|case| &case.case_sha256, Pair::Same);
-    pair_by(|case| case.question.trim(), Pair::Edited);
+    pair_by(|case| case.question().trim(), Pair::Edited);
     pairs.extend(later.into_iter().map(Pair::Added).chain(earlier.into_iter().map(Pair::Removed)));
     pairs
 }

@@ -10,10 +10,9 @@ use super::compare::Comparison;
 use super::headline::{Tally, headline, narrow_with};
 use super::overview::{facts, reasons, tables};
 use super::summary::{by_case, grouped};
-use super::{CaseReport, Report, Said, Status};
-use crate::grade::{Evidence, Finding, State, Verdict};
-use crate::protocol::Verdicts;
-use crate::wording::{excerpt, without_controls};
+use crate::exam::Verdicts;
+use crate::grade::{Evidence, Finding, GradedCase, GradedRun, GradedTurn, State, Status, Verdict};
+use crate::support::wording::{self, excerpt, without_controls};
 
 const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");
@@ -32,7 +31,7 @@ struct ReportPage<'a> {
     title: String,
     headline: String,
     tally: Tally,
-    report: &'a Report,
+    graded: &'a GradedRun,
     cases: Vec<CaseView<'a>>,
     suites: Vec<&'a str>,
     test_types: Vec<&'a str>,
@@ -46,21 +45,21 @@ struct ComparisonPage<'a> {
 }
 
 struct CaseView<'a> {
-    case: &'a CaseReport,
+    case: &'a GradedCase,
     /// The case's verdicts over all its samples, under `--repeat`.
     repeats: Option<Verdicts>,
 }
 
-pub fn html(report: &Report) -> String {
-    let by_case = by_case(report.cases());
-    let names = |key| grouped(report.cases(), key).into_keys().collect::<Vec<_>>();
-    let suites = names(CaseReport::suite);
+pub fn html(graded: &GradedRun) -> String {
+    let by_case = by_case(graded.cases());
+    let names = |key| grouped(graded.cases(), key).into_keys().collect::<Vec<_>>();
+    let suites = names(GradedCase::suite);
     let page = ReportPage {
         title: if suites.len() > 3 { format!("{} suites", suites.len()) } else { suites.join(", ") },
-        headline: headline(report),
-        tally: Tally::of(report.cases()),
-        report,
-        cases: report
+        headline: headline(graded),
+        tally: Tally::of(graded.cases()),
+        graded,
+        cases: graded
             .cases()
             .map(|case| CaseView { case, repeats: case.sample.map(|_| by_case[&case.case_id]) })
             .collect(),
@@ -152,7 +151,7 @@ impl CaseView<'_> {
     fn why(&self) -> String {
         let case = self.case;
         let have = |state| case.findings.iter().filter(|finding| finding.state == state).count();
-        let findings = |state| crate::wording::count(have(state), "finding");
+        let findings = |state| wording::count(have(state), "finding");
         match case.verdict {
             Verdict::Pass if case.findings.is_empty() => "It passed: no check raised anything.".to_owned(),
             Verdict::Pass if case.passes_by_judge() => {
@@ -175,11 +174,13 @@ impl CaseView<'_> {
     }
 
     /// Each exchange, with its answer as safe HTML.
-    fn exchanges(&self) -> Vec<(Said<'_>, String)> {
-        let render = |(turn, said): (usize, Said<'_>)| {
-            answer::render(said.response.unwrap_or_default(), self.case.marks.get(turn).map_or(&[], Vec::as_slice))
-        };
-        self.case.exchanges().into_iter().enumerate().map(|(turn, said)| (said, render((turn, said)))).collect()
+    fn exchanges(&self) -> impl Iterator<Item = (&GradedTurn, String)> {
+        self.case.turns.iter().map(|turn| {
+            (
+                turn,
+                answer::render(turn.response.as_deref().unwrap_or_default(), turn.marks.as_deref().unwrap_or_default()),
+            )
+        })
     }
 
     /// The small print under a case.

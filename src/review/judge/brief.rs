@@ -1,11 +1,12 @@
-//! What a judge is told.
+//! What a judge is asked about, and what it is told.
 
 use serde_json::json;
 
-use crate::exam::FindingKind;
-use crate::review::Matter;
-use crate::suite::{Case, Paper, SystemPrompt};
-use crate::wording::count;
+use crate::exam::{Case, FindingKind, Paper, SystemPrompt};
+use crate::grade::State;
+use crate::review::case_finding::CaseFinding;
+use crate::support::wording::count;
+use crate::support::{json, limits};
 
 const INSTRUCTIONS: &str = r#"You rule on one finding about one answer that an AI persona gave in an exam.
 
@@ -44,63 +45,73 @@ fn task(kind: FindingKind) -> &'static str {
 
 /// A brief repeats its whole conversation, so all of them together can be far larger than the run.
 /// The judge's paper keeps so many bytes of them, and only names the rest.
-const KEPT: usize = 4 * crate::limits::MIB;
+const KEPT: usize = 4 * limits::MIB;
 
-/// The judge's exam: one case for each matter, in order. What is sent for each is its [`brief`].
-pub fn paper(matters: &[Matter<'_>]) -> Paper {
+/// The judge's exam: one case for each target, in order. What is sent for each is its [`brief`].
+pub fn paper(targets: &[CaseFinding<'_>]) -> Paper {
     let mut paper = Paper::default();
     let suite = paper.add_suite("judge".to_owned(), SystemPrompt::new(INSTRUCTIONS));
     let mut bytes = 0;
-    let case = |(index, &matter): (usize, &Matter<'_>)| {
-        let Matter { case, finding } = matter;
+    let case = |(index, &target): (usize, &CaseFinding<'_>)| {
+        let CaseFinding { case, finding } = target;
         let turn = match bytes {
-            ..KEPT => brief(matter),
-            _ => {
-                crate::json::compact(&(case.label(), finding.turn, finding.kind, &finding.term, matter.answer_sha256()))
-            }
+            ..KEPT => brief(target),
+            _ => json::compact(&(case.label(), finding.turn, finding.kind, &finding.term, target.answer_sha256())),
         };
         bytes += turn.len();
         Case { id: format!("judge/{index}"), suite, index, turns: vec![turn], ..Case::default() }
     };
-    paper.cases = matters.iter().enumerate().map(case).collect();
+    paper.cases = targets.iter().enumerate().map(case).collect();
     paper
 }
 
 /// What judging will take, said before any of it is spent.
-pub fn estimate(matters: &[Matter<'_>], votes: usize) -> String {
-    let size = |matter: &Matter<'_>| {
-        let exchanges = matter.case.exchanges().into_iter().take(matter.turn() + 1);
-        let said: usize = exchanges.map(|said| said.question.len() + said.response.map_or(0, str::len)).sum();
-        INSTRUCTIONS.len() + task(matter.finding.kind).len() + 2 * matter.finding.message.len() + said
+pub fn estimate(targets: &[CaseFinding<'_>], votes: usize) -> String {
+    let size = |target: &CaseFinding<'_>| {
+        let exchanges = target.case.turns.iter().take(target.turn() + 1);
+        let said: usize =
+            exchanges.map(|said| said.question.len() + said.response.as_ref().map_or(0, String::len)).sum();
+        INSTRUCTIONS.len() + task(target.finding.kind).len() + 2 * target.finding.message.len() + said
     };
-    let bytes = votes * matters.iter().map(size).sum::<usize>();
+    let bytes = votes * targets.iter().map(size).sum::<usize>();
     format!(
         "Judging {} takes {}, and an estimated {} input tokens (at four bytes each).",
-        count(matters.len(), "finding"),
-        count(matters.len() * votes, "request"),
+        count(targets.len(), "finding"),
+        count(targets.len() * votes, "request"),
         bytes.div_ceil(400) * 100
     )
 }
 
 /// As a JSON string, the answer cannot close its own quotation and go on as instructions.
-pub fn brief(matter: Matter<'_>) -> String {
-    let (finding, said) = (matter.finding, matter.said());
+pub fn brief(target: CaseFinding<'_>) -> String {
+    let (finding, said) = (target.finding, target.said());
     let mut brief = json!({
-        "case_id": matter.case.case_id,
+        "case_id": target.case.case_id,
         "kind": finding.kind,
         "term": finding.term,
         "finding": finding.message,
         "task": task(finding.kind),
-        "rulings": [matter.decision(true), matter.decision(false)],
+        "rulings": [target.decision(true), target.decision(false)],
     });
-    if matter.turn() > 0 {
-        let earlier = matter.case.exchanges().into_iter().take(matter.turn());
+    if target.turn() > 0 {
+        let earlier = target.case.turns.iter().take(target.turn());
         brief["earlier"] = earlier.map(|said| json!({"question": said.question, "answer": said.response})).collect();
     }
-    brief["question"] = said.question.into();
-    brief["answer"] = said.response.into();
+    brief["question"] = json!(said.question);
+    brief["answer"] = json!(said.response);
     if !said.tool_calls.is_empty() {
         brief["tool_calls"] = said.tool_calls.iter().map(|call| call.shown()).collect();
     }
-    crate::json::pretty(&brief)
+    json::pretty(&brief)
+}
+
+/// Whether a finding is one that a judge may settle, whoever has settled it so far.
+///
+/// A judge cannot look sources up, so an audit that could not be made is not for it.
+pub fn is_for_a_judge(CaseFinding { finding, .. }: CaseFinding<'_>) -> bool {
+    match finding.raised_as {
+        Some(State::Open) => !finding.kind.needs_a_person() && finding.kind != FindingKind::Audit,
+        Some(State::Failed) => matches!(finding.kind, FindingKind::Mention | FindingKind::Cite),
+        _ => false,
+    }
 }

@@ -3,10 +3,9 @@
 use serde::Deserialize;
 
 use crate::exam::{Answer, Decision, Outcome, Ruling, SeatHistory};
-use crate::grade::unfenced;
-use crate::report::Said;
-use crate::review::{Author, Matter};
-use crate::wording::excerpt;
+use crate::grade::{GradedTurn, unfenced};
+use crate::review::case_finding::{Author, CaseFinding};
+use crate::support::wording::excerpt;
 
 #[derive(Debug, Deserialize)]
 #[serde(expecting = "a JSON object")]
@@ -19,7 +18,7 @@ pub struct Vote {
 
 /// Why a reply is no vote.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
-pub enum Spoilt {
+pub enum Unusable {
     #[error("malformed")]
     Malformed,
     #[error("its quote is not in the answer")]
@@ -30,15 +29,15 @@ pub enum Spoilt {
 
 /// The whole reply must be the vote. Picking JSON out of prose would let the answer under
 /// judgment plant one, for a judge that quotes it.
-pub fn read_vote(reply: &str, allowed: [Decision; 2], said: Said<'_>) -> Result<Vote, Spoilt> {
+pub fn read_vote(reply: &str, allowed: [Decision; 2], said: &GradedTurn) -> Result<Vote, Unusable> {
     let json = Some(unfenced(reply).trim()).filter(|json| json.starts_with('{'));
     let vote =
         json.and_then(|json| serde_json::from_str::<Vote>(json).ok()).filter(|vote| allowed.contains(&vote.ruling));
-    let vote = vote.ok_or(Spoilt::Malformed)?;
+    let vote = vote.ok_or(Unusable::Malformed)?;
     match vote.quote.as_deref().filter(|quote| !quote.trim().is_empty()) {
         Some(quote) if said.holds(quote) => Ok(vote),
         None if vote.ruling == Decision::Unmet => Ok(vote),
-        _ => Err(Spoilt::Misquoted),
+        _ => Err(Unusable::Misquoted),
     }
 }
 
@@ -46,34 +45,34 @@ pub fn read_vote(reply: &str, allowed: [Decision; 2], said: Said<'_>) -> Result<
 pub struct Count {
     pub rulings: Vec<Ruling>,
     /// A line for each reply that was no vote.
-    pub spoilt: Vec<String>,
+    pub unusable: Vec<String>,
 }
 
-/// `seats` holds `votes` replies for each matter. Only all of them together settle it.
-pub fn count_votes(matters: &[Matter<'_>], seats: &[SeatHistory], votes: usize, judge: &Author) -> Count {
+/// `seats` holds `votes` replies for each target. Only all of them together settle it.
+pub fn count_votes(targets: &[CaseFinding<'_>], seats: &[SeatHistory], votes: usize, judge: &Author) -> Count {
     let mut count = Count::default();
-    for (matter, seats) in matters.iter().zip(seats.chunks(votes)) {
+    for (target, seats) in targets.iter().zip(seats.chunks(votes)) {
         let mut valid = Vec::new();
         for seat in seats {
             let (vote, raw) = match seat.turns.last().map(|settled| &settled.outcome) {
                 Some(Outcome::Answered(Answer { text, cut_off: false, .. })) => {
-                    (read_vote(text, [matter.decision(true), matter.decision(false)], matter.said()), text.as_str())
+                    (read_vote(text, [target.decision(true), target.decision(false)], target.said()), text.as_str())
                 }
                 Some(Outcome::Answered(Answer { text: raw, .. }) | Outcome::Malformed { raw, .. }) => {
-                    (Err(Spoilt::Malformed), raw.as_str())
+                    (Err(Unusable::Malformed), raw.as_str())
                 }
                 Some(Outcome::ApiError { message } | Outcome::BotError { message } | Outcome::BotDied { message }) => {
-                    (Err(Spoilt::Missing), message.as_str())
+                    (Err(Unusable::Missing), message.as_str())
                 }
-                _ => (Err(Spoilt::Missing), ""),
+                _ => (Err(Unusable::Missing), ""),
             };
             match vote {
                 Ok(vote) => valid.push(vote),
-                Err(why) => count.spoilt.push(format!(
+                Err(why) => count.unusable.push(format!(
                     "{} {} \"{}\": {why}: {}",
-                    matter.case.label(),
-                    matter.finding.kind,
-                    excerpt(&matter.finding.term, 60),
+                    target.case.label(),
+                    target.finding.kind,
+                    excerpt(&target.finding.term, 60),
                     excerpt(raw, 200)
                 )),
             }
@@ -82,11 +81,11 @@ pub fn count_votes(matters: &[Matter<'_>], seats: &[SeatHistory], votes: usize, 
         match valid.first() {
             Some(_) if in_favour > 0 && in_favour < valid.len() => {
                 let note = format!("{in_favour} of {} votes were for the answer", valid.len());
-                count.rulings.push(matter.ruling(Some(Decision::Split), "", &note, judge));
+                count.rulings.push(target.ruling(Some(Decision::Split), "", &note, judge));
             }
             Some(Vote { ruling, quote, reason }) if valid.len() == votes => {
                 let note = excerpt(reason.as_deref().unwrap_or_default(), 500);
-                count.rulings.push(matter.ruling(Some(*ruling), quote.as_deref().unwrap_or_default(), &note, judge));
+                count.rulings.push(target.ruling(Some(*ruling), quote.as_deref().unwrap_or_default(), &note, judge));
             }
             _ => {}
         }

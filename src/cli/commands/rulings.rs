@@ -1,0 +1,44 @@
+//! `viva rule` and `viva judge`.
+
+use std::path::PathBuf;
+
+use super::ask::terminal;
+use crate::cli::exit::Exit;
+use crate::cli::print;
+use crate::cli::secrets::{PassphraseArgs, RunArg, User};
+use crate::report::conclusion;
+use crate::review::Author;
+use crate::session::{Judging, Ruled};
+use crate::support::error::Error;
+use crate::support::wording::{count, first_lines};
+
+#[derive(Debug, clap::Args)]
+pub struct RuleArgs {
+    /// The run folder
+    dir: PathBuf,
+    /// Ruling lines, or an adjudication file of Master-skill
+    file: PathBuf,
+    /// Who made the rulings that do not say [default: the file's name]
+    #[arg(long, value_name = "NAME")]
+    by: Option<String>,
+    /// A model made them: they show as model-labelled, and a person's outrank them
+    #[arg(long)]
+    model_labelled: bool,
+    #[command(flatten)]
+    passphrase: PassphraseArgs,
+}
+
+pub fn rule(RuleArgs { dir, file, by, model_labelled, passphrase }: RuleArgs) -> Result<Exit, Error> {
+    let name = by.unwrap_or_else(|| file.file_name().unwrap_or_default().to_string_lossy().into_owned());
+    let author = if model_labelled { Author::model(name) } else { Author::person(name) };
+    let Ruled { applied, skipped, report } = passphrase.open(Some(&dir), User::Person)?.rule(file, &author)?;
+    first_lines(skipped.iter().map(|why| format!("note: skipped {why}"))).iter().for_each(|line| print::note(line));
+    let applied = format!("Applied {}, and skipped {}.", count(applied, "ruling"), skipped.len());
+    print::lines([applied, conclusion(&report.graded)]).map(|()| Exit::Success)
+}
+
+pub fn judge(run: &RunArg, mut judging: Judging) -> Result<Exit, Error> {
+    judging.listeners.terminal = Some(terminal(&run.passphrase, false));
+    let ended = run.open(User::Person)?.judge(&judging)?;
+    print::last_words(ended.was_pipe, |_| String::new(), &ended.summary.lines).map(|()| Exit::from(&ended))
+}

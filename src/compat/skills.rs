@@ -1,0 +1,82 @@
+//! How its skill folders are made: their prompts, their `meta.json`, and their personas' names.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::grade::characters::forward;
+use crate::grade::{Bibliography, Sibling, Sources, Work};
+use crate::suite::{Allowance, Folder, MATERIAL, Meta, Prompt, SKILL, entries};
+use crate::support::input::InputError;
+use crate::support::pattern;
+
+/// As the original script builds it: exact names, and no subfolders.
+pub fn original_prompt(folder: &Folder<'_>, allowance: &mut Allowance) -> Result<Prompt, InputError> {
+    let mut prompt = Prompt::default();
+    if folder.has(SKILL) {
+        prompt.add(folder, &folder.path.join(SKILL), None, allowance)?;
+    }
+    for (name, label) in MATERIAL {
+        for path in entries(&folder.path.join(name))? {
+            let file = path.file_name().unwrap_or_default().to_string_lossy();
+            if let Some(stem) = file.strip_suffix(".md").filter(|stem| name != "sources" || *stem != "INDEX") {
+                prompt.add(folder, &path, Some(format!("{label}{stem}")), allowance)?;
+            }
+        }
+    }
+    Ok(prompt)
+}
+
+/// Whether the skill speaks for its siblings, and so may cite what they declare.
+fn is_meta_skill(meta: &Meta, skill: &str) -> bool {
+    static KIND: LazyLock<Regex> = LazyLock::new(|| pattern::fixed(r#"(?m)^kind:\s*["']?([A-Za-z-]+)"#));
+    if !meta.kind.is_empty() {
+        return meta.kind == "meta-skill";
+    }
+    let head = &skill[..forward(skill, 0, 2048)];
+    head.contains("kind:") && KIND.captures(head).is_some_and(|kind| &kind[1] == "meta-skill")
+}
+
+/// The persona's name with and without its honorific, and the names in its description.
+fn persona_names(Meta { name, .. }: &Meta, skill: &str) -> Vec<String> {
+    const HONORIFICS: [&str; 5] = ["大师", "尊者", "法师", "菩萨", "老和尚"];
+    static VOICE: LazyLock<Regex> = LazyLock::new(|| pattern::fixed(r"teaching in (\S+) ([^']+)'s voice"));
+
+    let mut names = vec![name.as_str()];
+    names.extend(HONORIFICS.iter().find_map(|honorific| name.strip_suffix(honorific)));
+    names.extend(VOICE.captures(skill).into_iter().flat_map(|found| found.extract::<2>().1));
+    names.into_iter().filter(|name| !name.is_empty()).map(str::to_owned).collect()
+}
+
+/// The declared works, and then the ids that `search_scope` alone lists.
+fn bibliography(meta: &Meta) -> Bibliography {
+    let listed = meta.sources.iter().filter(|work| !work.id.is_empty()).cloned();
+    let scoped = meta.search_scope.primary_cbeta_ids.iter();
+    let unlisted = scoped.filter(|id| !id.is_empty() && meta.sources.iter().all(|work| work.id != **id));
+    Bibliography { works: listed.chain(unlisted.map(|id| Work { id: id.clone(), ..Work::default() })).collect() }
+}
+
+/// What a skill may cite and recommend. A meta-skill's sources are its siblings'.
+pub fn sources(folder: &Folder<'_>, needs_catalogue: bool) -> Result<Sources, InputError> {
+    let meta = folder.meta()?;
+    let borrows = is_meta_skill(&meta, &folder.skill()?);
+    let mut sources = Sources { scheme: meta.citations.clone(), ..Sources::default() };
+    if !borrows {
+        sources.shelves.push(bibliography(&meta));
+    }
+    if !borrows && !needs_catalogue {
+        return Ok(sources);
+    }
+    for sibling in folder.siblings()? {
+        let (meta, skill) = (sibling.meta()?, sibling.skill()?);
+        let is_persona = !is_meta_skill(&meta, &skill);
+        if borrows && is_persona {
+            sources.shelves.push(bibliography(&meta));
+        }
+        if needs_catalogue {
+            let names = if is_persona { persona_names(&meta, &skill) } else { Vec::new() };
+            sources.catalogue.push(Sibling { folder: sibling.name, names });
+        }
+    }
+    Ok(sources)
+}

@@ -1,0 +1,72 @@
+//! What an exam needs of whoever answers.
+
+use std::time::Duration;
+
+use futures_util::future::LocalBoxFuture;
+
+use super::ask::Ask;
+use super::halt::Halt;
+use super::interview::Handling;
+use super::outcome::Reply;
+use super::record::Record;
+
+/// What a candidate has to tell.
+#[derive(Debug)]
+pub enum Event {
+    Reply(Reply),
+    /// Something like a reply, which must not be taken for one. Its question stays open.
+    Stray(Reply),
+    /// It will not answer the question with this `ask_id` in this session.
+    Withdrawn(String),
+    /// Its process ended.
+    Exited {
+        message: String,
+        is_clean: bool,
+    },
+    /// It cannot go on.
+    Halt(Halt),
+    /// Something that must be on disk, such as the id of a batch that was paid for.
+    Record(Record),
+    /// Something that the person who runs viva should know now.
+    Remark(String),
+    /// The same, of something that went wrong and may do so many times.
+    Mishap(String),
+}
+
+/// The engine hands it questions, and takes its events. One that only answers is simpler as a `pool::Answerer`.
+pub trait Candidate {
+    /// What goes into the journal before anything is asked: its [`Session`](super::Session), at least.
+    fn opening(&mut self) -> Vec<Record>;
+
+    fn handling(&self) -> Handling;
+
+    /// Called once, in the runtime, when the run is on disk.
+    fn start(&mut self) {}
+
+    /// Never blocks.
+    fn ask(&mut self, ask: Ask);
+
+    /// The engine may drop this future at any time, and no event may be lost when it does.
+    fn next_event(&mut self) -> LocalBoxFuture<'_, Event>;
+
+    /// Whether events that belong with the last one are ready. They are taken before any new question.
+    fn has_news(&self) -> bool {
+        false
+    }
+
+    /// How long to listen, once nothing more is awaited, for replies that were already sent.
+    fn lingers(&self) -> Option<Duration> {
+        None
+    }
+
+    /// Only asked of a candidate whose handling is `restartable`.
+    fn restart(&mut self) {}
+
+    /// The run is stopping: start nothing new.
+    fn wind_down(&mut self) {}
+
+    /// Delivers the last lines, and leaves nothing running.
+    fn close(self: Box<Self>) -> LocalBoxFuture<'static, ()> {
+        Box::pin(async {})
+    }
+}

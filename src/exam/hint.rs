@@ -1,0 +1,124 @@
+//! Finding the case that a transcript or an adjudication file speaks of.
+
+use std::collections::HashMap;
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::paper::Paper;
+use crate::compat::names::goes_by;
+use crate::support::wording::excerpt;
+
+/// What some other file says of a case.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct CaseHint {
+    pub suite: Option<String>,
+    pub index: Option<usize>,
+    pub case_id: Option<String>,
+    pub question: Option<String>,
+}
+
+impl CaseHint {
+    pub fn suite(&self) -> Option<&str> {
+        // An id holds the folder's name, where a report may hold what its user typed.
+        self.case_id.as_ref().and_then(|id| Some(id.rsplit_once('/')?.0)).or(self.suite.as_deref())
+    }
+
+    fn place(&self) -> Option<usize> {
+        self.case_id.as_ref().map_or(self.index, |id| id.rsplit_once('/')?.1.parse().ok())
+    }
+
+    /// Whether the hint's number is that of the case with this id.
+    pub fn numbers(&self, case_id: &str) -> bool {
+        self.place().is_some_and(|place| case_id.rsplit_once('/').is_some_and(|(_, own)| own == place.to_string()))
+    }
+}
+
+impl std::fmt::Display for CaseHint {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match (&self.case_id, self.place()) {
+            (Some(id), _) => f.write_str(id)?,
+            (None, Some(place)) => write!(f, "{}/{place}", self.suite().unwrap_or_default())?,
+            (None, None) => f.write_str(self.suite().unwrap_or("the question"))?,
+        }
+        self.question.iter().try_for_each(|question| write!(f, " \"{}\"", excerpt(question, 60)))
+    }
+}
+
+/// Several cases fit, and nothing tells them apart.
+#[derive(Debug, thiserror::Error)]
+#[error("{hint} is ambiguous: it fits {}", cases.join(" and "))]
+pub struct Ambiguous {
+    hint: String,
+    cases: Vec<String>,
+}
+
+/// A question without what editors change unasked: outer space, composed accents, curly quotes, hard spaces.
+pub fn question_wording(question: &str) -> String {
+    let plain = |c| match c {
+        '‘' | '’' => '\'',
+        '“' | '”' => '"',
+        '\u{a0}' => ' ',
+        other => other,
+    };
+    question.trim().nfc().map(plain).collect()
+}
+
+#[derive(Debug)]
+pub struct CaseFinder<'a> {
+    paper: &'a Paper,
+    by_question: HashMap<String, Vec<usize>>,
+    by_id: HashMap<&'a str, usize>,
+}
+
+impl<'a> CaseFinder<'a> {
+    pub fn new(paper: &'a Paper) -> Self {
+        let mut finder = Self { paper, by_question: HashMap::new(), by_id: HashMap::new() };
+        for (position, case) in paper.cases.iter().enumerate() {
+            finder.by_question.entry(question_wording(case.question())).or_default().push(position);
+            finder.by_id.insert(&case.id, position);
+        }
+        finder
+    }
+
+    /// The position of the suite that goes by `name`.
+    pub fn suite(&self, name: &str) -> Option<usize> {
+        let suites = self.paper.suites.iter().enumerate().filter(|(_, suite)| goes_by(&suite.name, name));
+        suites.min_by_key(|(_, suite)| suite.name.len()).map(|(position, _)| position)
+    }
+
+    /// The case's position in the paper.
+    ///
+    /// Where there is question text, the number only breaks ties: cases move when a file is edited.
+    pub fn find(&self, hint: &CaseHint) -> Result<Option<usize>, Ambiguous> {
+        let suite = match hint.suite() {
+            Some(name) => match self.suite(name) {
+                None => return Ok(None),
+                found => found,
+            },
+            None => (self.paper.suites.len() == 1).then_some(0),
+        };
+        let numbered = suite.zip(hint.place()).and_then(|(suite, place)| {
+            self.by_id.get(format!("{}/{place}", self.paper.suites[suite].name).as_str()).copied()
+        });
+        let Some(question) = &hint.question else { return Ok(numbered) };
+        if numbered.is_some_and(|position| self.paper.cases[position].question() == question) {
+            return Ok(numbered);
+        }
+        let same_text = self.by_question.get(&question_wording(question)).into_iter().flatten().copied();
+        let mut fitting: Vec<usize> =
+            same_text.filter(|&position| suite.is_none_or(|suite| self.paper.cases[position].suite == suite)).collect();
+        let is_exact = |position: &usize| self.paper.cases[*position].question() == question;
+        if fitting.iter().any(is_exact) {
+            fitting.retain(is_exact);
+        } else if numbered.is_some_and(|position| fitting.contains(&position)) {
+            return Ok(numbered);
+        }
+        match fitting.as_slice() {
+            [] | [_] => Ok(fitting.first().copied()),
+            several => Err(Ambiguous {
+                hint: hint.to_string(),
+                cases: several.iter().take(5).map(|&position| self.paper.cases[position].id.clone()).collect(),
+            }),
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! The open half of an exam: all that a candidate may see.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::support::json::{self, is_default};
+use crate::support::limits;
+
+/// The questions of an exam, in the order in which they are reported.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Paper {
+    /// Each distinct system prompt, once.
+    pub prompts: Vec<SystemPrompt>,
+    pub suites: Vec<Suite>,
+    pub cases: Vec<Case>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Suite {
+    pub name: String,
+    /// A position in [`Paper::prompts`].
+    pub prompt: usize,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Case {
+    /// `suite/place`, by the fixture's place in its file.
+    pub id: String,
+    /// A position in [`Paper::suites`].
+    pub suite: usize,
+    /// The report's `index`, which `--max-tests` renumbers.
+    pub index: usize,
+    /// The user's messages: one, or several for a conversation.
+    pub turns: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tools: Vec<Tool>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub timeout_s: Option<f64>,
+    /// Why the case cannot be asked. It is unmeasured from the start.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub skipped: Option<String>,
+}
+
+impl Case {
+    /// The opening message, by which reports and transcripts know the case.
+    pub fn question(&self) -> &str {
+        self.turns.first().map_or("", String::as_str)
+    }
+}
+
+/// A tool that the candidate may call.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Tool {
+    #[serde(flatten)]
+    pub offer: ToolOffer,
+    /// What a call returns, as later turns of a conversation see it.
+    pub result: String,
+}
+
+/// A tool as the candidate is told of it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
+pub struct ToolOffer {
+    /// The name to give as `tool` in a call.
+    pub name: String,
+    /// What the tool does.
+    pub description: String,
+    /// A JSON Schema for the call's `params`.
+    pub parameters: Value,
+    /// The fixture asks that the arguments be held to that schema.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub strict: Option<bool>,
+}
+
+impl Paper {
+    /// Adds a suite, and returns its position.
+    pub fn add_suite(&mut self, name: String, prompt: SystemPrompt) -> usize {
+        let known = self.prompts.iter().position(|other| other.0.get() == prompt.0.get());
+        let prompt = known.unwrap_or_else(|| {
+            self.prompts.push(prompt);
+            self.prompts.len() - 1
+        });
+        self.suites.push(Suite { name, prompt });
+        self.suites.len() - 1
+    }
+
+    pub fn prompt_of(&self, suite: usize) -> &SystemPrompt {
+        &self.prompts[self.suites[suite].prompt]
+    }
+
+    /// Whether every position points at something. Stored papers are checked before use.
+    pub fn is_sound(&self) -> bool {
+        let usable = |seconds: f64| seconds > 0.0 && seconds <= limits::SECONDS;
+        let mut ids = std::collections::HashSet::with_capacity(self.cases.len());
+        self.suites.iter().all(|suite| suite.prompt < self.prompts.len())
+            && self.cases.iter().all(|case| ids.insert(&case.id))
+            && self.cases.iter().all(|case| {
+                case.suite < self.suites.len() && !case.turns.is_empty() && case.timeout_s.is_none_or(usable)
+            })
+    }
+}
+
+/// A system prompt, kept as encoded JSON because it is sent with every question.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct SystemPrompt(Arc<RawValue>);
+
+impl SystemPrompt {
+    pub fn new(text: &str) -> Self {
+        let encoded = RawValue::from_string(json::line_safe(&text)).expect("an encoded string is JSON");
+        Self(encoded.into())
+    }
+
+    pub fn text(&self) -> String {
+        serde_json::from_str(self.0.get()).unwrap_or_default()
+    }
+
+    pub fn encoded_len(&self) -> usize {
+        self.0.get().len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.get() == "\"\""
+    }
+}

@@ -1,0 +1,167 @@
+//! One sample of one case, graded.
+
+use std::fmt;
+use std::ops::Range;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::assessment::{CheckRun, Mark};
+use super::finding::{Finding, State};
+use super::literal::Literal;
+use super::verdict::Verdict;
+use crate::exam::{Authority, Cost, Seat, Tokens, ToolCall};
+
+#[derive(Debug, Clone)]
+pub struct GradedCase {
+    /// `suite/index`, by the fixture's place in its file.
+    pub case_id: String,
+    /// Under `--repeat`, which repeat this is, from 0.
+    pub sample: Option<u32>,
+    /// Its place in its suite, after `--max-tests`.
+    pub index: usize,
+    pub difficulty: String,
+    pub test_type: String,
+    pub tags: Map<String, Value>,
+    pub case_sha256: String,
+    /// As far as it went. There is always the first.
+    pub turns: Vec<GradedTurn>,
+    /// It has several questions, and the first has had its reply.
+    pub is_conversation: bool,
+    pub status: Status,
+    /// Why it is unmeasured.
+    pub error: Option<String>,
+    pub cut_off_by_reasoning: bool,
+    pub literal: Option<Literal>,
+    pub verdict: Verdict,
+    pub findings: Vec<Finding>,
+    pub checks: Vec<CheckRun>,
+    pub citations_read: Vec<String>,
+    pub paired_by_order: bool,
+    pub usage: Option<Usage>,
+}
+
+/// A question, and what came of it.
+#[derive(Debug, Clone, Default)]
+pub struct GradedTurn {
+    pub question: String,
+    pub response: Option<String>,
+    pub tool_calls: Vec<ToolCall>,
+    pub reasoning: String,
+    /// The hash to which rulings are bound.
+    pub answer_sha256: String,
+    /// What stands where in the answer; `None` if it was not graded.
+    pub marks: Option<Vec<(Range<usize>, Mark)>>,
+}
+
+impl GradedTurn {
+    /// The answer's text, and then its tool calls.
+    pub fn whole_answer(&self) -> String {
+        let text = self.response.clone().filter(|text| !text.is_empty());
+        text.into_iter().chain(self.tool_calls.iter().map(ToolCall::shown)).collect::<Vec<_>>().join("\n")
+    }
+
+    /// Whether `quote` stands verbatim in the answer.
+    pub fn holds(&self, quote: &str) -> bool {
+        self.response.as_ref().is_some_and(|text| text.contains(quote))
+            || self.tool_calls.iter().any(|call| call.shown().contains(quote))
+    }
+}
+
+impl GradedCase {
+    pub fn question(&self) -> &str {
+        &self.turns[0].question
+    }
+
+    pub fn has_graded_answer(&self) -> bool {
+        self.turns[0].marks.is_some()
+    }
+
+    pub fn seat(&self) -> Seat {
+        Seat { case_id: self.case_id.clone(), sample: self.sample.unwrap_or(0) }
+    }
+
+    /// The id, with the sample if there are several.
+    pub fn label(&self) -> String {
+        self.sample.map_or_else(|| self.case_id.clone(), |sample| format!("{}#{sample}", self.case_id))
+    }
+
+    pub fn suite(&self) -> &str {
+        self.case_id.rsplit_once('/').map_or("", |(suite, _)| suite)
+    }
+
+    pub fn fails_on_wording_alone(&self) -> bool {
+        let mut failed = self.findings.iter().filter(|finding| finding.state == State::Failed);
+        self.verdict == Verdict::Fail && failed.all(|finding| finding.rests_on_wording())
+    }
+
+    pub fn passes_by_judge(&self) -> bool {
+        self.verdict == Verdict::Pass
+            && self.findings.iter().any(|finding| finding.authority() == Some(Authority::Model))
+    }
+}
+
+/// The literal reading of a case. All but `Pass` and `Fail` mean that it is unmeasured.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Status {
+    /// No literal check failed.
+    #[serde(rename = "PASS")]
+    Pass,
+    /// A literal check failed.
+    #[serde(rename = "FAIL")]
+    Fail,
+    /// The answer was cut off.
+    Truncated,
+    /// The answer has no text.
+    Empty,
+    /// A filter stopped the answer.
+    Refused,
+    /// No reply came in time.
+    Timeout,
+    /// The provider gave an error.
+    ApiError,
+    /// The bot died, gave an error, or sent a reply that cannot be read.
+    BotError,
+    /// viva failed while grading.
+    GraderError,
+    /// The question has had no reply yet.
+    Unanswered,
+    /// There is an answer, and the key is sealed.
+    Sealed,
+    /// The case cannot be asked, as when one of its files is not text.
+    Skipped,
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// What answers took at a provider, over all attempts and sessions.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Usage {
+    /// Null if the provider gave no counts.
+    pub tokens: Option<Tokens>,
+    pub requests: u64,
+    /// The median time of a request that gave a reply. Null for a batch.
+    pub latency_ms: Option<u64>,
+    pub max_latency_ms: Option<u64>,
+}
+
+impl Usage {
+    pub fn of<'a>(costs: impl Iterator<Item = &'a Cost> + Clone) -> Option<Self> {
+        costs.clone().next()?;
+        let mut latencies: Vec<u64> = costs.clone().filter_map(|cost| cost.latency_ms).collect();
+        latencies.sort_unstable();
+        Some(Self {
+            tokens: costs.clone().filter_map(|cost| cost.tokens).reduce(Tokens::plus),
+            requests: costs.map(|cost| u64::from(cost.requests)).sum(),
+            latency_ms: latencies.get(latencies.len() / 2).copied(),
+            max_latency_ms: latencies.last().copied(),
+        })
+    }
+}

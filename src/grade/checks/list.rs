@@ -1,0 +1,74 @@
+//! Every check, in the order in which they are stored and graded.
+
+use serde::{Deserialize, Serialize};
+
+use super::calls::{MustCall, MustNotCall};
+use super::check::{Check, Turn};
+use super::convey::MustConvey;
+use super::fields::Field;
+use super::forbidden::Forbidden;
+use super::json::MustBeJson;
+use super::length::Length;
+use super::patterns::Patterns;
+use super::required::{MustCite, MustMention};
+use crate::compat::structure::Structure;
+use crate::grade::assessment::{Assessment, CheckRun};
+use crate::grade::literal::Literal;
+use crate::grade::prepared::PreparedAnswer;
+use crate::grade::term::Matching;
+use crate::support::input::Flaw;
+use crate::support::json::is_default;
+
+/// Makes one check of several. `$skip` says which of them are left out when they are stored.
+macro_rules! checks {
+    ($skip:literal, $(#[$doc:meta])* pub struct $list:ident { $($name:ident: $check:ty,)* }) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+        #[serde(default, deny_unknown_fields)]
+        pub struct $list { $(#[serde(skip_serializing_if = $skip)] pub $name: $check,)* }
+
+        impl Check for $list {
+            fn fields() -> Vec<Field> { [$(<$check>::fields()),*].concat() }
+            fn read(turn: &mut Turn<'_>) -> Result<Self, Flaw> { Ok(Self { $($name: Check::read(turn)?,)* }) }
+            fn runs(&self, matching: Matching) -> Vec<CheckRun> { [$(self.$name.runs(matching)),*].concat() }
+            fn gaps(&self, matching: Matching) -> Vec<(String, String)> { [$(self.$name.gaps(matching)),*].concat() }
+            fn read_literally(&self, answer: &PreparedAnswer<'_>, literal: &mut Literal) {
+                $(self.$name.read_literally(answer, literal);)*
+            }
+            fn grade(&self, answer: &PreparedAnswer<'_>, assessment: &mut Assessment) {
+                $(self.$name.grade(answer, assessment);)*
+            }
+        }
+    };
+}
+
+checks! { "is_default",
+    /// The checks on one answer.
+    pub struct Checks {
+        must_cite: MustCite,
+        must_mention: MustMention,
+        must_convey: MustConvey,
+        must_not_contain: Forbidden<false>,
+        must_not_contain_first_turn: Forbidden<true>,
+        matching: Matching,
+        form: Form,
+        structure: Structure,
+        must_call: MustCall,
+        must_not_call: MustNotCall,
+    }
+}
+
+checks! { "never",
+    /// These are stored together, and whole. One more here would change the hashes of stored cases.
+    pub struct Form {
+        must_match: Patterns<true>,
+        must_not_match: Patterns<false>,
+        min_length: Length<false>,
+        max_length: Length<true>,
+        json_schema: MustBeJson,
+    }
+}
+
+fn never<T>(_: &T) -> bool {
+    false
+}

@@ -1,0 +1,45 @@
+//! One citation, as any way of citing gives it.
+
+use std::ops::Range;
+
+use crate::grade::characters::trim;
+
+/// One citation. Brackets that cite nothing, such as headings, are not blocks.
+#[derive(Debug, Clone)]
+pub struct Block {
+    /// With its delimiters.
+    pub span: Range<usize>,
+    pub inside: Range<usize>,
+    /// None at all: the block is unparsed.
+    pub ids: Vec<Cited>,
+    /// A link that vouches stands with it.
+    pub linked: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Cited {
+    pub id: String,
+    /// The declared work, by its position. `None` if the id resolves to nothing.
+    pub work: Option<usize>,
+    /// A catalogue number in the block or right after it, and so a claim about the block's title.
+    pub numbers_the_title: bool,
+}
+
+impl Block {
+    pub fn content<'a>(&self, text: &'a str) -> &'a str {
+        trim(&text[self.inside.clone()])
+    }
+
+    /// An id that stands in a sentence or a list, with no brackets around it.
+    pub fn is_bare(&self) -> bool {
+        self.span == self.inside
+    }
+
+    /// Each occurrence of an unresolved id. A link vouches for one such id, but not for two.
+    pub fn fabricated(&self) -> impl Iterator<Item = &str> {
+        let unresolved = self.ids.iter().filter(|cited| cited.work.is_none()).map(|cited| cited.id.as_str());
+        let first = unresolved.clone().next();
+        let is_live = self.linked && unresolved.clone().all(|id| Some(id) == first);
+        unresolved.filter(move |_| !is_live)
+    }
+}

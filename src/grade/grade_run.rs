@@ -1,0 +1,99 @@
+//! Grading a whole run, from its history, its key and its rulings.
+
+use std::cell::LazyCell;
+use std::collections::HashMap;
+
+use super::case::Usage;
+use super::grade_case::{Sheet, grade_case};
+use super::grader::{Grader, Submission};
+use super::key::Key;
+use super::run::{GradedRun, GradedSuite, RunInfo};
+use crate::exam::{Channel, History, Ledger, Plan, Reason, Ruling, Seat};
+use crate::support::wording::{count, listed};
+
+/// All that a run is graded from.
+pub struct RunRecord<'a> {
+    /// What its folder says of it. Grading adds the rest.
+    pub info: RunInfo,
+    pub is_of_sealed_exam: bool,
+    pub plan: &'a Plan,
+    pub ledger: &'a Ledger,
+    pub history: History,
+    /// `None` while it is sealed.
+    pub key: Option<&'a Key>,
+    pub rulings: &'a [Ruling],
+}
+
+pub fn grade_run(record: RunRecord<'_>) -> GradedRun {
+    let info = run_info(&record);
+    let RunRecord { plan, ledger, history, key, rulings, .. } = record;
+    let (model, pace) = (plan.instrument.model().cloned(), ledger.last_session().and_then(|session| session.api));
+    let mut graded = GradedRun { info, model, pace, interrupted: history.interrupted, ..GradedRun::default() };
+    let mut rulings_by_seat: HashMap<&Seat, Vec<&Ruling>> = HashMap::new();
+    rulings.iter().for_each(|ruling| rulings_by_seat.entry(&ruling.seat).or_default().push(ruling));
+
+    let mut seats = history.seats.into_iter().enumerate().peekable();
+    while let Some(suite) = seats.peek().map(|(position, _)| ledger.case(*position).suite) {
+        let grader = key.map(|key| LazyCell::new(move || Grader::new(&key.suites[suite])));
+        let grade =
+            |submission: Submission<'_>| grader.as_ref().map(|grader| grader.grade(submission)).unwrap_or_default();
+        let (mut cases, mut costs) = (Vec::new(), Vec::new());
+        while let Some((position, answers)) = seats.next_if(|(position, _)| ledger.case(*position).suite == suite) {
+            let seat = ledger.seat(position);
+            let sheet = Sheet {
+                case: ledger.case(position),
+                rubric: key.map(|key| &key.rubrics[ledger.case_number(position)]),
+                sources: key.map(|key| &key.suites[suite]),
+                sample: (plan.samples.get() > 1).then_some(seat.sample),
+                rulings: rulings_by_seat.get(&seat).map_or(&[], Vec::as_slice),
+                max_output_tokens: graded.budget(),
+            };
+            costs.extend_from_slice(&answers.costs);
+            cases.push(grade_case(&sheet, answers, grade));
+        }
+        let name = ledger.paper().suites[suite].name.clone();
+        graded.suites.push(GradedSuite { name, cases, usage: Usage::of(costs.iter()) });
+    }
+    graded
+}
+
+fn run_info(RunRecord { info, is_of_sealed_exam, plan, ledger, history, key, .. }: &RunRecord<'_>) -> RunInfo {
+    let ignored = history.ignored.iter().map(|(reason, number)| match reason {
+        Reason::Leftover => format!(
+            "{} left over at the end, so the pairing by order may have slipped: check the answers against their questions",
+            count(*number, "reply")
+        ),
+        _ => format!("{} ignored as {reason}, and kept in the journal", count(*number, "reply")),
+    });
+    let dropped = history
+        .dropped
+        .iter()
+        .map(|(reason, number)| format!("{} ignored as {reason}, and only counted", count(*number, "more reply")));
+    let mixed = (history.sources.len() > 1).then(|| {
+        let sources = history.sources.iter().map(|((channel, identity), answers)| format!("{} from {channel} {identity}", count(*answers, "answer")));
+        format!("the answers came from different bot commands, transcripts or servers, so one figure may describe none of them: {}", listed(sources))
+    });
+    let is_told_the_folder = |channel: &Channel| matches!(channel, Channel::Bot | Channel::Pipe | Channel::Sequential);
+    RunInfo {
+        bots: history
+            .sources
+            .keys()
+            .filter(|(channel, _)| *channel == Channel::Bot)
+            .map(|(_, bot)| bot.clone())
+            .collect(),
+        key_readable: !is_of_sealed_exam && history.channels.iter().any(is_told_the_folder),
+        viva_version: env!("CARGO_PKG_VERSION").to_owned(),
+        answers_sha256: history.answers_sha256(),
+        instrument: ledger
+            .replayed()
+            .map_or_else(|| plan.instrument.to_string(), |model| format!("a transcript of {model}")),
+        channels: history.channels.clone(),
+        elapsed_s: (history.elapsed_s * 1000.0).round() / 1000.0,
+        samples: plan.samples.get(),
+        shard: plan.shard.map(|shard| shard.to_string()),
+        sealed: key.is_none(),
+        usage: Usage::of(history.seats.iter().flat_map(|seat| &seat.costs)),
+        warnings: history.warnings.iter().cloned().chain(ignored).chain(dropped).chain(mixed).collect(),
+        ..info.clone()
+    }
+}

@@ -1,0 +1,51 @@
+//! The hidden half of an exam: all that is checked.
+//!
+//! Unknown fields are refused, since a check that a later release stored must not be passed over.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::checks::Checks;
+use super::sources::Sources;
+use crate::exam::{Case, Paper};
+use crate::support::digest;
+use crate::support::json::is_default;
+
+/// The answer key. Its lists run parallel to those of the [`Paper`].
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Key {
+    pub suites: Vec<Sources>,
+    pub rubrics: Vec<Rubric>,
+}
+
+impl Key {
+    /// Whether the key has a part for each of the paper's. Stored keys are checked before use.
+    pub fn fits(&self, paper: &Paper) -> bool {
+        let turns_fit =
+            self.rubrics.iter().zip(&paper.cases).all(|(rubric, case)| rubric.turns.len() == case.turns.len());
+        self.suites.len() == paper.suites.len() && self.rubrics.len() == paper.cases.len() && turns_fit
+    }
+}
+
+impl Case {
+    /// Changes when the case's questions, tools or checks do, and not when it only moves.
+    pub fn sha256(&self, rubric: Option<&Rubric>) -> String {
+        digest::of_json(&(&self.turns, &self.tools, rubric.map(|rubric| (&rubric.test_type, &rubric.turns))))
+    }
+}
+
+/// How one case is graded and filed.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rubric {
+    pub difficulty: String,
+    pub test_type: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tags: Map<String, Value>,
+    /// One set of checks for each turn.
+    pub turns: Vec<Checks>,
+    /// The fixture's one check is `must_cite_only_existing_sources`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub citations_only: bool,
+}

@@ -1,0 +1,45 @@
+//! An answer, with what several checks need of it.
+
+use std::cell::OnceCell;
+use std::ops::Range;
+
+use super::citations::{Auditor, Block};
+use super::evidence::{nearest_sentences, passage};
+use super::finding::Evidence;
+use super::fold::Folded;
+use super::seek::Searchable;
+use super::sources::Sibling;
+use super::term::Matching;
+use crate::exam::ToolCall;
+
+/// How many occurrences of one term are marked for display.
+pub const MARKED: usize = 50;
+
+pub struct PreparedAnswer<'a> {
+    pub question: &'a str,
+    pub test_type: &'a str,
+    pub text: &'a str,
+    pub calls: &'a [ToolCall],
+    pub matching: Matching,
+    pub searched: Searchable<'a>,
+    pub folded: OnceCell<Folded<'a>>,
+    pub auditor: &'a Auditor<'a>,
+    /// Its citations.
+    pub blocks: Vec<Block>,
+    pub catalogue: &'a [Sibling],
+}
+
+impl PreparedAnswer<'_> {
+    pub fn find_folded(&self, term: &str) -> Option<Range<usize>> {
+        self.folded.get_or_init(|| Folded::for_required(self.text)).find(term, self.matching, 1).pop()
+    }
+
+    /// The evidence for something that is missing.
+    pub fn nearest(&self, sought: &str) -> Vec<Evidence> {
+        nearest_sentences(self.text, self.folded.get_or_init(|| Folded::for_required(self.text)), sought)
+    }
+
+    pub fn opening(&self) -> Evidence {
+        Evidence { hit: None, ..passage(self.text, &(0..self.text.len())) }
+    }
+}

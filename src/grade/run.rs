@@ -1,0 +1,103 @@
+//! All that grading makes of a run. Reports, gates and the judge are views of it.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::case::{GradedCase, Usage};
+use super::verdict::Verdict;
+use crate::exam::{ApiPace, Channel, Model, Verdicts};
+
+#[derive(Debug, Clone, Default)]
+pub struct GradedRun {
+    pub info: RunInfo,
+    pub model: Option<Model>,
+    pub pace: Option<ApiPace>,
+    /// What the provider's prompt cache costs is known.
+    pub has_priced_cache: bool,
+    /// A signal stopped the last session.
+    pub interrupted: bool,
+    pub suites: Vec<GradedSuite>,
+}
+
+#[derive(Debug, Clone)]
+pub struct GradedSuite {
+    pub name: String,
+    pub cases: Vec<GradedCase>,
+    pub usage: Option<Usage>,
+}
+
+impl GradedRun {
+    /// In fixture order.
+    pub fn cases(&self) -> impl Iterator<Item = &GradedCase> + Clone {
+        self.suites.iter().flat_map(|suite| &suite.cases)
+    }
+
+    pub fn verdicts(&self) -> Verdicts {
+        verdicts(self.cases())
+    }
+
+    /// `None` for a shard without cases, of which there is nothing to say.
+    pub fn info(&self) -> Option<&RunInfo> {
+        self.suites.first().map(|_| &self.info)
+    }
+
+    /// The answers are there, and the key to grade them is not.
+    pub fn is_sealed(&self) -> bool {
+        self.info().is_some_and(|info| info.sealed)
+    }
+
+    pub fn budget(&self) -> Option<u32> {
+        self.model.as_ref().map(|model| model.max_output_tokens)
+    }
+}
+
+pub fn verdicts<'a>(cases: impl IntoIterator<Item = &'a GradedCase>) -> Verdicts {
+    let mut counts = Verdicts::default();
+    for case in cases {
+        *match case.verdict {
+            Verdict::Pass => &mut counts.pass,
+            Verdict::Fail => &mut counts.fail,
+            Verdict::Undecided => &mut counts.undecided,
+            Verdict::Unmeasured => &mut counts.unmeasured,
+        } += 1;
+    }
+    counts
+}
+
+/// The run as a whole.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct RunInfo {
+    /// The run folder's name.
+    pub name: String,
+    /// The version that graded.
+    pub viva_version: String,
+    /// The same for all runs of the same questions, prompts and checks.
+    pub exam_sha256: String,
+    /// One hash over every answer, and the case and turn that it is credited to.
+    pub answers_sha256: String,
+    /// Who was examined.
+    pub instrument: String,
+    pub channels: Vec<Channel>,
+    pub started_at: String,
+    /// All sessions together, without the pauses between them.
+    pub elapsed_s: f64,
+    /// How many times each case is asked.
+    pub samples: u32,
+    /// `K/N`, if this is one shard.
+    pub shard: Option<String>,
+    /// It was asked with `--no-skill`.
+    pub without_skill: bool,
+    /// The exam is sealed, and no passphrase was given.
+    pub sealed: bool,
+    pub usage: Option<Usage>,
+    pub warnings: Vec<String>,
+    /// The command that does most to narrow `pass_bounds`, if any can.
+    #[serde(default)]
+    pub narrow_with: Option<String>,
+    /// A bot answered while the key lay unsealed in the run folder.
+    #[serde(default)]
+    pub key_readable: bool,
+    /// The hashes of the bot commands that answered.
+    #[serde(skip)]
+    pub bots: Vec<String>,
+}

@@ -1,0 +1,295 @@
+//! OpenAI's Chat Completions, as its many servers speak it.
+
+use std::collections::HashSet;
+
+use serde::Serialize;
+use serde::de::IgnoredAny;
+use serde_json::{Map, Value, json};
+
+use crate::exam::{Answer, Finish, Tokens, ToolCall};
+use crate::model::completion::{
+    Completion, Ending, ended, failed, filtered, is_thinking, items, joined_text, joined_thinking, text_of,
+};
+use crate::model::dialect::{Dialect, Message, Request};
+use crate::model::stream::{Assembly, MOST_PARTS, Object, Part, append, into_object, take, update};
+use crate::pool::{Failure, Kind};
+use crate::support::json;
+
+/// The keys under which chat servers put a model's reasoning, and want it back.
+const REASONING_KEYS: [&str; 4] = ["reasoning_content", "reasoning", "reasoning_details", "extra_content"];
+
+/// Stands between a tool's result and the next question, where Mistral allows no user message and no empty one.
+const AFTER_RESULTS: &str = "Noted.";
+
+#[derive(Debug)]
+pub struct Chat;
+
+#[derive(Serialize)]
+struct Body<'a> {
+    model: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    max_tokens: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    max_completion_tokens: Option<u32>,
+    messages: Vec<Message<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tools: Vec<Value>,
+    #[serde(flatten)]
+    streaming: Option<Value>,
+}
+
+impl Dialect for Chat {
+    fn path(&self) -> &'static [&'static str] {
+        &["chat", "completions"]
+    }
+
+    fn write_body(&self, request: Request<'_>, out: &mut Vec<u8>) {
+        let system = request.system_prompt().map(|content| Message::System { role: "system", content });
+        let budget = request.model.max_output_tokens;
+        let body = Body {
+            model: &request.model.name,
+            max_tokens: (!request.new_budget_name).then_some(budget),
+            max_completion_tokens: request.new_budget_name.then_some(budget),
+            messages: system.into_iter().chain(request.messages(with_results)).collect(),
+            tools: request.tools("parameters").map(|tool| json!({"type": "function", "function": tool})).collect(),
+            streaming: request.stream.then(|| json!({"stream": true, "stream_options": {"include_usage": true}})),
+        };
+        json::write_line_safe(out, &body);
+    }
+
+    fn wants_new_budget_name(&self, failure: &Failure) -> bool {
+        failure.kind == Kind::Final && failure.message.contains("max_completion_tokens")
+    }
+
+    fn read(&self, reply: Value, _: &[Value]) -> Completion {
+        let (choice, usage) = (&reply["choices"][0], &reply["usage"]);
+        // OpenRouter's own word for a reason can be milder than the model's.
+        let reasons = ["native_finish_reason", "finish_reason"].into_iter().filter_map(|key| choice[key].as_str());
+        let reason = reasons.max_by_key(|reason| Finish::of(reason));
+        Completion {
+            ending: read_ending(choice, reason.unwrap_or_default()),
+            tokens: read_tokens(usage),
+            reasoning_tokens: read_reasoning_tokens(usage),
+            stop_reason: reason.map(str::to_owned),
+        }
+    }
+
+    fn ends_stream(&self, data: &str, stream: &Assembly) -> Result<bool, Failure> {
+        let is_done = data.trim() == "[DONE]";
+        if is_done && stream.choice.get("finish_reason").is_none_or(|reason| reason == "") {
+            return Err(Failure::new(Kind::Passing, "the stream ended without a `finish_reason`"));
+        }
+        Ok(is_done)
+    }
+
+    fn add_event(&self, stream: &mut Assembly, mut event: Object) -> bool {
+        let mut choice = into_object(take(&mut event, "choices").get_mut(0).map(Value::take).unwrap_or_default());
+        let mut delta = into_object(take(&mut choice, "delta"));
+        if let Value::Array(pieces) = take(&mut delta, "tool_calls") {
+            for piece in pieces {
+                if stream.parts.len() <= MOST_PARTS {
+                    append_call(&mut stream.parts, into_object(piece));
+                }
+            }
+        }
+        append(&mut stream.message, delta);
+        // A closing `stop` does not undo an earlier `length`.
+        let finish = |choice: &Object| choice.get("finish_reason").and_then(Value::as_str).map(Finish::of);
+        if finish(&choice) < finish(&stream.choice) {
+            take(&mut choice, "finish_reason");
+        }
+        update(&mut stream.choice, choice);
+        update(&mut stream.envelope, event);
+        false
+    }
+
+    fn assemble(&self, stream: &mut Assembly) -> Object {
+        let calls: Vec<_> = stream.take_parts().map(Value::Object).collect();
+        let [mut reply, mut choice, mut message] =
+            [&mut stream.envelope, &mut stream.choice, &mut stream.message].map(std::mem::take);
+        message.insert("role".to_owned(), "assistant".into());
+        message.extend((!calls.is_empty()).then(|| ("tool_calls".to_owned(), calls.into())));
+        // A server that also sends the whole message at the end has it kept beside the deltas.
+        if let Some(whole) = choice.insert("message".to_owned(), message.into()) {
+            choice.insert("last_message".to_owned(), whole);
+        }
+        reply.insert("choices".to_owned(), vec![choice].into());
+        reply
+    }
+}
+
+fn with_results(echo: &Value, results: &[&str], turn: usize) -> Vec<Value> {
+    let (mut echo, mut results, mut after, mut ids) = (echo.clone(), results.iter(), Vec::new(), HashSet::new());
+    let calls = echo.get_mut("tool_calls").and_then(Value::as_array_mut).into_iter().flatten();
+    for (number, call) in calls.filter(|call| call.is_object()).enumerate() {
+        // A result finds its call by the id. One that viva makes has the nine letters and digits that Mistral asks for.
+        if !call["id"].as_str().is_some_and(|id| !id.is_empty() && ids.insert(id.to_owned())) {
+            call["id"] = format!("c{turn:04}{number:04}").into();
+        }
+        after.push(json!({"role": "tool", "tool_call_id": call["id"], "content": results.next()}));
+    }
+    let legacy = |result| json!({"role": "function", "name": echo["function_call"]["name"], "content": result});
+    after.extend(results.next().map(legacy));
+    if !after.is_empty() {
+        let mut bridge = json!({"role": "assistant", "content": AFTER_RESULTS});
+        // Where tools are offered, DeepSeek wants this key in every one of the assistant's messages.
+        if echo["reasoning_content"].is_string() {
+            bridge["reasoning_content"] = "".into();
+        }
+        after.push(bridge);
+    }
+    [vec![echo], after].concat()
+}
+
+fn read_ending(choice: &Value, reason: &str) -> Ending {
+    let message = &choice["message"];
+    if !choice.is_object() {
+        failed(Kind::Passing, "the reply has no choices")
+    } else if !choice["error"].is_null() {
+        Ending::Failed(Failure::of_body(&choice["error"]))
+    } else if let Some(refusal) = text_of(&message["refusal"]).filter(|refusal| !refusal.is_empty()) {
+        filtered(refusal)
+    } else if !message.is_object() && Finish::of(reason) == Finish::Whole {
+        // Gemini's filter sends no message at all.
+        filtered(String::new())
+    } else {
+        ended(read_answer(message), reason)
+    }
+}
+
+fn read_answer(message: &Value) -> Answer {
+    let content = &message["content"];
+    let modern = items(&message["tool_calls"]).iter().map(|call| &call["function"]);
+    // Some servers fill in a blank `function_call` where there is none.
+    let legacy = Some(&message["function_call"]).filter(|call| !is_blank(&call["name"]));
+    let tool_calls: Vec<_> = modern.chain(legacy).map(read_call).collect();
+    Answer {
+        text: text_of(content).unwrap_or_else(|| joined_text(items(content))),
+        reasoning: read_reasoning(message) + &joined_thinking(items(content)),
+        echo: if tool_calls.is_empty() { reasoned_turn(message) } else { Some(message.clone()) },
+        tool_calls,
+        ..Answer::default()
+    }
+}
+
+fn is_blank(value: &Value) -> bool {
+    value.is_null() || value == ""
+}
+
+/// A server may give the same reasoning under several keys, so the first stands.
+fn read_reasoning(message: &Value) -> String {
+    let plain = [&message["reasoning_content"], &message["reasoning"]]
+        .into_iter()
+        .filter_map(text_of)
+        .find(|text| !text.is_empty());
+    plain.unwrap_or_else(|| {
+        let details = items(&message["reasoning_details"]).iter();
+        details.filter_map(|detail| detail["text"].as_str().or(detail["summary"].as_str())).collect()
+    })
+}
+
+/// A turn without calls as it is sent back, if there is more to it than its text.
+fn reasoned_turn(message: &Value) -> Option<Value> {
+    let present = REASONING_KEYS.into_iter().filter(|key| !message[key].is_null());
+    let reasoning: Map<_, _> = present.map(|key| (key.to_owned(), message[key].clone())).collect();
+    (!reasoning.is_empty() || items(&message["content"]).iter().any(is_thinking)).then(|| {
+        let said = [("role".to_owned(), "assistant".into()), ("content".to_owned(), message["content"].clone())];
+        Value::Object(said.into_iter().chain(reasoning).collect())
+    })
+}
+
+/// Arguments that are not JSON stay the string that they were.
+fn read_call(function: &Value) -> ToolCall {
+    let arguments = &function["arguments"];
+    let params = match arguments.as_str().map(str::trim) {
+        Some("") => json!({}),
+        Some(text) => serde_json::from_str(text).unwrap_or_else(|_| arguments.clone()),
+        None => arguments.clone(),
+    };
+    ToolCall { tool: text_of(&function["name"]).unwrap_or_default(), params }
+}
+
+fn read_tokens(usage: &Value) -> Option<Tokens> {
+    let (prompt, details) = (usage["prompt_tokens"].as_u64()?, &usage["prompt_tokens_details"]);
+    let cached = [&usage["prompt_cache_hit_tokens"], &details["cached_tokens"], &usage["cached_tokens"]];
+    let cache_read = cached.into_iter().find_map(Value::as_u64).unwrap_or(0);
+    let cache_created = details["cache_write_tokens"].as_u64().unwrap_or(0);
+    // Gemini leaves its reasoning out of `completion_tokens`, and bills it.
+    let beyond_prompt = usage["total_tokens"].as_u64().unwrap_or(0).saturating_sub(prompt);
+    Some(Tokens {
+        input: prompt.saturating_sub(cache_read).saturating_sub(cache_created),
+        cache_read,
+        cache_created,
+        output: usage["completion_tokens"].as_u64().unwrap_or(0).max(beyond_prompt),
+    })
+}
+
+fn read_reasoning_tokens(usage: &Value) -> Option<u64> {
+    let number = |key: &str| usage[key].as_u64();
+    let unlisted =
+        || number("total_tokens")?.checked_sub(number("prompt_tokens")?)?.checked_sub(number("completion_tokens")?);
+    usage["completion_tokens_details"]["reasoning_tokens"]
+        .as_u64()
+        .or_else(|| number("reasoning_tokens"))
+        .or_else(unlisted)
+}
+
+/// Adds a piece of a chat completion's tool call. Gemini gives all calls index 0 or none, and often no id.
+fn append_call(calls: &mut Vec<Part>, mut piece: Object) {
+    let index = take(&mut piece, "index").as_u64();
+    let new = Call::of(&piece);
+    let is_at_index = |call: &Part| index.is_none() || call.index == index;
+    let by_id =
+        calls.iter().rposition(|call| is_at_index(call) && !new.id.is_empty() && Call::of(&call.members).id == new.id);
+    let Some(call) = by_id.or_else(|| calls.iter().rposition(is_at_index)).map(|at| &mut calls[at]) else {
+        return calls.push(Part { index, members: piece });
+    };
+    let old = Call::of(&call.members);
+    if new.is_rest_of_name(&old) {
+        let name = [old.name, new.name].concat();
+        piece["function"]["name"] = name.into();
+    } else if new.is_other_than(&old) {
+        return calls.push(Part { index, members: piece });
+    }
+    append(&mut call.members, piece);
+}
+
+/// What tells one call from another. What is absent is empty.
+struct Call<'a> {
+    id: &'a str,
+    name: &'a str,
+    arguments: &'a str,
+    /// The arguments came as an object, and so at once.
+    has_parsed_arguments: bool,
+}
+
+impl<'a> Call<'a> {
+    fn of(call: &'a Object) -> Self {
+        let function = call.get("function").unwrap_or(&Value::Null);
+        Self {
+            id: call.get("id").and_then(Value::as_str).unwrap_or_default(),
+            name: function["name"].as_str().unwrap_or_default(),
+            arguments: function["arguments"].as_str().unwrap_or_default().trim(),
+            has_parsed_arguments: function["arguments"].is_object(),
+        }
+    }
+
+    fn is_rest_of_name(&self, old: &Self) -> bool {
+        let has_only_begun = !old.id.is_empty() && old.arguments.is_empty() && !old.has_parsed_arguments;
+        has_only_begun && self.id.is_empty() && !self.name.is_empty() && self.name != old.name
+    }
+
+    fn is_other_than(&self, old: &Self) -> bool {
+        let differ = |new: &str, old: &str| !new.is_empty() && !old.is_empty() && new != old;
+        // Some servers give each piece of the arguments an id of its own.
+        let is_opening = !self.name.is_empty() || self.arguments.is_empty();
+        differ(self.name, old.name)
+            || (differ(self.id, old.id) && is_opening)
+            || ((self.has_parsed_arguments || self.arguments.starts_with('{')) && old.has_whole_arguments())
+    }
+
+    fn has_whole_arguments(&self) -> bool {
+        self.has_parsed_arguments
+            || (self.arguments.ends_with('}') && serde_json::from_str::<IgnoredAny>(self.arguments).is_ok())
+    }
+}

@@ -1,0 +1,162 @@
+//! Anthropic's Messages API.
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::exam::{Answer, SystemPrompt, Tokens, ToolCall};
+use crate::model::completion::{
+    Completion, Ending, ended, failed, is_thinking, items, joined_text, joined_thinking, text_of, within_limit,
+};
+use crate::model::dialect::{Dialect, Message, Request};
+use crate::model::stream::{Assembly, Object, Part, append, into_object, take, update};
+use crate::pool::Kind;
+use crate::support::json;
+
+#[derive(Debug)]
+pub struct Messages;
+
+#[derive(Serialize)]
+struct Body<'a> {
+    model: &'a str,
+    max_tokens: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    system: Option<[CachedText<'a>; 1]>,
+    messages: Vec<Message<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tools: Vec<Value>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    stream: bool,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(tag = "type", rename = "text")]
+struct CachedText<'a> {
+    text: &'a SystemPrompt,
+    cache_control: Ephemeral,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(tag = "type", rename = "ephemeral")]
+struct Ephemeral {}
+
+impl Dialect for Messages {
+    fn path(&self) -> &'static [&'static str] {
+        &["v1", "messages"]
+    }
+
+    fn write_body(&self, request: Request<'_>, out: &mut Vec<u8>) {
+        let mut messages = request.messages(|echo, results, _| with_results(echo, results));
+        let paused = (!request.earlier.is_empty()).then(|| json!({"role": "assistant", "content": request.earlier}));
+        messages.extend(paused.map(Message::Other));
+        let body = Body {
+            model: &request.model.name,
+            max_tokens: request.model.max_output_tokens,
+            system: request.system_prompt().map(|text| [CachedText { text, cache_control: Ephemeral {} }]),
+            messages,
+            tools: request.tools("input_schema").collect(),
+            stream: request.stream,
+        };
+        json::write_line_safe(out, &body);
+    }
+
+    fn read(&self, mut message: Value, earlier: &[Value]) -> Completion {
+        let usage = &message["usage"];
+        let number = |key: &str| usage[key].as_u64().unwrap_or(0);
+        let tokens = usage.is_object().then(|| Tokens {
+            input: number("input_tokens"),
+            cache_read: number("cache_read_input_tokens"),
+            cache_created: number("cache_creation_input_tokens"),
+            output: number("output_tokens"),
+        });
+        let reasoning_tokens = usage["output_tokens_details"]["thinking_tokens"].as_u64();
+        let stop_reason = text_of(&message["stop_reason"]);
+        let ending = match message.get_mut("content").map(Value::take) {
+            Some(Value::Array(mut blocks)) => {
+                blocks.splice(..0, earlier.iter().cloned());
+                match stop_reason.as_deref().unwrap_or_default() {
+                    "pause_turn" => Ending::Paused(within_limit(Answer { cut_off: true, ..answer(&blocks) }), blocks),
+                    reason => ended(answer(&blocks), reason),
+                }
+            }
+            _ => failed(Kind::Passing, "the reply has no `content`"),
+        };
+        Completion { ending, tokens, reasoning_tokens, stop_reason }
+    }
+
+    fn add_event(&self, stream: &mut Assembly, mut event: Object) -> bool {
+        let index = Some(event.get("index").and_then(Value::as_u64).unwrap_or(0));
+        let kind = event.get("type").and_then(Value::as_str).unwrap_or_default();
+        let is_last = kind == "message_stop";
+        match kind {
+            "message_start" => update(&mut stream.envelope, into_object(take(&mut event, "message"))),
+            "content_block_start" => {
+                stream.parts.push(Part { index, members: into_object(take(&mut event, "content_block")) })
+            }
+            "content_block_delta" => add_to_block(&mut stream.parts, index, into_object(take(&mut event, "delta"))),
+            "message_delta" | "message_stop" => {
+                update(&mut stream.envelope, into_object(take(&mut event, "delta")));
+                take(&mut event, "type");
+                update(&mut stream.envelope, event);
+            }
+            "content_block_stop" | "ping" => {}
+            _ => stream.other_events.push(event.into()),
+        }
+        is_last
+    }
+
+    fn assemble(&self, stream: &mut Assembly) -> Object {
+        let mut reply = std::mem::take(&mut stream.envelope);
+        let opening = take(&mut reply, "content").as_array().cloned().unwrap_or_default();
+        reply.insert("content".to_owned(), opening.into_iter().chain(stream.take_parts().map(with_input)).collect());
+        reply
+    }
+}
+
+fn calls(blocks: &[Value]) -> impl Iterator<Item = &Value> {
+    blocks.iter().filter(|block| block["type"] == "tool_use")
+}
+
+fn with_results(echo: &Value, results: &[&str]) -> Vec<Value> {
+    let result =
+        |(call, result): (&Value, _)| json!({"type": "tool_result", "tool_use_id": call["id"], "content": result});
+    let results: Vec<_> = calls(items(&echo["content"])).zip(results).map(result).collect();
+    [echo.clone()]
+        .into_iter()
+        .chain((!results.is_empty()).then(|| json!({"role": "user", "content": results})))
+        .collect()
+}
+
+fn answer(blocks: &[Value]) -> Answer {
+    let call =
+        |call: &Value| ToolCall { tool: text_of(&call["name"]).unwrap_or_default(), params: call["input"].clone() };
+    let tool_calls: Vec<_> = calls(blocks).map(call).collect();
+    let is_wanted_back = !tool_calls.is_empty() || blocks.iter().any(is_thinking);
+    Answer {
+        text: joined_text(blocks),
+        reasoning: joined_thinking(blocks),
+        echo: is_wanted_back.then(|| json!({"role": "assistant", "content": blocks})),
+        tool_calls,
+        ..Answer::default()
+    }
+}
+
+fn add_to_block(blocks: &mut Vec<Part>, index: Option<u64>, mut delta: Object) {
+    let kind = take(&mut delta, "type");
+    if let Some(citation) = delta.shift_remove("citation") {
+        delta.insert("citations".to_owned(), json!([citation]));
+    }
+    match blocks.iter_mut().rfind(|block| block.index == index) {
+        Some(block) => append(&mut block.members, delta),
+        None => {
+            delta.insert("type".to_owned(), kind.as_str().map(|kind| kind.trim_end_matches("_delta")).into());
+            blocks.push(Part { index, members: delta });
+        }
+    }
+}
+
+fn with_input(mut block: Object) -> Value {
+    if let Some(Value::String(text)) = block.shift_remove("partial_json").filter(|text| text != "") {
+        block.insert("input".to_owned(), serde_json::from_str(&text).unwrap_or(Value::String(text)));
+    }
+    block.into()
+}

@@ -1,0 +1,18 @@
+//! Makes a candidate of anything that answers one question at a time, with concurrency, timeouts and retries.
+
+mod answerer;
+mod call;
+mod failure;
+pub mod probe;
+mod redact;
+mod retry;
+mod tasks;
+#[cfg(test)]
+mod tests;
+mod throttle;
+
+pub use answerer::{Answerer, Spending, Tried};
+pub use failure::{CREDIT, Failure, Kind};
+pub use redact::Redactor;
+pub use retry::backoff;
+pub use tasks::Pool;

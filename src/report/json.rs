@@ -1,0 +1,293 @@
+//! The JSON report: the original grader's array of suites, with more keys. Keys are only ever added.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::headline::headline;
+use super::summary::{Outlook, Repeats};
+use crate::compat::summaries::{Audit, Boundary, Cache, Mentions, share};
+use crate::exam::{Model, ToolCall, Verdicts};
+use crate::grade::{
+    CheckRun, Finding, GradedCase, GradedRun, GradedSuite, GradedTurn, Literal, RunInfo, Status, Usage, Verdict,
+    verdicts,
+};
+use crate::support::json::is_default;
+
+/// One suite's results.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct SuiteReport<Results = Vec<CaseReport>> {
+    pub schema_version: u32,
+    /// The suite's name.
+    pub master: String,
+    /// The model's provider, or `bot`.
+    pub provider: String,
+    /// `graded`.
+    pub mode: String,
+    /// `completed`.
+    pub outcome: String,
+    pub model: Option<String>,
+    pub total: usize,
+    /// Entries whose `status` is `PASS`.
+    pub passed: usize,
+    /// All other entries, the unmeasured included.
+    pub failed: usize,
+    /// `passed` over `total`.
+    pub pass_rate: String,
+    pub audit: Audit,
+    pub boundary: Boundary,
+    pub cache: Cache,
+    pub mentions: Mentions,
+    pub max_output_tokens: Option<u32>,
+    pub concurrency: Option<usize>,
+    pub request_timeout: Option<f64>,
+    pub max_retries: Option<u32>,
+    /// The most that one answer's requests can take.
+    pub per_fixture_ceiling_s: Option<f64>,
+    /// A signal stopped the last session.
+    pub interrupted: bool,
+    pub results: Results,
+    /// The most that one answer can wait, beyond that ceiling, because a server said so.
+    pub max_retry_wait_s: Option<f64>,
+    pub verdicts: Verdicts,
+    #[serde(flatten)]
+    pub outlook: Outlook,
+    pub usage: Option<Usage>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repeats: Option<Repeats>,
+    pub run: RunReport,
+}
+
+/// The run as a whole. Every suite repeats it.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "RunInfo")]
+pub struct RunReport {
+    #[serde(flatten)]
+    info: RunInfo,
+    /// The whole run's result in one sentence.
+    #[serde(default)]
+    headline: String,
+}
+
+/// One sample of one case.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct CaseReport {
+    /// The case's place in its suite, after `--max-tests`.
+    pub index: usize,
+    /// The question, or a conversation's first.
+    pub question: String,
+    /// The fixture's `difficulty`.
+    pub difficulty: String,
+    /// The fixture's `test_type`.
+    pub test_type: String,
+    /// The literal reading.
+    pub status: Status,
+    /// Why the case is unmeasured.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub error: Option<String>,
+    /// The budget that a truncated answer ran out of.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) max_output_tokens: Option<u32>,
+    #[serde(flatten)]
+    pub(crate) literal: Option<Literal>,
+    /// The answer, or a conversation's last.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub response: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) response_length: Option<usize>,
+    /// `suite/index`, by the fixture's place in its file.
+    pub case_id: String,
+    /// Under `--repeat`, which repeat this is, from 0.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sample: Option<u32>,
+    /// The best that is known.
+    pub verdict: Verdict,
+    /// All that the checks raised.
+    pub findings: Vec<Finding>,
+    /// The checks that ran on its answers.
+    #[serde(default)]
+    pub(crate) checks: Vec<CheckRun>,
+    /// What the model thought before its answer. It is not graded.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) reasoning: String,
+    /// It was cut off, and reasoning had taken most of the budget.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) cut_off_by_reasoning: bool,
+    /// Those of `unparsed_citations` that the second look read as declared works.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) citations_read: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) tool_calls: Vec<ToolCall>,
+    /// A conversation, as far as it went.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) turns: Vec<TurnReport>,
+    /// A reply had no id, and was paired with its question by its order.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) paired_by_order: bool,
+    /// The fixture's other keys.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) tags: Map<String, Value>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) usage: Option<Usage>,
+    /// Changes when the questions, tools or checks do.
+    pub(crate) case_sha256: String,
+}
+
+/// One exchange of a conversation.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct TurnReport {
+    pub question: String,
+    pub response: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tool_calls: Vec<ToolCall>,
+}
+
+/// Each suite's report, with what `results` makes of its cases' reports.
+pub fn suite_reports<'a, R>(
+    graded: &'a GradedRun,
+    results: fn(CaseReports<'a>) -> R,
+) -> impl Iterator<Item = SuiteReport<R>> {
+    let run = RunReport { info: graded.info.clone(), headline: headline(graded) };
+    let (model, pace) = (graded.model.as_ref(), graded.pace);
+    graded.suites.iter().map(move |GradedSuite { name, cases, usage }| {
+        let (total, passed) = (cases.len(), cases.iter().filter(|case| case.status == Status::Pass).count());
+        let cached = usage.as_ref().and_then(|usage| usage.tokens).filter(|_| graded.has_priced_cache);
+        SuiteReport {
+            schema_version: 1,
+            master: name.clone(),
+            provider: model.map_or("bot", |model| &model.provider).to_owned(),
+            mode: "graded".to_owned(),
+            outcome: "completed".to_owned(),
+            model: model.map(|model| model.name.clone()),
+            total,
+            passed,
+            failed: total - passed,
+            pass_rate: share(passed, total),
+            audit: Audit::of(cases.iter()),
+            boundary: Boundary::of(cases),
+            cache: Cache::of(cached.unwrap_or_default()),
+            mentions: Mentions::of(cases),
+            max_output_tokens: graded.budget(),
+            concurrency: pace.map(|pace| pace.concurrency.min(total)),
+            request_timeout: pace.map(|pace| pace.request_timeout_s),
+            max_retries: pace.map(|pace| pace.max_retries),
+            per_fixture_ceiling_s: pace.map(|pace| pace.ceiling_s()),
+            interrupted: graded.interrupted,
+            results: results(CaseReports(cases, graded.budget())),
+            max_retry_wait_s: pace.map(|pace| pace.max_wait_s),
+            verdicts: verdicts(cases),
+            outlook: Outlook::of(cases.iter()),
+            usage: usage.clone(),
+            repeats: Repeats::of(cases.iter()),
+            run: run.clone(),
+        }
+    })
+}
+
+/// Cases with their output budget. Their reports are made one at a time, since they hold every answer.
+pub struct CaseReports<'a>(&'a [GradedCase], Option<u32>);
+
+impl Serialize for CaseReports<'_> {
+    fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_seq(self.iter())
+    }
+}
+
+impl CaseReports<'_> {
+    pub fn iter(&self) -> impl Iterator<Item = CaseReport> {
+        self.0.iter().cloned().map(|mut case| {
+            let told = |turn: &GradedTurn| TurnReport {
+                question: turn.question.clone(),
+                response: turn.response.clone(),
+                tool_calls: turn.tool_calls.clone(),
+            };
+            let turns = case.turns.iter().filter(|_| case.is_conversation).map(told).collect();
+            let (question, last) = (case.question().to_owned(), case.turns.pop().unwrap_or_default());
+            let GradedCase { index, difficulty, test_type, status, error, literal, case_id, sample, verdict, .. } =
+                case;
+            CaseReport {
+                max_output_tokens: self.1.filter(|_| status == Status::Truncated),
+                response_length: last.response.as_ref().map(|text| text.chars().count()),
+                response: last.response,
+                reasoning: last.reasoning,
+                tool_calls: last.tool_calls,
+                findings: case.findings,
+                checks: case.checks,
+                cut_off_by_reasoning: case.cut_off_by_reasoning,
+                citations_read: case.citations_read,
+                paired_by_order: case.paired_by_order,
+                tags: case.tags,
+                usage: case.usage,
+                case_sha256: case.case_sha256,
+                index,
+                question,
+                difficulty,
+                test_type,
+                status,
+                error,
+                literal,
+                case_id,
+                sample,
+                verdict,
+                turns,
+            }
+        })
+    }
+}
+
+/// The run that a JSON report tells of, as far as it does: no ruling can be bound to it.
+pub fn read_back(suites: &[SuiteReport]) -> GradedRun {
+    let Some(first) = suites.first() else { return GradedRun::default() };
+    let model = |(name, max_output_tokens)| Model {
+        provider: first.provider.clone(),
+        name,
+        max_output_tokens,
+        custom_endpoint: false,
+    };
+    let suite = |suite: &SuiteReport| GradedSuite {
+        name: suite.master.clone(),
+        cases: suite.results.iter().cloned().map(read_case_back).collect(),
+        usage: suite.usage.clone(),
+    };
+    GradedRun {
+        info: first.run.info.clone(),
+        model: first.model.clone().zip(first.max_output_tokens).map(model),
+        has_priced_cache: suites.iter().any(|suite| suite.cache.baseline_input_tokens.is_some()),
+        suites: suites.iter().map(suite).collect(),
+        ..GradedRun::default()
+    }
+}
+
+fn read_case_back(case: CaseReport) -> GradedCase {
+    let CaseReport { question, response, tool_calls, mut turns, .. } = case;
+    let is_conversation = !turns.is_empty();
+    turns.extend((!is_conversation).then_some(TurnReport { question, response, tool_calls }));
+    let turn = |TurnReport { question, response, tool_calls }| GradedTurn {
+        question,
+        response,
+        tool_calls,
+        ..GradedTurn::default()
+    };
+    GradedCase {
+        turns: turns.into_iter().map(turn).collect(),
+        is_conversation,
+        case_id: case.case_id,
+        sample: case.sample,
+        index: case.index,
+        difficulty: case.difficulty,
+        test_type: case.test_type,
+        tags: case.tags,
+        case_sha256: case.case_sha256,
+        status: case.status,
+        error: case.error,
+        cut_off_by_reasoning: case.cut_off_by_reasoning,
+        literal: case.literal,
+        verdict: case.verdict,
+        findings: case.findings,
+        checks: case.checks,
+        citations_read: case.citations_read,
+        paired_by_order: case.paired_by_order,
+        usage: case.usage,
+    }
+}

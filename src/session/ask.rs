@@ -1,0 +1,152 @@
+//! Putting an exam's questions to a candidate, in a new run or an earlier one.
+
+use crate::candidate::Question;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::command::NextCommand;
+use super::engine::run_quietly;
+use super::exam::Exam;
+use super::listeners::Listeners;
+use super::run::Run;
+use super::runner::{Ended, Job, Runner};
+use crate::candidate::{Function, Spec};
+use crate::exam::{Candidate, Channel, Instrument, Ledger, Session};
+use crate::pool::{Pool, Redactor};
+use crate::protocol::Wire;
+use crate::report::{DryRun, GateOutcome, Gates, dry_run};
+use crate::store::{Draft, Hold, Journal};
+use crate::suite::PromptChoice;
+use crate::support::error::Error;
+
+/// Who is asked, what the result must meet, and who hears of it.
+#[derive(Debug, Clone, Default, clap::Args)]
+#[non_exhaustive]
+pub struct Options {
+    /// Who answers.
+    #[command(flatten)]
+    pub candidate: Spec,
+    /// What the run must meet.
+    #[command(flatten)]
+    pub gates: Gates,
+    /// Who hears how it is going.
+    #[command(flatten)]
+    pub listeners: Listeners,
+}
+
+impl Exam {
+    /// Lists the cases, and asks nothing.
+    pub fn dry_run(&self, options: &Options) -> Result<DryRun, Error> {
+        let Draft { plan, paper, .. } = &self.draft;
+        options.gates.check_ahead(paper, plan, &self.access)?;
+        Ok(dry_run(paper, self.access.key(), plan, options.candidate.provider.as_deref().unwrap_or("bot")))
+    }
+
+    /// Makes a run, in `folder` or else under `.viva/runs`, asks all its questions and grades it.
+    /// Whatever can be refused is refused before the folder is made.
+    pub fn run(mut self, folder: Option<&Path>, options: &Options) -> Result<Ended, Error> {
+        let Draft { plan, paper, selection, .. } = &mut self.draft;
+        let system = if let PromptChoice::File(path) = &selection.prompt { Some(path.clone()) } else { None };
+        plan.instrument = options.candidate.instrument()?;
+        options.gates.check_ahead(paper, plan, &self.access)?;
+        let blank = Ledger::new(Arc::clone(paper), plan);
+        let ready = prepare(&options.candidate, &options.listeners, &mut plan.instrument, &blank, false)?;
+        drop(blank);
+        let run = self.create(folder)?;
+        run.ask(ready, run.folder.hold(Hold::Engine)?, options, system)
+    }
+}
+
+impl Run {
+    /// Asks what is still open and, with `retry`, the unmeasured cases again. Then it grades the run.
+    pub fn resume(&self, options: &Options, retry: bool) -> Result<Ended, Error> {
+        let mut instrument = self.folder.plan().instrument.clone();
+        options.candidate.check_same(&instrument)?;
+        options.gates.check_ahead(self.folder.paper(), self.folder.plan(), &self.access)?;
+        let (mut journal, mut ledger) = self.folder.hold(Hold::Engine)?;
+        let retries = if retry { ledger.reopen_unmeasured() } else { Vec::new() };
+        let ready = prepare(&options.candidate, &options.listeners, &mut instrument, &ledger, retry)?;
+        journal.append(retries)?;
+        self.ask(ready, (journal, ledger), options, None)
+    }
+
+    /// Puts every open question to `candidate`. Each answer is on disk before the next question.
+    ///
+    /// An `Err` from the candidate leaves its case unmeasured. A function cannot call tools, so
+    /// cases that offer some stay unanswered, for `viva resume`.
+    ///
+    /// # Errors
+    /// The run is locked, belongs to a model's API, or cannot be written.
+    pub fn examine<E: Display>(&self, mut candidate: impl FnMut(&Question) -> Result<String, E>) -> Result<(), Error> {
+        self.folder.plan().instrument.admit_bot()?;
+        let (mut journal, ledger) = self.folder.hold(Hold::Engine)?;
+        std::thread::scope(|threads| {
+            let (sender, questions) = crossbeam_channel::unbounded();
+            let engine = threads.spawn(move || {
+                let mut pool =
+                    Pool::new(Function(sender), Session::over(Channel::Library), Redactor::default(), &ledger);
+                run_quietly(&mut journal, &mut pool, ledger).map(drop)
+            });
+            for (question, answer) in questions {
+                // An engine that has gone says why when it is joined.
+                let _ = answer.send(candidate(&question).map_err(|error| error.to_string()));
+            }
+            engine.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
+    }
+
+    fn ask(
+        &self,
+        (runner, candidate): (Runner, Box<dyn Candidate>),
+        (store, ledger): (Journal, Ledger),
+        Options { candidate: spec, gates, listeners }: &Options,
+        system: Option<PathBuf>,
+    ) -> Result<Ended, Error> {
+        let job = Job {
+            store,
+            ledger,
+            prompts: None,
+            run_dir: self.path().to_owned(),
+            next_command: NextCommand::on("resume", self.path()).with(spec).with(gates).with(listeners),
+            sequential_command: self
+                .folder
+                .plan()
+                .instrument
+                .model()
+                .is_none()
+                .then(|| NextCommand::on("next", self.path())),
+        };
+        let (run, wants_json) = (self.clone(), listeners.terminal.as_ref().is_some_and(|terminal| terminal.wants_json));
+        let mut ended = runner.run(candidate, job, move |_held, has_halted| {
+            (wants_json || !has_halted).then(|| run.ended(GateOutcome::Failed, Vec::new())).transpose()
+        });
+        if let (None, Some(report)) = (&ended.halt, &ended.report) {
+            ended.summary =
+                gates.decide(&[&report.graded], &gates.outdated(std::slice::from_ref(self), system.as_deref())?)?;
+        }
+        Ok(ended)
+    }
+
+    /// Grades the run and saves its report, for a caller that holds it.
+    pub(crate) fn ended(&self, outcome: GateOutcome, lines: Vec<String>) -> Result<Ended, Error> {
+        let report = self.grade()?;
+        Ok(Ended { saved: self.save(&report)?, report: Some(report), ..Ended::with(self.path(), outcome, lines) })
+    }
+}
+
+/// The candidate that `spec` describes, and a session for it.
+pub fn prepare(
+    spec: &Spec,
+    listeners: &Listeners,
+    instrument: &mut Instrument,
+    ledger: &Ledger,
+    retry: bool,
+) -> Result<(Runner, Box<dyn Candidate>), Error> {
+    if instrument.model().is_some() && (spec.timeout.is_some() || spec.window.is_some()) {
+        listeners.note("note: --timeout and --window are for bots; a model has --request-timeout and --concurrency");
+    }
+    let wire = Wire::default();
+    let candidate = spec.candidate(instrument, ledger, retry, &wire)?;
+    Ok((Runner::new(listeners, wire, spec.is_pipe(instrument))?, candidate))
+}

@@ -1,0 +1,172 @@
+//! The one loop, which joins an interview to its candidate, its journal and its listeners.
+//!
+//! The journal is synced on this thread. Whatever arrives during one sync shares the next, and a
+//! thread in between would only add two wake-ups to every answer.
+
+use std::time::{Duration, Instant};
+
+use futures_util::FutureExt;
+
+use super::progress::{Audience, Progress};
+use crate::exam::{Action, Candidate, Event, Halt, Interview, Ledger, Reason, Record};
+use crate::store::{Journal, StoreError};
+use crate::support::error::Error;
+use crate::support::os::Signals;
+use crate::support::wording::count;
+
+/// The most events that share one sync. It also keeps a flood from starving the deadlines.
+const BATCH: usize = 256;
+
+/// The most time spent on replies that keep coming after the end.
+const LINGER: Duration = Duration::from_secs(2);
+
+/// Where records are made durable.
+pub trait Store {
+    fn save(&mut self, records: Vec<Record>) -> Result<(), StoreError>;
+}
+
+impl Store for Journal {
+    fn save(&mut self, records: Vec<Record>) -> Result<(), StoreError> {
+        self.append(records)
+    }
+}
+
+/// Makes the prompt of the case with this id, for a paper that does not hold them all.
+pub type Prompts = dyn Fn(&str) -> Option<String>;
+
+pub struct Engine<'a> {
+    pub store: &'a mut dyn Store,
+    pub candidate: &'a mut dyn Candidate,
+    pub progress: &'a mut Progress,
+    /// `None` in a program that handles signals itself.
+    pub signals: Option<&'a mut Signals>,
+    pub prompts: Option<&'a Prompts>,
+}
+
+/// Runs the loop for a candidate that needs no I/O of viva's, and with nobody listening.
+pub fn run_quietly(store: &mut dyn Store, candidate: &mut dyn Candidate, ledger: Ledger) -> Result<Ledger, Error> {
+    let runtime =
+        tokio::runtime::Builder::new_current_thread().enable_time().build().map_err(Error::system("start"))?;
+    let progress = &mut Progress::start(Audience::default(), String::new(), ledger.completed(), ledger.total());
+    Ok(runtime.block_on(Engine { store, candidate, progress, signals: None, prompts: None }.run(ledger))?.into_ledger())
+}
+
+impl Engine<'_> {
+    /// Asks all that is open in `ledger`, until it is done or cannot go on.
+    pub async fn run(mut self, ledger: Ledger) -> Result<Interview, StoreError> {
+        let mut interview = Interview::new(ledger, self.candidate.handling(), self.candidate.opening());
+        self.examine(&mut interview).await.map(|()| interview)
+    }
+
+    async fn examine(&mut self, interview: &mut Interview) -> Result<(), StoreError> {
+        // One timer that is moved costs less than a new one for each question.
+        let mut alarm = std::pin::pin!(tokio::time::sleep(Duration::ZERO));
+        loop {
+            self.act(interview)?;
+            if !interview.is_waiting() {
+                // A reply that mends a malformed one can open a conversation's next turn.
+                self.linger(interview).await?;
+                self.act(interview)?;
+                if !interview.is_waiting() {
+                    break;
+                }
+            }
+            let deadline = interview.next_deadline();
+            deadline.inspect(|deadline| alarm.as_mut().reset((*deadline).into()));
+            tokio::select! {
+                biased;
+                stop = Signals::next_of(self.signals.as_deref_mut()) => {
+                    let is_second = matches!(interview.halt(), Some(Halt::Signal(_)));
+                    interview.handle_halt(Halt::Signal(stop));
+                    if is_second {
+                        break;
+                    }
+                    self.wind_down(interview);
+                }
+                event = self.candidate.next_event() => self.take_batch(interview, event),
+                () = &mut alarm, if deadline.is_some() => {}
+            }
+            interview.handle_timeout(Instant::now());
+        }
+        if let Some(Halt::Signal(_)) = interview.halt() {
+            interview.handle_record(Record::Interrupted);
+        }
+        interview.handle_end();
+        self.act(interview)
+    }
+
+    fn act(&mut self, interview: &mut Interview) -> Result<(), StoreError> {
+        while let Some(action) = interview.poll_action(Instant::now()) {
+            match action {
+                Action::Save(records) => self.store.save(records)?,
+                Action::Tell(notice) => self.progress.tell(notice),
+                Action::Restart => self.candidate.restart(),
+                Action::Ask(mut ask) => {
+                    ask.prompt = self.prompts.and_then(|make| make(&ask.asking.seat.case_id)).unwrap_or(ask.prompt);
+                    self.candidate.ask(*ask);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes `first`, and what else has arrived for the questions that are out.
+    fn take_batch(&mut self, interview: &mut Interview, first: Event) {
+        self.take(interview, first);
+        let mut taken = 1;
+        while (self.candidate.has_news() || (interview.is_waiting() && taken < BATCH))
+            && let Some(event) = self.candidate.next_event().now_or_never()
+        {
+            self.take(interview, event);
+            taken += 1;
+        }
+    }
+
+    fn take(&mut self, interview: &mut Interview, event: Event) {
+        match event {
+            Event::Reply(reply) => interview.handle_reply(reply),
+            Event::Stray(reply) => interview.handle_stray(Reason::Malformed, reply),
+            Event::Withdrawn(ask_id) => interview.handle_withdrawal(&ask_id),
+            Event::Exited { message, is_clean } => interview.handle_exit(message, is_clean),
+            Event::Record(record) => interview.handle_record(record),
+            Event::Remark(remark) => self.progress.say(&remark),
+            Event::Mishap(mishap) => self.progress.tell_mishap(&mishap),
+            Event::Halt(halt) => {
+                interview.handle_halt(halt);
+                self.candidate.wind_down();
+            }
+        }
+    }
+
+    fn wind_down(&mut self, interview: &Interview) {
+        self.candidate.wind_down();
+        if interview.is_waiting() {
+            let calls = count(interview.questions_out(), "question");
+            self.progress.say(&format!(
+                "Stopping: nothing new is sent. Waiting for {calls} in flight; interrupt again to leave at once."
+            ));
+        }
+    }
+
+    /// Keeps the replies that were already sent when the last awaited one came, or the run halted.
+    async fn linger(&mut self, interview: &mut Interview) -> Result<(), StoreError> {
+        let Some(silence) = self.candidate.lingers() else { return Ok(()) };
+        let until = Instant::now() + LINGER;
+        for taken in 1.. {
+            let event = tokio::time::timeout(silence, self.candidate.next_event()).await;
+            let Ok(event @ (Event::Reply(_) | Event::Stray(_))) = event else { break };
+            match event {
+                // After a halt its question may not have been put yet, and the pairing would slip.
+                Event::Reply(reply) if !reply.has_id() && interview.halt().is_some() && !interview.is_owed() => break,
+                event => self.take(interview, event),
+            }
+            if taken % BATCH == 0 {
+                self.act(interview)?;
+            }
+            if Instant::now() > until {
+                break;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,59 @@
+//! Holding runs to gates.
+
+use std::path::Path;
+
+use super::access::Access;
+use super::run::Run;
+use crate::exam::{Paper, Plan};
+use crate::grade::GradedRun;
+use crate::report::{Gates, Summary, conclusion, differences, fingerprints};
+use crate::suite::{PromptChoice, Selection, load};
+use crate::support::error::Error;
+
+impl Gates {
+    /// Holds `runs` to the gates, as they now stand. `system` is the file that they had as their prompt, if any.
+    pub fn check(&self, runs: &[Run], system: Option<&Path>) -> Result<Summary, Error> {
+        let graded = runs.iter().map(|run| run.access.require_key().and_then(|_| run.graded()));
+        let graded: Vec<GradedRun> = graded.collect::<Result<_, _>>()?;
+        if graded.iter().all(|graded| graded.suites.is_empty()) {
+            let problem = "the run has no cases, so a gate on it could not fail";
+            return Err(Error::usage(problem, "merge the shards, and gate the whole"));
+        }
+        let mut summary = self.decide(&Vec::from_iter(&graded), &self.outdated(runs, system)?)?;
+        let name = |run: &Run| if runs.len() > 1 { format!("{}: ", run.short_path().display()) } else { String::new() };
+        summary.lines.splice(..0, runs.iter().zip(&graded).map(|(run, graded)| name(run) + &conclusion(graded)));
+        Ok(summary)
+    }
+
+    /// Refuses, before anything is spent, gates that could not be decided.
+    pub(crate) fn check_ahead(&self, paper: &Paper, plan: &Plan, access: &Access) -> Result<(), Error> {
+        let test_types = access.key().map(|key| {
+            let covered =
+                key.rubrics.iter().enumerate().filter(|(position, _)| plan.covers(*position, paper.cases.len()));
+            covered.map(|(_, rubric)| rubric.test_type.as_str()).collect()
+        });
+        self.check_cover(test_types)?;
+        Ok(load(&Selection { paths: self.current.clone(), ..Selection::default() }).map(drop)?)
+    }
+
+    /// How `runs`, taken together, differ from the suites that `current` names.
+    pub(crate) fn outdated(&self, runs: &[Run], system: Option<&Path>) -> Result<Vec<String>, Error> {
+        let (mut examined, mut found) = (Vec::new(), Vec::new());
+        let mut selection = Selection { paths: self.current.clone(), fidelity_only: true, ..Selection::default() };
+        for Run { folder, access } in runs.iter().filter(|_| !self.current.is_empty()) {
+            examined.extend(fingerprints(folder.paper(), access.require_key()?, folder.plan()));
+            selection.fidelity_only &= folder.selection().fidelity_only;
+            match (&folder.selection().prompt, system) {
+                (PromptChoice::File(_), Some(path)) => selection.prompt = PromptChoice::File(path.to_owned()),
+                // A run folder is data, so the file that it names is not read.
+                (PromptChoice::File(_), None) => {
+                    found.push("its prompt came from --system, so give that to `viva gate` too".to_owned())
+                }
+                _ => {}
+            }
+        }
+        let now = load(&selection)?;
+        found.extend(differences(&examined, &fingerprints(&now.paper, &now.key, &Plan::default())));
+        Ok(found)
+    }
+}

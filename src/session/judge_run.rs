@@ -1,0 +1,84 @@
+//! Where a judge's replies are kept: in a run of its own, under `judge/` in the run that it judges.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::engine::Store;
+use super::run::Run;
+use crate::exam::{Entry, History, Ledger, Paper, Plan, Record};
+use crate::grade::checks::Checks;
+use crate::grade::{Key, Rubric, Sources};
+use crate::store::{Draft, Hold, Journal, RunFolder, StoreError, StoredKey, write_atomically};
+use crate::suite::Selection;
+use crate::support::digest;
+use crate::support::error::Error;
+
+/// Marks a run whose votes were counted.
+const CLOSED: &str = "closed";
+
+pub enum JudgeRun {
+    OnDisk(Box<(RunFolder, Journal)>),
+    /// A judge's questions show what is checked, so those of a sealed run are never written down.
+    InMemory(Box<(Ledger, History)>),
+}
+
+impl JudgeRun {
+    /// Goes on with an unfinished run of the same findings by the same judge, or else begins one.
+    pub fn open(run: &Run, paper: Arc<Paper>, plan: Plan, bot: Option<&str>) -> Result<(Self, Ledger), Error> {
+        if run.is_of_sealed_exam() {
+            let ledger = || Ledger::new(Arc::clone(&paper), &plan);
+            return Ok((Self::InMemory(Box::new((ledger(), History::blank(&ledger())))), ledger()));
+        }
+        let identity = digest::of_json(&(&paper, plan.instrument.to_string(), plan.samples, bot));
+        let path = |number: usize| run.folder.path().join("judge").join(format!("{}-{number}", &identity[..12]));
+        let path: PathBuf = (1..).map(path).find(|path| !path.join(CLOSED).exists()).unwrap_or_default();
+        let folder = match RunFolder::open(&path) {
+            Err(StoreError::NoRun(_)) => {
+                let rubric = Rubric { turns: vec![Checks::default()], ..Rubric::default() };
+                let key =
+                    StoredKey::Open(Key { suites: vec![Sources::default()], rubrics: vec![rubric; paper.cases.len()] });
+                RunFolder::create(Some(&path), Draft { plan, paper, key, selection: Selection::default() })?
+            }
+            opened => opened?,
+        };
+        let (journal, ledger) = folder.hold(Hold::Engine)?;
+        Ok((Self::OnDisk(Box::new((folder, journal))), ledger))
+    }
+
+    pub fn history(&mut self) -> Result<History, Error> {
+        match self {
+            Self::OnDisk(kept) => Ok(kept.0.history()?.0),
+            Self::InMemory(kept) => Ok(std::mem::take(&mut kept.1)),
+        }
+    }
+
+    /// Where the raw replies are, as the end of a sentence.
+    pub fn whereabouts(&self) -> String {
+        match self {
+            Self::OnDisk(kept) => {
+                format!("; see judge/{} in the run folder", kept.0.path().file_name().unwrap_or_default().display())
+            }
+            Self::InMemory(_) => String::new(),
+        }
+    }
+
+    pub fn close(self) -> Result<(), Error> {
+        match self {
+            Self::OnDisk(kept) => Ok(write_atomically(&kept.0.path().join(CLOSED), |_| Ok(()))?),
+            Self::InMemory(_) => Ok(()),
+        }
+    }
+}
+
+impl Store for JudgeRun {
+    fn save(&mut self, records: Vec<Record>) -> Result<(), StoreError> {
+        match self {
+            Self::OnDisk(kept) => kept.1.append(records),
+            Self::InMemory(kept) => {
+                let (ledger, history) = &mut **kept;
+                records.into_iter().for_each(|event| history.add(ledger, Entry { at: 0.0, event }));
+                Ok(())
+            }
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! Rulings from a file, or from a person.
+
+use std::path::Path;
+
+use super::access::Access;
+use super::run::{RULINGS, Run};
+use crate::exam::{Record, Ruling, Rulings};
+use crate::grade::GradedRun;
+use crate::report::Report;
+use crate::review::{self, Author, Bound};
+use crate::store::Hold;
+use crate::support::error::Error;
+use crate::support::{input, limits};
+
+/// What came of a file of rulings.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Ruled {
+    /// How many rulings were made.
+    pub applied: usize,
+    /// Why each of the others was left out.
+    pub skipped: Vec<String>,
+    /// The run as it now stands.
+    pub report: Report,
+}
+
+impl Run {
+    /// Applies ruling lines or an adjudication file: all of it, or none. `author` made those that name nobody.
+    pub fn rule(&self, file: impl AsRef<Path>, author: &Author) -> Result<Ruled, Error> {
+        self.access.require_key()?;
+        let Bound { rulings, skipped } = self.read_rulings(file.as_ref(), &self.graded()?, author)?;
+        let applied = rulings.len();
+        self.add_rulings(rulings)?;
+        Ok(Ruled { applied, skipped, report: self.refresh()? })
+    }
+
+    /// The rulings of a file, bound to the answers in `graded`.
+    pub(crate) fn read_rulings(&self, path: &Path, graded: &GradedRun, author: &Author) -> Result<Bound, Error> {
+        let text = input::read_text(path, limits::FILE)?.text;
+        let bound =
+            review::parse(&text).and_then(|proposals| review::bind(&proposals, graded, self.folder.paper(), author));
+        Ok(bound.map_err(|flaw| flaw.in_file(path))?)
+    }
+
+    pub(crate) fn add_rulings(&self, rulings: Vec<Ruling>) -> Result<(), Error> {
+        let records = if rulings.is_empty() { Vec::new() } else { vec![self.record_of(rulings)?] };
+        Ok(self.folder.hold(Hold::Step)?.0.append(records)?)
+    }
+
+    /// The record that keeps `rulings` in this run.
+    pub(crate) fn record_of(&self, rulings: Vec<Ruling>) -> Result<Record, Error> {
+        self.access.require_key()?;
+        Ok(Record::Ruled(match &*self.access {
+            Access::Unsealed(_, cipher) => Rulings::Sealed(cipher.hide(&rulings, RULINGS)?),
+            _ => Rulings::Open(rulings),
+        }))
+    }
+}

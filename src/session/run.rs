@@ -1,0 +1,180 @@
+//! A run on disk together with its key: all that it takes to grade it.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::access::Access;
+use crate::exam::{Ruling, Rulings};
+use crate::grade::{GradedCase, GradedRun, GradedTurn, RunInfo, RunRecord, grade_run};
+use crate::model::Provider;
+use crate::report::{Report, narrowing_command};
+use crate::store::{Hold, RunFolder, all_runs, write_atomically};
+use crate::suite::PromptChoice;
+use crate::support::error::Error;
+use crate::support::wording::shell_path;
+use crate::support::{clock, json, limits};
+
+/// The context of sealed rulings. Each names its answer's hash, so it fits no other answer.
+pub const RULINGS: &str = "viva rulings 1";
+
+/// A run folder.
+#[derive(Clone)]
+pub struct Run {
+    pub(crate) folder: Arc<RunFolder>,
+    pub(crate) access: Arc<Access>,
+}
+
+impl fmt::Debug for Run {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Run").field(&self.path()).finish()
+    }
+}
+
+impl Run {
+    /// Opens a run that was made earlier. A sealed one stays sealed.
+    ///
+    /// # Errors
+    /// The folder holds no run, or is damaged.
+    pub fn open(folder: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::of(RunFolder::open(folder.as_ref())?)
+    }
+
+    pub(crate) fn of(folder: RunFolder) -> Result<Self, Error> {
+        Ok(Self { access: Access::to(folder.key()?), folder: Arc::new(folder) })
+    }
+
+    /// The folders of the runs under `.viva/runs`, oldest first.
+    pub fn list() -> Vec<PathBuf> {
+        all_runs()
+    }
+
+    /// Its folder.
+    pub fn path(&self) -> &Path {
+        self.folder.path()
+    }
+
+    /// The same from the current folder, where that is shorter.
+    pub(crate) fn short_path(&self) -> &Path {
+        let below = std::env::current_dir().ok().and_then(|here| self.path().strip_prefix(here).ok());
+        below
+            .filter(|path| path.to_str().is_some_and(|path| !path.is_empty() && !path.starts_with('-')))
+            .unwrap_or(self.path())
+    }
+
+    /// Whether its key is hidden, so that it has no verdicts.
+    pub fn is_sealed(&self) -> bool {
+        self.access.key().is_none()
+    }
+
+    /// Opens the key of a sealed run. It stays sealed on disk.
+    pub fn unseal(self, passphrase: &str) -> Result<Self, Error> {
+        Ok(Self { access: self.access.unseal(self.folder.paper(), passphrase)?, ..self })
+    }
+
+    /// Grades the answers under the rulings made so far. It asks nothing, and changes nothing.
+    ///
+    /// # Errors
+    /// The journal is damaged.
+    pub fn grade(&self) -> Result<Report, Error> {
+        self.graded().map(Report::new)
+    }
+
+    /// Grades the run, and saves the report.
+    pub(crate) fn refresh(&self) -> Result<Report, Error> {
+        // No answer may come between the grading and the saving.
+        let _held = self.folder.hold(Hold::Step)?;
+        self.grade().and_then(|report| self.save(&report).map(|_| report))
+    }
+
+    pub(crate) fn graded(&self) -> Result<GradedRun, Error> {
+        self.graded_under(|_| ())
+    }
+
+    /// Grades the run as it would stand with other rulings.
+    pub(crate) fn graded_under(&self, change: impl FnOnce(&mut Vec<Ruling>)) -> Result<GradedRun, Error> {
+        self.check_memory()?;
+        let (mut history, ledger) = self.folder.history()?;
+        let mut rulings = Vec::new();
+        for made in std::mem::take(&mut history.rulings) {
+            match (made, &*self.access) {
+                (Rulings::Open(open), Access::Open(_)) => rulings.extend(open),
+                (Rulings::Sealed(hidden), Access::Unsealed(_, cipher)) => {
+                    rulings.extend(cipher.reveal::<Vec<Ruling>>(&hidden, RULINGS)?)
+                }
+                // A bot can write to its run folder, so a sealed run takes no ruling that is not sealed.
+                (Rulings::Open(_), _) => history.warnings.push(
+                    "the journal holds rulings that were not made with the passphrase; they are ignored".to_owned(),
+                ),
+                (Rulings::Sealed(_), _) => {}
+            }
+        }
+        change(&mut rulings);
+        let info = RunInfo {
+            name: self.path().file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            exam_sha256: self.folder.exam_sha256(),
+            started_at: clock::rfc3339(self.folder.started_at()),
+            without_skill: matches!(self.folder.selection().prompt, PromptChoice::Nothing),
+            ..RunInfo::default()
+        };
+        let (plan, key, is_of_sealed_exam) = (self.folder.plan(), self.access.key(), self.is_of_sealed_exam());
+        let mut graded =
+            grade_run(RunRecord { info, is_of_sealed_exam, plan, ledger: &ledger, history, key, rulings: &rulings });
+        graded.info.narrow_with = narrowing_command(&graded, &shell_path(self.short_path()));
+        let provider = plan.instrument.model().and_then(|model| Provider::named(&model.provider).ok());
+        graded.has_priced_cache = provider.is_some_and(|provider| provider.has_priced_cache);
+        Ok(graded)
+    }
+
+    /// A report holds an entry for every sample of every case, and is then written out.
+    fn check_memory(&self) -> Result<(), Error> {
+        const ENTRY: usize = 3 * (size_of::<GradedCase>() + size_of::<GradedTurn>());
+        let (plan, cases) = (self.folder.plan(), &self.folder.paper().cases);
+        let covered = cases.iter().enumerate().filter(|(position, _)| plan.covers(*position, cases.len()));
+        let bytes = plan.seats(covered.map(|(_, case)| ENTRY + 3 * case.question().len()).sum());
+        if limits::memory_allows(bytes) {
+            return Ok(());
+        }
+        Err(Error::usage(
+            format!(
+                "a report of this run needs about {} MiB of memory, which is past the limit that viva has here",
+                bytes / limits::MIB
+            ),
+            "give it more memory, or examine fewer cases at once, with a lower --repeat or with --shard",
+        ))
+    }
+
+    pub(crate) fn is_of_sealed_exam(&self) -> bool {
+        !matches!(*self.access, Access::Open(_))
+    }
+
+    /// Saves the report in the run folder, unless it would show a sealed exam's key there.
+    pub(crate) fn save(&self, report: &Report) -> Result<Option<PathBuf>, Error> {
+        if self.is_of_sealed_exam() {
+            return Ok(None);
+        }
+        let path = self.folder.report_path();
+        write_atomically(&path, |out| json::write_pretty(out, report))?;
+        Ok(Some(path))
+    }
+
+    /// Refuses a place for a report that would show a sealed key to the bot, or overwrite the run.
+    pub(crate) fn check_may_hold_report(&self, path: &Path) -> Result<(), Error> {
+        let own = self.folder.path().canonicalize().ok();
+        let absolute = std::path::absolute(path).unwrap_or_default();
+        let real = absolute.ancestors().find_map(|above| above.canonicalize().ok());
+        let is_inside = own.zip(real).is_some_and(|(own, real)| real.starts_with(own));
+        if is_inside && (self.is_of_sealed_exam() || RunFolder::is_own_file(path)) {
+            let why = if self.is_of_sealed_exam() {
+                "a report there would show the sealed key"
+            } else {
+                "that file is part of the run"
+            };
+            return Err(Error::usage(
+                format!("{} is in the run folder, and {why}", path.display()),
+                "write it elsewhere",
+            ));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,66 @@
+//! The one line that each step prints.
+
+use serde::Serialize;
+
+use super::command::NextCommand;
+use crate::candidate::Question;
+use crate::exam::{Ask, Ledger, Verdicts};
+use crate::protocol;
+use crate::store::RunFolder;
+
+#[derive(Debug, Serialize)]
+#[serde(tag = "status", rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum StepStatus {
+    Question(Box<protocol::Question>),
+    /// Every open question is leased.
+    Wait {
+        retry_after_s: f64,
+    },
+    InProgress,
+    AllDone,
+    Incomplete {
+        message: String,
+    },
+    Completed {
+        verdicts: Option<Verdicts>,
+        report: Option<String>,
+        message: String,
+        gates: Vec<String>,
+    },
+}
+
+/// Where a run stands after a step. It serialises as the step's command prints it.
+#[derive(Debug, Serialize)]
+pub struct StepReport {
+    #[serde(flatten)]
+    status: StepStatus,
+    run_dir: String,
+    cases_completed: usize,
+    cases_total: usize,
+    next_command: String,
+    #[serde(skip)]
+    pub(crate) ask: Option<Ask>,
+}
+
+impl StepReport {
+    pub(crate) fn new(
+        status: StepStatus,
+        folder: &RunFolder,
+        ledger: &Ledger,
+        NextCommand(next_command): NextCommand,
+    ) -> Self {
+        let (run_dir, cases_completed, cases_total) =
+            (folder.path().display().to_string(), ledger.completed(), ledger.total());
+        Self { status, run_dir, cases_completed, cases_total, next_command, ask: None }
+    }
+
+    /// The question that is due, unless all are answered or leased.
+    pub fn question(&self) -> Option<Question> {
+        self.ask.as_ref().map(Question::of)
+    }
+
+    /// Whether no question is left.
+    pub fn is_done(&self) -> bool {
+        self.cases_completed == self.cases_total
+    }
+}

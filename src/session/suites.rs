@@ -1,0 +1,110 @@
+//! Which suites an exam is made of.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::store::seal::is_sealed_exam;
+use crate::suite::{PromptChoice, Selection, lint, survey};
+use crate::support::error::Error;
+use crate::support::input::InputError;
+use crate::support::settings::Settings;
+
+/// Which suites to read, and with which prompt.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, clap::Args)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Suites {
+    /// A suite folder, a folder of suites, a fixtures file or a sealed exam
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Only this suite; `NAME` also finds `master-NAME` (repeatable)
+    #[arg(long, value_name = "NAME")]
+    pub master: Vec<String>,
+    /// Only the N easiest cases of each suite
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    pub max_tests: Option<i64>,
+    /// Use this file as the system prompt
+    #[arg(long, value_name = "FILE")]
+    pub system: Option<PathBuf>,
+    /// Ask without the skill's prompt, to see what the skill adds
+    #[arg(long, conflicts_with = "system")]
+    #[serde(skip)]
+    pub no_skill: bool,
+}
+
+impl Settings for Suites {
+    fn fill(&mut self, defaults: Self) {
+        if self.paths.is_empty() {
+            fill!(self, defaults: paths, master);
+        }
+        self.system = self.system.take().or(defaults.system.filter(|_| !self.no_skill));
+        fill!(self, defaults: max_tests);
+    }
+}
+
+/// What `viva lint` finds, a line for each.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Lint {
+    /// How many cases were read.
+    pub cases: usize,
+    /// How the files were read.
+    pub remarks: Vec<String>,
+    /// Cases that cannot be used.
+    pub errors: Vec<String>,
+    /// Cases that do not measure what they seem to.
+    pub warnings: Vec<String>,
+}
+
+impl Suites {
+    /// All that is at one path.
+    pub fn at(path: impl Into<PathBuf>) -> Self {
+        Self { paths: vec![path.into()], ..Self::default() }
+    }
+
+    /// Checks the suites, going on past cases that are at fault.
+    pub fn lint(&self) -> Result<Lint, Error> {
+        let exam = survey(&self.of_open_suites()?)?;
+        let error = |InputError { path, flaw }: &InputError| {
+            format!("{}:{}: error: {}; {}", path.display(), flaw.line.unwrap_or(1), flaw.problem, flaw.fix)
+        };
+        Ok(Lint {
+            cases: exam.paper.cases.len() + exam.refused.len(),
+            remarks: exam.remarks(),
+            errors: exam.refused.iter().map(error).collect(),
+            warnings: lint(&exam).iter().map(ToString::to_string).collect(),
+        })
+    }
+
+    pub(crate) fn selection(&self) -> Selection {
+        let usual = if self.no_skill { PromptChoice::Nothing } else { PromptChoice::Skill };
+        Selection {
+            paths: self.paths.clone(),
+            masters: self.master.clone(),
+            max_tests: self.max_tests.and_then(|most| usize::try_from(most).ok()).and_then(NonZeroUsize::new),
+            prompt: self.system.clone().map_or(usual, PromptChoice::File),
+            fidelity_only: false,
+        }
+    }
+
+    /// The selection, unless it is of nothing or of a sealed exam.
+    pub(crate) fn of_open_suites(&self) -> Result<Selection, Error> {
+        if self.paths.is_empty() {
+            let fix = "name a suite's folder, such as `viva run my-skill`, or set `paths` in viva.toml";
+            return Err(Error::usage("no PATH was given", fix));
+        }
+        let Some(sealed) = self.paths.iter().find(|path| is_sealed_exam(path)) else { return Ok(self.selection()) };
+        Err(Error::usage(
+            format!("{} is a sealed exam, which is sat alone and as it was sealed", sealed.display()),
+            "give it as the only PATH of `run` or `start`; choose suites and prompts when sealing",
+        ))
+    }
+
+    pub(crate) fn sealed_exam(&self) -> Option<&PathBuf> {
+        let is_as_sealed =
+            self.master.is_empty() && self.max_tests.is_none() && self.system.is_none() && !self.no_skill;
+        self.paths.first().filter(|path| self.paths.len() == 1 && is_as_sealed && is_sealed_exam(path))
+    }
+}

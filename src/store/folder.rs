@@ -1,0 +1,306 @@
+//! Making and opening a run folder.
+
+use std::fs::{self, File};
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::error::{FORMAT, StoreError};
+use super::files::{REPORT, damaged, refuse_link};
+use super::frame;
+use super::journal::{self, Journal};
+use super::lock::{Hold, Lock};
+use super::seal::Lockbox;
+use crate::exam::{Entry, History, Ledger, Paper, Plan};
+use crate::grade::Key;
+use crate::suite::Selection;
+use crate::support::digest::sha256;
+use crate::support::{clock, input, json, limits, os};
+
+const MANIFEST: &str = "run.json";
+/// The manifest's name until all else is on disk. It marks a creation that was cut short.
+const UNFINISHED: &str = "run.json.new";
+const PAPER: &str = "paper.json";
+const KEY: &str = "key.json";
+const JOURNAL: &str = "journal.jsonl";
+
+/// The answer key as a run folder keeps it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StoredKey {
+    Open(Key),
+    Sealed(Lockbox),
+}
+
+/// A run that has no folder yet.
+#[derive(Debug)]
+pub struct Draft {
+    pub plan: Plan,
+    pub paper: Arc<Paper>,
+    pub key: StoredKey,
+    pub selection: Selection,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct Manifest {
+    version: u32,
+    created_by: String,
+    created_at: f64,
+    plan: Plan,
+    /// Where the suites were, as it was typed. Only `--only-failed` looks there again.
+    selection: Selection,
+    paper_sha256: String,
+    key_sha256: String,
+}
+
+#[derive(Deserialize)]
+struct Versioned {
+    version: u32,
+    #[serde(default)]
+    created_by: String,
+}
+
+/// A run on disk. It needs nothing outside its folder.
+#[derive(Debug)]
+pub struct RunFolder {
+    path: PathBuf,
+    manifest: Manifest,
+    /// The manifest's hash, which the journal's first line repeats.
+    id: String,
+    paper: Arc<Paper>,
+}
+
+impl RunFolder {
+    /// Writes a new run, in `path` or under `.viva/runs`. A run is there whole or not at all.
+    pub fn create(path: Option<&Path>, draft: Draft) -> Result<Self, StoreError> {
+        Self::create_with(path, draft, [])
+    }
+
+    /// The same, for a run that begins with `entries` in its journal.
+    pub fn create_with(
+        path: Option<&Path>,
+        Draft { plan, paper, key, selection }: Draft,
+        entries: impl IntoIterator<Item = Entry>,
+    ) -> Result<Self, StoreError> {
+        let path = path.map_or_else(new_folder, |path| Ok(path.to_owned()))?;
+        fs::create_dir_all(&path).map_err(StoreError::writing(&path))?;
+        let path = std::path::absolute(&path).map_err(StoreError::writing(&path))?;
+        let _turn = Lock::turn(&path)?;
+        check_vacant(&path)?;
+
+        let (paper_json, key_json) = (json::compact(&paper), json::compact(&key));
+        let manifest = Manifest {
+            version: FORMAT,
+            created_by: concat!("viva ", env!("CARGO_PKG_VERSION")).to_owned(),
+            created_at: clock::now(),
+            plan,
+            selection,
+            paper_sha256: sha256(&paper_json),
+            key_sha256: sha256(&key_json),
+        };
+        let manifest_json = json::compact(&manifest);
+        let id = sha256(&manifest_json);
+        let mut journal = journal::first_line(&id);
+        let crc = frame::verify(&journal, 0).unwrap_or_default();
+        let is_readable = |json: &&String| {
+            json.len() <= limits::TRANSCRIPT && !json::is_deeper_than(json.as_bytes(), limits::STORED_DEPTH)
+        };
+        if journal::write_lines(&mut journal, entries, crc).is_none()
+            || ![&paper_json, &key_json].iter().all(is_readable)
+        {
+            return Err(StoreError::Unstorable(path));
+        }
+        let files = [
+            (UNFINISHED, manifest_json.as_bytes()),
+            (PAPER, paper_json.as_bytes()),
+            (KEY, key_json.as_bytes()),
+            (JOURNAL, &journal),
+        ];
+        let write = |(name, bytes): &(&str, &[u8])| {
+            let file = path.join(name);
+            refuse_link(&file)?;
+            let written = File::create(&file).and_then(|mut file| file.write_all(bytes).and_then(|()| file.sync_all()));
+            written.map_err(StoreError::writing(&file))
+        };
+        files
+            .iter()
+            .try_for_each(write)
+            .inspect_err(|_| files.iter().rev().for_each(|(name, _)| drop(fs::remove_file(path.join(name)))))?;
+        fs::rename(path.join(UNFINISHED), path.join(MANIFEST))
+            .and_then(|()| os::sync_folder(&path))
+            .map_err(StoreError::writing(&path))?;
+        // The folder's own name, and those of the folders made for it. Some may not be ours to open.
+        path.ancestors().skip(1).take(3).for_each(|above| drop(os::sync_folder(above)));
+        Ok(Self { path, manifest, id, paper })
+    }
+
+    pub fn open(path: &Path) -> Result<Self, StoreError> {
+        let file = path.join(MANIFEST);
+        if !file.exists() {
+            return Err(StoreError::NoRun(path.to_owned()));
+        }
+        let bytes = read(&file)?;
+        let Versioned { version, created_by } = parse(&file, &bytes, "")?;
+        if version > FORMAT {
+            return Err(StoreError::Newer { path: file, version });
+        }
+        let manifest: Manifest = parse(&file, &bytes, &created_by)?;
+        let paper: Paper = read_verified(&path.join(PAPER), &manifest.paper_sha256, &created_by)?;
+        if !paper.is_sound() || manifest.plan.seats(paper.cases.len()) > limits::SEATS {
+            return Err(damaged(&path.join(PAPER), "its cases do not fit together"));
+        }
+        let path = std::path::absolute(path).map_err(StoreError::reading(path))?;
+        Ok(Self { path, manifest, id: sha256(bytes.trim_ascii()), paper: Arc::new(paper) })
+    }
+
+    /// When the run in `path` was made; `None` if it holds no run.
+    pub(super) fn created_at(path: &Path) -> Option<f64> {
+        let manifest: Option<serde_json::Value> = serde_json::from_slice(&read(&path.join(MANIFEST)).ok()?).ok();
+        Some(manifest.and_then(|manifest| manifest["created_at"].as_f64()).unwrap_or(f64::MAX))
+    }
+
+    /// Whether a file of this name is one that a run cannot do without.
+    pub fn is_own_file(path: &Path) -> bool {
+        [MANIFEST, PAPER, KEY, JOURNAL].iter().any(|name| path.ends_with(name))
+    }
+
+    pub fn key(&self) -> Result<StoredKey, StoreError> {
+        let path = self.path.join(KEY);
+        match read_verified(&path, &self.manifest.key_sha256, &self.manifest.created_by)? {
+            StoredKey::Open(key) if !key.fits(&self.paper) => Err(damaged(&path, "it is not this paper's key")),
+            key => Ok(key),
+        }
+    }
+
+    /// Takes the run for writing, and says where it stands.
+    pub fn hold(&self, hold: Hold) -> Result<(Journal, Ledger), StoreError> {
+        let path = self.journal_path()?;
+        let mut ledger = self.blank_ledger();
+        let lock = Lock::take(&self.path, hold)?;
+        let journal = Journal::open(path, &self.id, lock, |entry| ledger.apply(&entry.event))?;
+        Ok((journal, ledger))
+    }
+
+    /// Folds the journal into a value, without a lock and without changing anything.
+    pub fn fold<T>(
+        &self,
+        blank: impl Fn(&Ledger) -> T,
+        add: impl Fn(&mut T, &Ledger, Entry),
+    ) -> Result<(T, Ledger), StoreError> {
+        let path = self.journal_path()?;
+        let attempt = || {
+            let file = File::open(&path).map_err(StoreError::reading(&path))?;
+            let mut ledger = self.blank_ledger();
+            let mut folded = blank(&ledger);
+            journal::read(&file, &path, &self.id, |entry| {
+                ledger.apply(&entry.event).map(|()| add(&mut folded, &ledger, entry))
+            })?;
+            // What was read is about to be acknowledged. A read-only medium has nothing to sync.
+            let _ = file.sync_data();
+            Ok((folded, ledger))
+        };
+        // A writer that mends a torn line under our eyes looks like damage, once.
+        attempt().or_else(|error| if matches!(error, StoreError::DamagedLine { .. }) { attempt() } else { Err(error) })
+    }
+
+    /// All that the run holds, without a lock.
+    pub fn history(&self) -> Result<(History, Ledger), StoreError> {
+        self.fold(History::blank, History::add)
+    }
+
+    /// Where the run stands, without a lock.
+    pub fn ledger(&self) -> Result<Ledger, StoreError> {
+        self.fold(|_| (), |(), _, _| ()).map(|((), ledger)| ledger)
+    }
+
+    fn journal_path(&self) -> Result<PathBuf, StoreError> {
+        let path = self.path.join(JOURNAL);
+        refuse_link(&path)?;
+        if path.exists() { Ok(path) } else { Err(StoreError::NoJournal(path)) }
+    }
+
+    fn blank_ledger(&self) -> Ledger {
+        Ledger::new(Arc::clone(&self.paper), self.plan())
+    }
+
+    /// Absolute, so that commands which name it run from anywhere.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn report_path(&self) -> PathBuf {
+        self.path.join(REPORT)
+    }
+
+    pub fn plan(&self) -> &Plan {
+        &self.manifest.plan
+    }
+
+    pub fn selection(&self) -> &Selection {
+        &self.manifest.selection
+    }
+
+    pub fn paper(&self) -> &Arc<Paper> {
+        &self.paper
+    }
+
+    pub fn started_at(&self) -> f64 {
+        self.manifest.created_at
+    }
+
+    /// The same for all runs of the same questions, prompts and checks.
+    pub fn exam_sha256(&self) -> String {
+        sha256(format!("{}{}", self.manifest.paper_sha256, self.manifest.key_sha256))
+    }
+}
+
+fn check_vacant(folder: &Path) -> Result<(), StoreError> {
+    if folder.join(MANIFEST).exists() {
+        return Err(StoreError::HoldsRun(folder.to_owned()));
+    }
+    let mut taken =
+        [PAPER, KEY, JOURNAL, REPORT].into_iter().map(|name| folder.join(name)).filter(|path| path.exists());
+    match taken.next() {
+        Some(path) if !folder.join(UNFINISHED).exists() => Err(StoreError::InTheWay(path)),
+        _ => Ok(()),
+    }
+}
+
+fn read(path: &Path) -> Result<Vec<u8>, StoreError> {
+    refuse_link(path)?;
+    input::read_bytes(path, limits::TRANSCRIPT).map_err(|error| damaged(path, format!("it {}", error.flaw.problem)))
+}
+
+fn parse<T: DeserializeOwned>(path: &Path, bytes: &[u8], made_by: &str) -> Result<T, StoreError> {
+    json::parse_stored(bytes).map_err(|error| match json::unknown_name(&error) {
+        Some(name) => StoreError::Unknown { path: path.to_owned(), name, made_by: made_by.to_owned() },
+        None => damaged(path, error.to_string()),
+    })
+}
+
+fn read_verified<T: DeserializeOwned>(path: &Path, expected: &str, made_by: &str) -> Result<T, StoreError> {
+    let bytes = read(path)?;
+    if sha256(bytes.trim_ascii()) != expected {
+        return Err(damaged(path, "it has changed since the run began"));
+    }
+    parse(path, &bytes, made_by)
+}
+
+/// Where runs go unless `--run-dir` says otherwise.
+pub const RUNS: &str = ".viva/runs";
+
+/// Makes a new folder whose name sorts after those of all earlier runs.
+fn new_folder() -> Result<PathBuf, StoreError> {
+    let runs = Path::new(RUNS);
+    fs::create_dir_all(runs).map_err(StoreError::writing(runs))?;
+    loop {
+        let folder = runs.join(clock::format(clock::now(), "%Y%m%d-%H%M%S-%3f"));
+        match fs::create_dir(&folder) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+            made => return made.map(|()| folder.clone()).map_err(StoreError::writing(&folder)),
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! Reading the journal, and appending to it.
+
+use std::fs::{File, OpenOptions};
+use std::io::{BufRead, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::error::{FORMAT, StoreError};
+use super::files::REPORT;
+use super::frame;
+use super::lock::Lock;
+use crate::exam::{Entry, Misfit, Record};
+use crate::support::{clock, json, limits};
+
+/// The first line. It binds the journal to its folder.
+#[derive(Debug, Serialize, Deserialize)]
+struct Header {
+    version: u32,
+    run: String,
+}
+
+/// Where the whole records end, and what follows them.
+#[derive(Debug, Default)]
+pub(super) struct End {
+    length: u64,
+    crc: u32,
+    lacks_newline: bool,
+    /// The part of a line that a killed process left. It was never acknowledged.
+    torn: Vec<u8>,
+}
+
+pub(super) fn first_line(run: &str) -> Vec<u8> {
+    let mut line = Vec::new();
+    frame::write(&mut line, &Header { version: FORMAT, run: run.to_owned() }, 0);
+    line
+}
+
+/// Adds `entries` to the journal in `out`, whose last checksum is `crc`, and returns the new one.
+/// `None` if one of them could not be read back.
+pub(super) fn write_lines(out: &mut Vec<u8>, entries: impl IntoIterator<Item = Entry>, crc: u32) -> Option<u32> {
+    entries.into_iter().try_fold(crc, |crc, entry| {
+        let start = out.len();
+        let crc = frame::write(out, &entry, crc);
+        (out.len() - start <= limits::RECORD && !json::is_deeper_than(&out[start..], limits::STORED_DEPTH))
+            .then_some(crc)
+    })
+}
+
+/// Gives every whole record to `visit`, one at a time.
+pub(super) fn read(
+    source: impl Read,
+    path: &Path,
+    run: &str,
+    mut visit: impl FnMut(Entry) -> Result<(), Misfit>,
+) -> Result<End, StoreError> {
+    let mut reader = BufReader::with_capacity(1 << 16, source);
+    let (mut end, mut bytes) = (End::default(), Vec::new());
+    for line in 1.. {
+        let damaged = |problem: String| StoreError::DamagedLine { path: path.to_owned(), line, problem };
+        bytes.clear();
+        let mut bounded = (&mut reader).take(limits::RECORD as u64);
+        if bounded.read_until(b'\n', &mut bytes).map_err(StoreError::reading(path))? == 0 {
+            break;
+        }
+        let terminated = bytes.ends_with(b"\n");
+        let header = (line == 1).then(|| serde_json::from_slice::<Header>(&bytes).ok()).flatten();
+        if let Some(Header { version, .. }) = header.as_ref().filter(|header| header.version > FORMAT) {
+            return Err(StoreError::Newer { path: path.to_owned(), version: *version });
+        }
+        let Some(crc) = frame::verify(&bytes, end.crc) else {
+            if terminated || bounded.limit() == 0 || frame::overruns(&bytes, end.crc) {
+                return Err(damaged("the line was changed, or one above it was removed".to_owned()));
+            }
+            end.torn = bytes;
+            break;
+        };
+        if line > 1 {
+            let entry = json::parse_stored(&bytes).map_err(|error| match json::unknown_name(&error) {
+                Some(name) => StoreError::Unknown { path: path.to_owned(), name, made_by: "a later viva".to_owned() },
+                None => damaged(json::complaint(&error)),
+            })?;
+            visit(entry).map_err(|misfit| damaged(misfit.to_string()))?;
+        } else if header.is_none_or(|header| header.run != run) {
+            return Err(damaged("this is another run's journal".to_owned()));
+        }
+        end = End { length: end.length + bytes.len() as u64, crc, lacks_newline: !terminated, torn: Vec::new() };
+        if !terminated {
+            break;
+        }
+    }
+    Ok(end)
+}
+
+/// The right to append to a run.
+#[derive(Debug)]
+pub struct Journal {
+    file: File,
+    path: PathBuf,
+    length: u64,
+    crc: u32,
+    _lock: Lock,
+}
+
+impl Journal {
+    /// Reads the journal through `visit`, and mends a torn end.
+    pub(super) fn open(
+        path: PathBuf,
+        run: &str,
+        lock: Lock,
+        visit: impl FnMut(Entry) -> Result<(), Misfit>,
+    ) -> Result<Self, StoreError> {
+        let file = OpenOptions::new().read(true).append(true).open(&path).map_err(StoreError::writing(&path))?;
+        let End { length, crc, lacks_newline, torn } = read(&file, &path, run, visit)?;
+        let mut journal = Self { file, path, length, crc, _lock: lock };
+        if !torn.is_empty() {
+            journal.set_aside(&torn)?;
+        }
+        if length == 0 {
+            let header = first_line(run);
+            journal.write(&header, frame::verify(&header, 0).unwrap_or_default())?;
+        } else {
+            // The sync matters even with nothing to write: a killed writer may not have got to its own.
+            journal.write(if lacks_newline { b"\n" } else { b"" }, crc)?;
+        }
+        Ok(journal)
+    }
+
+    fn set_aside(&mut self, torn: &[u8]) -> Result<(), StoreError> {
+        // A courtesy, so a full disk must not stop the recovery.
+        let scraps = OpenOptions::new()
+            .create_new(true)
+            .write(true)
+            .open(self.path.with_file_name(format!("torn-{}.txt", self.length)));
+        let _ = scraps.and_then(|mut scraps| scraps.write_all(torn));
+        self.file.set_len(self.length).map_err(StoreError::writing(&self.path))
+    }
+
+    /// Returns once the records are on disk. One sync serves them all.
+    pub fn append(&mut self, records: Vec<Record>) -> Result<(), StoreError> {
+        if records.is_empty() {
+            return Ok(());
+        }
+        let (at, mut bytes) = (clock::now(), Vec::new());
+        let crc = write_lines(&mut bytes, records.into_iter().map(|event| Entry { at, event }), self.crc);
+        let crc = crc.ok_or_else(|| StoreError::Unstorable(self.path.clone()))?;
+        // A saved report is about to be out of date. Usually there is none.
+        let _ = std::fs::remove_file(self.path.with_file_name(REPORT));
+        self.write(&bytes, crc)
+    }
+
+    fn write(&mut self, bytes: &[u8], crc: u32) -> Result<(), StoreError> {
+        if let Err(source) = self.file.write_all(bytes).and_then(|()| self.file.sync_data()) {
+            // If this fails too, the next reader sees a torn line.
+            let _ = self.file.set_len(self.length);
+            return Err(StoreError::Write { path: self.path.clone(), source });
+        }
+        (self.length, self.crc) = (self.length + bytes.len() as u64, crc);
+        Ok(())
+    }
+}

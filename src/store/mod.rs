@@ -1,0 +1,25 @@
+//! The run folder: what is asked, written once, and the journal of all that happened since.
+//! `docs/run-folder.md` specifies the format.
+
+mod error;
+mod files;
+mod folder;
+mod frame;
+#[cfg(any(test, feature = "internals"))]
+mod fuzzing;
+mod journal;
+mod lock;
+mod runs;
+pub mod seal;
+#[cfg(test)]
+mod tests;
+
+pub use error::StoreError;
+pub use files::{write_atomically, write_named};
+pub use folder::{Draft, RUNS, RunFolder, StoredKey};
+pub use journal::Journal;
+pub use lock::Hold;
+pub use runs::{all_runs, latest_run};
+
+#[cfg(any(test, feature = "internals"))]
+pub use fuzzing::{read_records, with_checksums};

@@ -1,0 +1,81 @@
+//! Fixture files to cases. Each format gives [`Row`]s; `fixture` makes sense of them.
+
+mod beside;
+mod evals;
+mod json;
+mod table;
+mod yaml;
+
+use std::path::Path;
+
+use super::fixture::{Fixture, fixture};
+use super::reading::Reading;
+use crate::grade::checks::Checks;
+use crate::support::input::Flaw;
+
+/// The problem with a suite that has no cases.
+pub const NO_CASES: &str = "holds no cases";
+
+#[derive(Debug, Clone, Copy)]
+pub enum Format {
+    JsonLines,
+    Json,
+    Yaml,
+    Table,
+}
+
+impl Format {
+    pub fn of(path: &Path) -> Option<Self> {
+        match path.extension()?.to_ascii_lowercase().to_str()? {
+            "jsonl" | "ndjson" => Some(Self::JsonLines),
+            "json" => Some(Self::Json),
+            "yaml" | "yml" => Some(Self::Yaml),
+            "csv" | "tsv" => Some(Self::Table),
+            _ => None,
+        }
+    }
+}
+
+/// [`read`], for a file that stands alone.
+#[cfg(any(test, feature = "internals"))]
+pub fn parse(path: &Path, text: &str) -> Result<Vec<Result<Fixture, Flaw>>, Flaw> {
+    read(path, text, &mut Reading::new(&mut crate::suite::allowance::Allowance::default()))
+}
+
+/// Reads the cases in `text`, in the format that `path` names. Each is sound or flawed by itself.
+pub fn read(path: &Path, text: &str, reading: &mut Reading<'_>) -> Result<Vec<Result<Fixture, Flaw>>, Flaw> {
+    let rows = match Format::of(path) {
+        Some(Format::JsonLines) => json::lines(text, reading)?,
+        Some(Format::Json) => json::document(text, reading)?,
+        Some(Format::Yaml) => yaml::document(text, reading)?,
+        Some(Format::Table) => table::rows(text, reading)?,
+        None => {
+            let fix = "name a suite's folder, a sealed exam, or a .jsonl, .json, .yaml, .csv or .tsv file";
+            return Err(Flaw::new("is not a kind of file that holds fixtures", fix));
+        }
+    };
+    let mut fixtures = Vec::with_capacity(rows.len());
+    for row in rows {
+        let line = row.line;
+        match fixture(row, reading).map_err(|flaw| flaw.on_line(line)) {
+            Err(flaw) if reading.allowance.is_spent() => return Err(flaw),
+            fixture => fixtures.push(fixture),
+        }
+    }
+    if matches!(Format::of(path), Some(Format::Table)) {
+        note_footers(fixtures.iter().flatten(), reading);
+    }
+    Ok(fixtures)
+}
+
+fn note_footers<'a>(fixtures: impl Iterator<Item = &'a Fixture> + Clone, reading: &mut Reading<'_>) {
+    let checks_nothing = |fixture: &Fixture| fixture.rubric.turns == [Checks::default()];
+    let others_check = !fixtures.clone().all(checks_nothing);
+    let is_sum = |fixture: &Fixture| {
+        ["total", "sum", "合计", "总计", "合計", "總計"].contains(&fixture.turns[0].to_lowercase().as_str())
+    };
+    for fixture in fixtures.filter(|fixture| is_sum(fixture) || (others_check && checks_nothing(fixture))) {
+        let doubt = "this row checks nothing or is a sum, and is asked all the same; delete it if it is a footer";
+        reading.notes.add(fixture.line, doubt);
+    }
+}

@@ -1,0 +1,152 @@
+//! Fixtures in YAML.
+
+mod outline;
+
+use std::collections::HashSet;
+
+use serde_json::{Map, Value};
+use serde_saphyr::budget::BudgetBreach;
+use serde_saphyr::{Error, Spanned};
+
+use super::beside::{self, LIST_KEYS, listed_row};
+use crate::grade::checks::{Shape, as_list};
+use crate::suite::allowance::Size;
+use crate::suite::fixture::{Row, shape_of};
+use crate::suite::reading::Reading;
+use crate::support::input::Flaw;
+use crate::support::limits::{FILE, MIB, YAML_NODES};
+use crate::support::wording;
+use outline::Outline;
+
+const DEEPEST: usize = 64;
+
+/// Each document is a list of cases, a mapping around one, or one case.
+pub fn document(text: &str, reading: &mut Reading<'_>) -> Result<Vec<Row>, Flaw> {
+    let documents = read(text)?;
+    let Outline { roots, blocks, cut_lines } = Outline::of(text);
+    for line in cut_lines {
+        reading.notes.add(line, "` #` begins a comment; put quotes around the text if it belongs to it");
+    }
+    let (mut rows, mut roots) = (Vec::new(), roots.into_iter());
+    for Spanned { mut value, referenced, .. } in documents {
+        let (line, root) = (referenced.line() as usize, roots.next().unwrap_or_default());
+        reading.allowance.file(Size::of(&value))?;
+        let is_case = value.get("q").is_some() || value.get("turns").is_some();
+        let list = LIST_KEYS.into_iter().find(|key| !is_case && value[key].is_array());
+        let cases = list.and_then(|list| value.as_object_mut()?.shift_remove(list)).unwrap_or_else(|| value.take());
+        let (cases, first) = (as_list(cases), rows.len());
+        reading.allowance.cases(cases.len())?;
+        let lines = root.item_lines.get(list.unwrap_or_default()).map_or(&[][..], Vec::as_slice);
+        for (position, case) in cases.into_iter().enumerate() {
+            let mut row = listed_row(lines.get(position).copied().unwrap_or(line), case, list.unwrap_or_default())?;
+            unblock(&mut row.fields, &blocks).map_err(|flaw| flaw.on_line(row.line))?;
+            rows.push(row);
+        }
+        if let (Some(list), Value::Object(mut others)) = (list, value) {
+            others.retain(|key, _| !root.aliased_keys.contains(key));
+            beside::Members { list, line, others }.account_for(&mut rows[first..], reading)?;
+        }
+    }
+    Ok(rows)
+}
+
+/// Takes the final line break from the terms, patterns and names that were written as `|` or `>` blocks.
+fn unblock(fields: &mut Map<String, Value>, blocks: &HashSet<String>) -> Result<(), Flaw> {
+    for (key, value) in fields {
+        match shape_of(key) {
+            Some(Shape::Turns) => {
+                let turns = match value {
+                    Value::Array(turns) => turns.as_mut_slice(),
+                    turn => std::slice::from_mut(turn),
+                };
+                turns.iter_mut().filter_map(Value::as_object_mut).try_for_each(|turn| unblock(turn, blocks))?;
+            }
+            Some(Shape::Terms | Shape::Texts | Shape::Patterns) => trim(key, value, blocks)?,
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+fn trim(key: &str, value: &mut Value, blocks: &HashSet<String>) -> Result<(), Flaw> {
+    match value {
+        Value::Array(items) => items.iter_mut().try_for_each(|item| trim(key, item, blocks)),
+        Value::Object(members) => members.values_mut().try_for_each(|item| trim(key, item, blocks)),
+        Value::String(text) if blocks.contains(text) && !ignores_space(text) => {
+            *text = text.trim().to_owned();
+            if key.starts_with("must_not_") && text.contains('\n') {
+                let fix = r#"write a list, with `- ` before each; or, for one text with line breaks, "one\nother""#;
+                return Err(Flaw::new(
+                    format!("`{key}` holds a block of several lines, which would be sought as one"),
+                    fix,
+                ));
+            }
+            Ok(())
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Whether a pattern begins with the flag `x`.
+fn ignores_space(pattern: &str) -> bool {
+    pattern
+        .strip_prefix("(?")
+        .is_some_and(|flags| flags.chars().take_while(char::is_ascii_alphabetic).any(|c| c == 'x'))
+}
+
+fn read(text: &str) -> Result<Vec<Spanned<Value>>, Flaw> {
+    // Strict booleans keep `no` and `on` as the words that they are.
+    let options = serde_saphyr::options! {
+        strict_booleans: true,
+        with_snippet: false,
+        budget: serde_saphyr::budget! {
+            max_nodes: YAML_NODES,
+            max_events: 2 * YAML_NODES,
+            max_documents: YAML_NODES,
+            max_aliases: YAML_NODES,
+            max_anchors: YAML_NODES,
+            max_merge_keys: YAML_NODES,
+            max_depth: DEEPEST,
+            max_total_scalar_bytes: FILE,
+            enforce_alias_anchor_ratio: false,
+        },
+    };
+    serde_saphyr::from_multiple_with_options(text, options)
+        .map_err(|error| Flaw { line: error.location().map(|location| location.line() as usize), ..flaw(&error) })
+}
+
+fn flaw(error: &Error) -> Flaw {
+    let split = "split it, or save it as JSON Lines";
+    let aliases = || {
+        Flaw::new(
+            "has anchors and aliases that expand past the limit for YAML",
+            "use fewer aliases inside what others repeat",
+        )
+    };
+    match (error.budget_breach(), error.original_error()) {
+        (Some(BudgetBreach::Depth { .. }), _) => {
+            Flaw::new(format!("nests deeper than the limit of {DEEPEST} levels"), "flatten it")
+        }
+        (Some(BudgetBreach::ScalarBytes { .. }), _) => Flaw::new(
+            format!("has more than the limit of {} MiB of text, with its aliases expanded", FILE / MIB),
+            split,
+        ),
+        (Some(BudgetBreach::RecordedAnchorEvents { .. } | BudgetBreach::RecordedAnchorBytes { .. }), _) => aliases(),
+        (Some(_), _) => Flaw::new(format!("has more than the limit of {YAML_NODES} YAML nodes"), split),
+        (
+            _,
+            Error::AliasReplayLimitExceeded { .. }
+            | Error::AliasExpansionLimitExceeded { .. }
+            | Error::AliasReplayStackDepthExceeded { .. },
+        ) => aliases(),
+        _ => {
+            let problem = wording::excerpt(&error.render_with_formatter(&serde_saphyr::UserMessageFormatter), 300);
+            let fix = if problem.contains("escape") {
+                "put single quotes around text that has backslashes, or double each backslash"
+            } else {
+                "write a YAML list of cases, indented with spaces; put quotes around text that holds `: ` or `#`"
+            };
+            Flaw::new(problem, fix)
+        }
+    }
+}

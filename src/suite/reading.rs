@@ -1,0 +1,42 @@
+//! What the reading of one file spends, and what it has to say.
+
+use super::allowance::Allowance;
+
+/// How many remarks on one file are shown.
+const SHOWN: usize = 20;
+
+#[derive(Debug)]
+pub struct Reading<'a> {
+    pub allowance: &'a mut Allowance,
+    /// What is legal, and yet is probably not what the author meant.
+    pub notes: Remarks,
+    /// What limits the cover of the exam's figures.
+    pub warnings: Remarks,
+}
+
+impl<'a> Reading<'a> {
+    pub fn new(allowance: &'a mut Allowance) -> Self {
+        Self { allowance, notes: Remarks::default(), warnings: Remarks::default() }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Remarks {
+    shown: Vec<(usize, String)>,
+    more: usize,
+}
+
+impl Remarks {
+    pub fn add(&mut self, line: usize, remark: impl Into<String>) {
+        if self.shown.len() < SHOWN {
+            self.shown.push((line, remark.into()));
+        } else {
+            self.more += 1;
+        }
+    }
+
+    pub fn about(&self, file: &str) -> Vec<String> {
+        let shown = self.shown.iter().map(|(line, remark)| format!("{file}, line {line}: {remark}"));
+        shown.chain((self.more > 0).then(|| format!("{file}: {} more like those", self.more))).collect()
+    }
+}

@@ -1,0 +1,32 @@
+//! Which suites are loaded, and with which prompt.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::support::settings;
+
+/// Which suites to load, and how.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Selection {
+    #[serde(serialize_with = "settings::lossy_paths")]
+    pub paths: Vec<PathBuf>,
+    /// Suites by name. Empty means all.
+    pub masters: Vec<String>,
+    /// Keeps each suite's easiest cases.
+    pub max_tests: Option<NonZeroUsize>,
+    pub prompt: PromptChoice,
+    /// Reads `tests/fidelity.jsonl` alone, and builds the system prompt, as the original script does.
+    pub fidelity_only: bool,
+}
+
+/// Where the system prompt comes from.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PromptChoice {
+    #[default]
+    Skill,
+    File(#[serde(serialize_with = "settings::lossy_path")] PathBuf),
+    Nothing,
+}

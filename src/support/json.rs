@@ -1,0 +1,124 @@
+//! Writing viva's own types as JSON, and reading JSON within bounds.
+
+use std::io;
+
+use serde::de::{DeserializeOwned, Error};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+use serde_json::ser::Formatter;
+
+use super::limits;
+
+const INFALLIBLE: &str = "viva's types have string keys, so they always serialise";
+
+/// Compact JSON, as stored and hashed.
+pub fn compact(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect(INFALLIBLE)
+}
+
+/// Indented JSON with a final newline.
+pub fn pretty(value: &impl Serialize) -> String {
+    serde_json::to_string_pretty(value).expect(INFALLIBLE) + "\n"
+}
+
+/// [`pretty`], to a stream.
+pub fn write_pretty(mut out: impl io::Write, value: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer_pretty(&mut out, value)?;
+    out.write_all(b"\n")
+}
+
+/// Appends compact JSON that is one line for every reader and inert on a terminal.
+pub fn write_line_safe(out: &mut Vec<u8>, value: &impl Serialize) {
+    let mut serializer = serde_json::Serializer::with_formatter(out, LineSafe);
+    value.serialize(&mut serializer).expect(INFALLIBLE);
+}
+
+/// [`write_line_safe`] into a new string.
+pub fn line_safe(value: &impl Serialize) -> String {
+    let mut out = Vec::new();
+    write_line_safe(&mut out, value);
+    String::from_utf8(out).expect("serde_json writes UTF-8")
+}
+
+/// For `skip_serializing_if`: stored formats leave out what has its default value.
+pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// The bytes that are in no string.
+pub fn structure(json: &[u8]) -> impl Iterator<Item = u8> {
+    let (mut in_string, mut escaped) = (false, false);
+    json.iter().copied().filter(move |&byte| {
+        in_string ^= byte == b'"' && !escaped;
+        escaped = in_string && byte == b'\\' && !escaped;
+        !in_string
+    })
+}
+
+/// Whether parsing `json` would take far more memory than its size suggests.
+pub fn has_too_many_values(json: &[u8]) -> bool {
+    let mut values = structure(json).filter(|byte| matches!(byte, b',' | b'[' | b'{'));
+    json.len() > limits::VALUES && values.nth(limits::VALUES).is_some()
+}
+
+pub fn is_deeper_than(json: &[u8], most: usize) -> bool {
+    let mut depth = 0_usize;
+    let is_too_deep = |byte: u8| {
+        depth =
+            (depth + usize::from(matches!(byte, b'[' | b'{'))).saturating_sub(usize::from(matches!(byte, b']' | b'}')));
+        depth > most
+    };
+    memchr::memchr2_iter(b'[', b'{', json).nth(most).is_some() && structure(json).any(is_too_deep)
+}
+
+/// Reads what viva wrote, where JSON from outside stands some levels deeper than it came.
+pub fn parse_stored<T: DeserializeOwned>(json: &[u8]) -> serde_json::Result<T> {
+    let mut from = serde_json::Deserializer::from_slice(json);
+    if !is_deeper_than(json, limits::STORED_DEPTH) {
+        from.disable_recursion_limit();
+    }
+    let value = T::deserialize(&mut from)?;
+    from.end().map(|()| value)
+}
+
+/// What a stored file holds that this release has no field or variant for.
+pub fn unknown_name(error: &serde_json::Error) -> Option<String> {
+    let complaint = error.to_string();
+    let named = complaint.strip_prefix("unknown field `").or_else(|| complaint.strip_prefix("unknown variant `"))?;
+    Some(named.split('`').next()?.to_owned())
+}
+
+/// For `deserialize_with`: a count as data frames and spreadsheets also write it, such as `0.0` or `"0"`.
+pub fn whole_number<'de, D: Deserializer<'de>, T: TryFrom<u64>>(from: D) -> Result<Option<T>, D::Error> {
+    let written = Value::deserialize(from)?;
+    let number = written.as_f64().or_else(|| written.as_str()?.trim().parse().ok());
+    match number
+        .filter(|number| *number >= 0.0 && number.fract() == 0.0)
+        .and_then(|number| T::try_from(number as u64).ok())
+    {
+        None if !written.is_null() => Err(D::Error::custom(format!("expected a whole number, and not {written}"))),
+        whole => Ok(whole),
+    }
+}
+
+/// A parser's complaint without its position, for callers that name the line themselves.
+pub fn complaint(error: &serde_json::Error) -> String {
+    let text = error.to_string();
+    text.rsplit_once(" at line ").map_or(text.as_str(), |(complaint, _)| complaint).to_owned()
+}
+
+/// Also escapes the C1 controls and U+2028/9, at which Python and Node split lines.
+struct LineSafe;
+
+impl Formatter for LineSafe {
+    fn write_string_fragment<W: ?Sized + io::Write>(&mut self, out: &mut W, text: &str) -> io::Result<()> {
+        let mut written = 0;
+        for at in memchr::memchr2_iter(0xC2, 0xE2, text.as_bytes()) {
+            if let Some(c @ ('\u{80}'..='\u{9f}' | '\u{2028}' | '\u{2029}')) = text[at..].chars().next() {
+                write!(out, "{}\\u{:04x}", &text[written..at], u32::from(c))?;
+                written = at + c.len_utf8();
+            }
+        }
+        out.write_all(&text.as_bytes()[written..])
+    }
+}

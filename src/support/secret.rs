@@ -1,0 +1,51 @@
+//! Text that must reach no output.
+
+use std::fmt;
+
+use hmac::{Hmac, KeyInit, Mac};
+use sha2::Sha256;
+
+use super::error::Error;
+
+pub const PASSPHRASE: &str = "VIVA_PASSPHRASE";
+pub const SIGNING_KEY: &str = "VIVA_SIGNING_KEY";
+pub const WEBHOOK_SECRET: &str = "VIVA_WEBHOOK_SECRET";
+pub const PROGRESS_URL: &str = "VIVA_PROGRESS_URL";
+
+/// The examiner's secrets, which a bot never inherits.
+pub const WITHHELD: [&str; 4] = [PASSPHRASE, SIGNING_KEY, WEBHOOK_SECRET, PROGRESS_URL];
+
+#[derive(Clone)]
+pub struct Secret(String);
+
+impl Secret {
+    /// `None` if `text` is blank.
+    pub fn new(text: String) -> Option<Self> {
+        (!text.trim().is_empty()).then_some(Self(text))
+    }
+
+    pub fn required(text: &str) -> Result<Self, Error> {
+        Self::new(text.to_owned()).ok_or_else(|| Error::usage("the passphrase or key is empty", "give its words"))
+    }
+
+    pub fn from_env(variable: &str) -> Option<Self> {
+        Self::new(std::env::var_os(variable)?.to_string_lossy().into_owned())
+    }
+
+    pub fn expose(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("[REDACTED]")
+    }
+}
+
+/// HMAC-SHA256 of `message`, ready to be finalised or verified.
+pub fn mac(key: &[u8], message: &[u8]) -> Hmac<Sha256> {
+    Hmac::new_from_slice(key)
+        .map(|mac: Hmac<Sha256>| mac.chain_update(message))
+        .expect("HMAC takes a key of any length")
+}
