@@ -126,7 +126,9 @@ pub fn decode(bytes: Vec<u8>) -> Result<Decoded, Flaw> {
     let guess = || {
         let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
         detector.feed(&bytes, true);
-        Some(detector.guess(None, Utf8Detection::Deny)).filter(|found| [GBK, BIG5, WINDOWS_1252].contains(found))
+        // Any bytes are Windows-1252, so damaged UTF-8 would become terms that no answer has.
+        let western = bytes.utf8_chunks().all(|chunk| chunk.valid().is_ascii()).then_some(WINDOWS_1252);
+        Some(detector.guess(None, Utf8Detection::Deny)).filter(|found| [Some(GBK), Some(BIG5), western].contains(&Some(found)))
     };
     let (assumed, guessed) = match bytes[..] {
         [b'P', b'K', 3, 4, ..] | [0xD0, 0xCF, 0x11, 0xE0, ..] => {

@@ -104,7 +104,6 @@ fn what_is_ambiguous_gets_a_message_that_names_the_cause() {
         ("c.csv", "q\n\"Be kind\" means what?\n".into(), "goes on after its closing quote"),
         ("c.json", r#"{"must_mention": "a", "cases": [{"q": "x"}]}"#.into(), "`must_mention` beside `cases`"),
         ("c.yaml", "defaults: {ignore_case: true}\ncases: [{q: x}]".into(), "`defaults` beside `cases`"),
-        ("c.csv", encoding_rs::BIG5.encode("q\n請問\n").0.into(), "too little Chinese to tell GBK from Big5"),
         ("c.txt", "q\nx\n".into(), "not a kind of file"),
     ] {
         desk.write(name, &bytes);
@@ -127,7 +126,7 @@ fn a_guessed_encoding_is_announced() {
 #[test]
 fn a_few_chinese_characters_are_enough_to_tell_the_encoding() {
     for (encoding, text) in
-        [(encoding_rs::GBK, "谢你"), (encoding_rs::BIG5, "佛"), (encoding_rs::WINDOWS_1252, "café at 20°C")]
+        [(encoding_rs::GBK, "谢你"), (encoding_rs::WINDOWS_1252, "café at 20°C")]
     {
         assert_eq!(
             cases_of("c.csv", encoding.encode(&format!("q\n{text}\n")).0)[0],

@@ -25,7 +25,7 @@ impl Members {
             if holds_cases(&value) && !is_own {
                 let warning = format!("the cases under `{key}` are left out; move them under `{list}`");
                 reading.warnings.add(line, warning);
-            } else if names_an_expectation(&key) && !is_own {
+            } else if names_an_expectation(&key) && !is_own && !is_check(&key) {
                 reading.allowance.added(Size::of(&value), rows.len())?;
                 rows.iter_mut().for_each(|row| row.unread.push((key.clone(), value.clone())));
             } else if is_own || is_check(&key) || holds_check(&value) {
