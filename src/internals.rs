@@ -8,8 +8,9 @@ use tokio_util::bytes::BytesMut;
 use tokio_util::codec::Decoder;
 
 use crate::exam::{Answer, Case, Decision, History, Ledger, Paper, Plan, SystemPrompt};
-use crate::grade::checks::Checks;
-use crate::grade::{Bibliography, GradedTurn, Grader, Key, Rubric, RunInfo, RunRecord, Sources, Submission, grade_run};
+use crate::grade::{
+    Bibliography, Checks, GradedTurn, Grader, Key, Rubric, RunInfo, RunRecord, Sources, Submission, grade_run,
+};
 use crate::report::Report;
 use crate::suite::{Loaded, Selection, formats};
 use crate::support::input;

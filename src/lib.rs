@@ -65,4 +65,4 @@ pub use review::Author;
 pub use session::{
     Claim, Ended, Exam, Judging, Lint, Listeners, Options, Ruled, Run, Signing, StepReport, Steps, Suites, init,
 };
-pub use support::error::Error;
+pub use support::Error;

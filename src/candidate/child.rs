@@ -6,12 +6,10 @@ use std::time::Duration;
 use futures_util::future::LocalBoxFuture;
 use tokio::time::timeout;
 
-use super::bot::BotPace;
-use super::inlet::Inlet;
+use super::{BotPace, Inlet};
 use crate::exam::{Ask, Candidate, Channel, Event, Handling, Record, Session};
 use crate::protocol::{Line, Outlet, Wire};
-use crate::support::os::Group;
-use crate::support::secret;
+use crate::support::{Group, secret};
 
 /// How long a bot has to leave by itself, and again after SIGTERM.
 const GRACE: Duration = Duration::from_secs(1);

@@ -4,8 +4,7 @@ use tokio::sync::oneshot;
 
 use crate::exam::{Answer, Ask, Outcome, Step};
 use crate::pool::{Answerer, Failure, Spending, Tried};
-use crate::support::limits::HEAD;
-use crate::support::wording::excerpt;
+use crate::support::{HEAD, excerpt};
 
 /// What a candidate is asked.
 #[derive(Debug)]

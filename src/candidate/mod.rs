@@ -9,5 +9,9 @@ mod replay;
 mod spec;
 
 pub use bot::BotPace;
+pub use child::Child;
 pub use function::{Function, Question};
+pub use inlet::Inlet;
+pub use pipe::Pipe;
+pub use replay::{Replay, Transcript};
 pub use spec::{ApiSpec, Spec};

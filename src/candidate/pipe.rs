@@ -7,8 +7,7 @@ use std::time::Duration;
 use futures_util::future::LocalBoxFuture;
 use tokio_util::sync::CancellationToken;
 
-use super::bot::BotPace;
-use super::inlet::Inlet;
+use super::{BotPace, Inlet};
 use crate::exam::{Ask, Candidate, Channel, Event, Halt, Handling, Record, Session};
 use crate::protocol::{Line, Outlet, Wire};
 use crate::support::os;

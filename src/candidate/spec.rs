@@ -6,17 +6,12 @@ use std::path::PathBuf;
 use clap::builder::PossibleValuesParser;
 use serde::{Deserialize, Serialize};
 
-use super::bot::BotPace;
-use super::child::Child;
-use super::pipe::Pipe;
-use super::replay::{Replay, Transcript};
+use super::{BotPace, Child, Pipe, Replay, Transcript};
 use crate::exam::{ApiPace, Candidate, Channel, Instrument, Ledger, Model, NEVER_POOLED};
 use crate::model::{self, Batches, Endpoint, Provider};
 use crate::pool::Pool;
 use crate::protocol::Wire;
-use crate::support::error::Error;
-use crate::support::http;
-use crate::support::settings::{self, Settings, seconds, seconds_or_zero, width};
+use crate::support::{Error, Settings, http, seconds, seconds_or_zero, settings, width};
 
 const DEFAULT_BUDGET: u32 = 2048;
 

@@ -11,10 +11,7 @@ use toml::Spanned;
 use crate::candidate::Spec;
 use crate::report::Gates;
 use crate::session::{Listeners, Suites};
-use crate::support::error::Error;
-use crate::support::input::{self, Flaw};
-use crate::support::limits;
-use crate::support::settings::Settings;
+use crate::support::{Error, Flaw, Settings, input, limits};
 
 const FILE: &str = "viva.toml";
 

@@ -3,7 +3,7 @@
 use crate::exam::Halt;
 use crate::report::GateOutcome;
 use crate::session::Ended;
-use crate::support::os::Stop;
+use crate::support::Stop;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[repr(u8)]

@@ -12,12 +12,11 @@ use clap::Parser;
 
 use crate::compat::command_line;
 use crate::session::{NextCommand, PROGRAM};
-use crate::support::error::Error;
-use crate::support::os;
-use crate::support::wording::{self, shell_path};
-use commands::Command;
-use commands::steps::step_error;
-use exit::Exit;
+use crate::support::{Error, os, shell_path, wording};
+use commands::{Command, step_error};
+pub use config::{Project, Repeat};
+pub use exit::Exit;
+pub use secrets::{PassphraseArgs, RunArg, User, or_latest, read_secret, type_secret, typed_twice};
 
 /// Runs the `viva` command with the process's arguments.
 pub fn main() -> ExitCode {

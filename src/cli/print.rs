@@ -3,13 +3,11 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use super::exit::Exit;
+use super::Exit;
 use crate::protocol::{Line, Outlet};
 use crate::report::Summary;
 use crate::store::write_named;
-use crate::support::error::Error;
-use crate::support::wording::inert_line;
-use crate::support::{json, os};
+use crate::support::{Error, inert_line, json, os};
 
 pub fn out(text: &str) -> Result<(), Error> {
     unless_reader_left(os::duplicate(io::stdout()).and_then(|stdout| Stdout(stdout).write_all(text.as_bytes())))

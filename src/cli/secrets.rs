@@ -7,9 +7,7 @@ use serde::Serialize;
 
 use crate::session::Run;
 use crate::store::latest_run;
-use crate::support::error::Error;
-use crate::support::secret::{PASSPHRASE, Secret};
-use crate::support::{input, limits, settings};
+use crate::support::{Error, PASSPHRASE, Secret, input, limits, settings};
 
 #[derive(Debug, Default, Serialize, clap::Args)]
 pub struct PassphraseArgs {

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use crate::exam::{CaseHint, FindingKind};
 use crate::grade::Finding;
 use crate::review::{CaseFinding, Proposal, Proposed};
-use crate::support::input::Flaw;
+use crate::support::Flaw;
 
 #[derive(Deserialize)]
 struct Adjudication {

@@ -13,10 +13,8 @@ use crate::grade::Status;
 use crate::model::{DEFAULT_PROVIDER, provider_names};
 use crate::report::GateOutcome;
 use crate::session::{Exam, Options, Suites};
-use crate::suite::formats::NO_CASES;
-use crate::suite::{Selection, load};
-use crate::support::error::Error;
-use crate::support::json;
+use crate::suite::{NO_CASES, Selection, load};
+use crate::support::{Error, json};
 
 const ROOT: &str = "prebuilt";
 const FIXTURES: &str = "tests/fidelity.jsonl";

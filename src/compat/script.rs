@@ -1,6 +1,6 @@
 //! The literal reading's small allowance for an answer in traditional characters.
 
-use crate::grade::characters::find;
+use crate::grade::find;
 
 /// Traditional and simplified. The table is the original grader's, so that `status` agrees with it.
 const PAIRS: &str = "與与為为觀观證证實实學学說说識识體体這这個个們们問问義义華华嚴严論论聽听\

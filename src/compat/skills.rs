@@ -4,11 +4,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::grade::characters::forward;
-use crate::grade::{Bibliography, Sibling, Sources, Work};
+use crate::grade::{Bibliography, Sibling, Sources, Work, forward};
 use crate::suite::{Allowance, Folder, MATERIAL, Meta, Prompt, SKILL, entries};
-use crate::support::input::InputError;
-use crate::support::pattern;
+use crate::support::{InputError, pattern};
 
 /// As the original script builds it: exact names, and no subfolders.
 pub fn original_prompt(folder: &Folder<'_>, allowance: &mut Allowance) -> Result<Prompt, InputError> {

@@ -10,12 +10,11 @@ use serde::{Deserialize, Serialize};
 use super::canon::shapes::mentions_an_id;
 use super::names::goes_by;
 use crate::exam::FindingKind;
-use crate::grade::checks::{Binds, Check, Field, Fields, Shape, Turn, check_escapes, field};
-use crate::grade::citations::Block;
-use crate::grade::evidence::passage;
-use crate::grade::{Assessment, CheckRun, Finding, Folded, Matching, PreparedAnswer, Sibling, State, cuts_a_number};
-use crate::support::input::Flaw;
-use crate::support::pattern::fixed;
+use crate::grade::{
+    Assessment, Binds, Block, Check, CheckRun, Field, Fields, Finding, Folded, Matching, PreparedAnswer, Shape,
+    Sibling, State, Turn, check_escapes, cuts_a_number, field, passage,
+};
+use crate::support::{Flaw, fixed};
 
 /// The original project's own name, which has the form of a skill's and is none.
 const PACKAGE: &str = "master-skill";

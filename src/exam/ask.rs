@@ -2,10 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::paper::{Case, SystemPrompt, Tool};
-use super::step::{Actor, Step};
-use crate::support::digest;
-use crate::support::json::is_default;
+use super::{Actor, Case, Step, SystemPrompt, Tool};
+use crate::support::{digest, is_default};
 
 /// One sample of one case: the unit that gets a verdict.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -29,7 +27,7 @@ pub struct Asking {
 ///
 /// It follows from the case's id and wording, so a transcript fits every run of the same
 /// questions, and no reply fits a question that was edited.
-pub(super) fn stem(case: &Case) -> String {
+pub fn stem(case: &Case) -> String {
     let mut digest = digest::of_json(&(&case.id, &case.turns));
     digest.truncate(STEM);
     digest

@@ -4,11 +4,7 @@ use std::time::Duration;
 
 use futures_util::future::LocalBoxFuture;
 
-use super::ask::Ask;
-use super::halt::Halt;
-use super::interview::Handling;
-use super::outcome::Reply;
-use super::record::Record;
+use super::{Ask, Halt, Handling, Record, Reply};
 
 /// What a candidate has to tell.
 #[derive(Debug)]

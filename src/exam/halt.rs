@@ -1,6 +1,6 @@
 //! Why a run stops before its end.
 
-use crate::support::os::Stop;
+use crate::support::Stop;
 
 /// In rising order: a later reason replaces an earlier one, never the other way.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::paper::Paper;
+use super::Paper;
 use crate::compat::names::goes_by;
-use crate::support::wording::excerpt;
+use crate::support::excerpt;
 
 /// What some other file says of a case.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

@@ -4,10 +4,7 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 
-use super::ledger::Ledger;
-use super::outcome::{Cost, Outcome};
-use super::record::{Channel, Entry, Reason, Record, Settled};
-use super::ruling::Rulings;
+use super::{Channel, Cost, Entry, Ledger, Outcome, Reason, Record, Rulings, Settled};
 use crate::support::digest;
 
 #[derive(Debug, Default)]

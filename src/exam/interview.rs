@@ -3,13 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::time::{Duration, Instant};
 
-use super::ask::{Ask, Asking};
-use super::halt::Halt;
-use super::ledger::{Ledger, Standing};
-use super::outcome::{Outcome, Reply};
-use super::pairing::Owed;
-use super::queue::Queue;
-use super::record::{Ignored, Reason, Record, Settled};
+use super::{Ask, Asking, Halt, Ignored, Ledger, Outcome, Owed, Queue, Reason, Record, Reply, Settled, Standing};
 use crate::support::limits;
 
 /// After this many questions in a row get no reply, the bot is taken to be gone.

@@ -4,12 +4,10 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use super::ask::{Ask, Asking, Seat, stem};
-use super::outcome::{Outcome, Reply};
-use super::paper::{Case, Paper};
-use super::plan::Plan;
-use super::record::{Batch, Reason, Record, Session, Settled};
-use super::step::{Actor, Step, StepList};
+use super::{
+    Actor, Ask, Asking, Batch, Case, Outcome, Paper, Plan, Reason, Record, Reply, Seat, Session, Settled, Step,
+    StepList, stem,
+};
 use crate::support::limits;
 
 /// Seats are known by their position, which is the order of asking.

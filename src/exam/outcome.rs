@@ -4,9 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::paper::Case;
-use crate::support::json::{self, is_default};
-use crate::support::{digest, limits};
+use super::Case;
+use crate::support::{digest, is_default, json, limits};
 
 /// How one asking ended. Only an answer can be graded; the rest say whose fault it was.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::ask::Asking;
+use super::Asking;
 
 /// The questions that were put and have had no reply, timed out or not.
 #[derive(Debug, Default)]

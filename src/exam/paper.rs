@@ -6,8 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::support::json::{self, is_default};
-use crate::support::limits;
+use crate::support::{is_default, json, limits};
 
 /// The questions of an exam, in the order in which they are reported.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

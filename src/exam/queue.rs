@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::ledger::Ledger;
+use super::Ledger;
 
 #[derive(Debug, Default)]
 pub struct Queue {

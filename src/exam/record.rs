@@ -5,13 +5,8 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::ask::{Asking, Seat};
-use super::outcome::{Cost, Outcome, Reply};
-use super::plan::ApiPace;
-use super::ruling::Rulings;
-use super::step::Step;
-use crate::support::digest;
-use crate::support::json::is_default;
+use super::{ApiPace, Asking, Cost, Outcome, Reply, Rulings, Seat, Step};
+use crate::support::{digest, is_default};
 
 /// A record with its time, in seconds since 1970.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -2,8 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::outcome::{Answer, ToolCall};
-use super::paper::Case;
+use super::{Answer, Case, ToolCall};
 
 /// Who makes a step.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -6,8 +6,7 @@ use std::ops::Range;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::finding::Finding;
-use super::literal::Literal;
+use super::{Finding, Literal};
 
 #[derive(Debug, Default)]
 pub struct Assessment {

@@ -7,10 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::assessment::{CheckRun, Mark};
-use super::finding::{Finding, State};
-use super::literal::Literal;
-use super::verdict::Verdict;
+use super::{CheckRun, Finding, Literal, Mark, State, Verdict};
 use crate::exam::{Authority, Cost, Seat, Tokens, ToolCall};
 
 #[derive(Debug, Clone)]

@@ -5,9 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::characters::{around, forward, is_han};
-use super::finding::Evidence;
-use super::fold::Folded;
+use super::{Evidence, Folded, around, forward, is_han};
 use crate::support::pattern;
 
 /// A longer sentence or passage is cut to this many characters.

@@ -7,10 +7,7 @@ use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-use super::characters::{is_han, is_whole_word};
-use super::numbers::cuts_a_number;
-use super::seek::Searchable;
-use super::term::Matching;
+use super::{Matching, Searchable, cuts_a_number, is_han, is_whole_word};
 use crate::support::pattern;
 
 /// A folded character, and the bytes of the original that it came from.

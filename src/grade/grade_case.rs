@@ -2,13 +2,10 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::assessment::Assessment;
-use super::case::{GradedCase, GradedTurn, Status, Usage};
-use super::grader::Submission;
-use super::key::Rubric;
-use super::sources::Sources;
-use super::unchecked::{audit_as_check, unchecked};
-use super::verdict::{Verdict, apply_rulings};
+use super::{
+    Assessment, GradedCase, GradedTurn, Rubric, Sources, Status, Submission, Usage, Verdict, apply_rulings,
+    audit_as_check, unchecked,
+};
 use crate::exam::{Answer, Case, Cost, Outcome, Ruling, SeatHistory};
 
 /// All that a case is graded from, but for its answers.

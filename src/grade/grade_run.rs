@@ -3,13 +3,9 @@
 use std::cell::LazyCell;
 use std::collections::HashMap;
 
-use super::case::Usage;
-use super::grade_case::{Sheet, grade_case};
-use super::grader::{Grader, Submission};
-use super::key::Key;
-use super::run::{GradedRun, GradedSuite, RunInfo};
+use super::{GradedRun, GradedSuite, Grader, Key, RunInfo, Sheet, Submission, Usage, grade_case};
 use crate::exam::{Channel, History, Ledger, Plan, Reason, Ruling, Seat};
-use crate::support::wording::{count, listed};
+use crate::support::{count, listed};
 
 /// All that a run is graded from.
 pub struct RunRecord<'a> {

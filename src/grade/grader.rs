@@ -3,17 +3,10 @@
 use std::cell::OnceCell;
 use std::collections::HashSet;
 
-use super::assessment::{Assessment, CheckRun};
-use super::checks::{Check, Checks};
-use super::citations::{Auditor, assess_citations};
-use super::evidence::passage;
-use super::finding::{Finding, State};
-use super::literal::Literal;
-use super::markup::{leaked_call, without_doubtful_reasoning};
-use super::prepared::PreparedAnswer;
-use super::seek::Searchable;
-use super::sources::Sources;
-use super::verdict::Verdict;
+use super::{
+    Assessment, Auditor, Check, CheckRun, Checks, Finding, Literal, PreparedAnswer, Searchable, Sources, State,
+    Verdict, assess_citations, leaked_call, passage, without_doubtful_reasoning,
+};
 use crate::exam::Answer;
 
 /// One answer with all that it is graded against.

@@ -5,11 +5,9 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::checks::Checks;
-use super::sources::Sources;
+use super::{Checks, Sources};
 use crate::exam::{Case, Paper};
-use crate::support::digest;
-use crate::support::json::is_default;
+use crate::support::{digest, is_default};
 
 /// The answer key. Its lists run parallel to those of the [`Paper`].
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

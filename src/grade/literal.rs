@@ -4,8 +4,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::citations::Block;
-use super::evidence::SHOWN;
+use super::{Block, SHOWN};
 
 /// What substring tests and the citation audit found. Rulings never change it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -6,8 +6,7 @@ use std::sync::LazyLock;
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use regex::Regex;
 
-use super::evidence::passage;
-use super::finding::Finding;
+use super::{Finding, passage};
 use crate::exam::FindingKind;
 use crate::support::pattern;
 

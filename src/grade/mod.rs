@@ -5,10 +5,10 @@
 
 mod assessment;
 mod case;
-pub mod characters;
-pub mod checks;
-pub mod citations;
-pub mod evidence;
+mod characters;
+mod checks;
+mod citations;
+mod evidence;
 mod finding;
 mod fold;
 mod grade_case;
@@ -23,25 +23,30 @@ mod run;
 mod seek;
 mod sources;
 mod term;
-#[cfg(test)]
-mod tests;
 mod unchecked;
 mod verdict;
 
 pub use assessment::{Assessment, CheckRun, Mark};
 pub use case::{GradedCase, GradedTurn, Status, Usage};
-pub use finding::{Evidence, Finding, State};
+pub use characters::{SPACE, around, enclosed, find, forward, is_han, is_space, is_whole_word, trim};
+pub use checks::{
+    Binds, Check, Checks, Field, Fields, Shape, Turn, as_flag, as_list, check_escapes, field, flag_in, mistyped, named,
+};
+pub use citations::{Auditor, Block, Bracket, Cited, Declared, Scheme, assess_citations, delimited, region};
+pub use evidence::{CONTEXT, SHOWN, nearest_sentences, passage};
+pub use finding::{Evidence, Finding, Settlement, State};
 pub use fold::Folded;
+pub use grade_case::{Sheet, grade_case};
 pub use grade_run::{RunRecord, grade_run};
 pub use grader::{Grader, Submission};
 pub use key::{Key, Rubric};
 pub use literal::Literal;
-pub use markup::unfenced;
+pub use markup::{Code, leaked_call, unfenced, without_doubtful_reasoning};
 pub use numbers::cuts_a_number;
-pub use prepared::PreparedAnswer;
+pub use prepared::{MARKED, PreparedAnswer};
 pub use run::{GradedRun, GradedSuite, RunInfo, verdicts};
-pub use seek::contains;
+pub use seek::{Searchable, contains};
 pub use sources::{Bibliography, Sibling, Sources, Work, null_as_default};
 pub use term::{Matching, Term};
-pub use unchecked::{NO_CHECK, names_an_expectation, unchecked};
-pub use verdict::Verdict;
+pub use unchecked::{NO_CHECK, audit_as_check, names_an_expectation, unchecked};
+pub use verdict::{Verdict, apply_rulings};

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::characters::forward;
+use super::forward;
 
 /// How many characters on either side decide it.
 const REACH: usize = 24;

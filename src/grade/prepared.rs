@@ -3,13 +3,7 @@
 use std::cell::OnceCell;
 use std::ops::Range;
 
-use super::citations::{Auditor, Block};
-use super::evidence::{nearest_sentences, passage};
-use super::finding::Evidence;
-use super::fold::Folded;
-use super::seek::Searchable;
-use super::sources::Sibling;
-use super::term::Matching;
+use super::{Auditor, Block, Evidence, Folded, Matching, Searchable, Sibling, nearest_sentences, passage};
 use crate::exam::ToolCall;
 
 /// How many occurrences of one term are marked for display.

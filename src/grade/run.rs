@@ -3,8 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::case::{GradedCase, Usage};
-use super::verdict::Verdict;
+use super::{GradedCase, Usage, Verdict};
 use crate::exam::{ApiPace, Channel, Model, Verdicts};
 
 #[derive(Debug, Clone, Default)]

@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::characters::{find, forward, is_whole_word};
-use super::term::Matching;
+use super::{Matching, find, forward, is_whole_word};
 
 /// A text that is ready to be searched for any number of terms.
 #[derive(Debug)]

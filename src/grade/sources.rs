@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::citations::Scheme;
-use crate::support::json::is_default;
+use super::Scheme;
+use crate::support::is_default;
 
 /// What a suite's answers may cite and recommend.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

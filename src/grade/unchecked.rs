@@ -2,11 +2,7 @@
 
 use serde_json::Value;
 
-use super::assessment::CheckRun;
-use super::checks::Check;
-use super::finding::Finding;
-use super::key::Rubric;
-use super::sources::Sources;
+use super::{Check, CheckRun, Finding, Rubric, Sources};
 use crate::exam::FindingKind;
 
 /// The `term` of the finding on a case that has no check at all.

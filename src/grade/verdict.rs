@@ -5,7 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::finding::{Evidence, Finding, Settlement, State};
+use super::{Evidence, Finding, Settlement, State};
 use crate::exam::{Authority, FindingKind, Ruling};
 
 /// The best that is known of a case.

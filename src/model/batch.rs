@@ -12,15 +12,10 @@ use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::completion::Ending;
-use super::dialect::Request;
-use super::endpoint::Endpoint;
-use super::transport::{read_json, send};
+use super::{Ending, Endpoint, Request, read_json, send};
 use crate::exam::{ApiPace, Ask, Batch, Candidate, Channel, Cost, Event, Halt, Handling, Ledger, Outcome, Record};
 use crate::pool::{Failure, Kind, backoff, probe};
-use crate::support::json;
-use crate::support::limits::{LINE, MIB};
-use crate::support::wording::count;
+use crate::support::{LINE, MIB, count, json};
 
 /// The provider takes 100,000 requests, the probe included, or 256 MB. Smaller bodies upload within a request's time.
 const MOST_REQUESTS: usize = 99_999;

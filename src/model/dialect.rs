@@ -5,8 +5,7 @@ use std::fmt;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::completion::Completion;
-use super::stream::{Assembly, Object};
+use super::{Assembly, Completion, Object};
 use crate::exam::{Answer, Ask, Model, Step, SystemPrompt, Tool};
 use crate::pool::Failure;
 

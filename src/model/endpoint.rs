@@ -5,16 +5,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::{Certificate, Client, RequestBuilder, Url};
 
-use super::completion::Ending;
-use super::dialect::{Dialect, Request};
-use super::providers::{PROVIDERS, Provider};
-use super::transport::{Received, read_json, request_id, send};
+use super::{Dialect, Ending, PROVIDERS, Provider, Received, Request, read_json, request_id, send};
 use crate::exam::{ApiPace, Ask, Channel, Model, Session};
 use crate::pool::{Answerer, Failure, Redactor, Spending, Tried};
-use crate::support::error::Error;
-use crate::support::http;
-use crate::support::limits::LINE;
-use crate::support::secret::Secret;
+use crate::support::{Error, LINE, Secret, http};
 
 const JSON: &str = "application/json";
 /// Above this budget an answer may take ten minutes, and idle connections get cut.

@@ -6,8 +6,7 @@ use reqwest::header::HeaderMap;
 use serde_json::Value;
 
 use crate::pool::{CREDIT, Failure, Kind};
-use crate::support::http;
-use crate::support::limits::{self, LINE, MIB, VALUES};
+use crate::support::{LINE, MIB, VALUES, http, limits};
 
 const KEY: Kind = Kind::Fatal("check the API key");
 

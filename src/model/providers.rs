@@ -1,9 +1,8 @@
 //! The providers, and all that viva knows of each.
 
-use super::dialect::Dialect;
-use super::dialects::{Chat, Messages};
+use super::{Chat, Dialect, Messages};
 use crate::exam::Ledger;
-use crate::support::error::Error;
+use crate::support::Error;
 
 pub const DEFAULT_PROVIDER: &str = PROVIDERS[0].name;
 pub const MODEL_HELP: &str = "The model's id [default for anthropic: claude-sonnet-4-6]";

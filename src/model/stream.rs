@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use crate::pool::{Failure, Kind};
-use crate::support::limits::{MIB, VALUES};
+use crate::support::{MIB, VALUES};
 
 /// More content blocks or tool calls than any reply has.
 pub const MOST_PARTS: usize = 4096;

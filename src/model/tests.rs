@@ -3,10 +3,10 @@ use serde_json::{Value, json};
 
 use super::completion::{Completion, Ending};
 use super::dialect::{Dialect, Request};
-use super::dialects::{Chat, Messages};
 use super::providers::Provider;
 use super::stream::Assembly;
 use super::transport::{add_event, assemble};
+use super::{Chat, Messages};
 use crate::exam::{Answer, Ask, Asking, Model, Outcome, Seat, SystemPrompt, Tokens, Tool, ToolOffer};
 use crate::pool::{Failure, Kind};
 use crate::support::limits;

@@ -7,11 +7,9 @@ use serde_json::Value;
 use sse_stream::SseByteStream;
 use tokio_util::bytes::Bytes;
 
-use super::dialect::Dialect;
-use super::stream::Assembly;
+use super::{Assembly, Dialect};
 use crate::pool::{Failure, Kind};
-use crate::support::limits::{LINE, MIB};
-use crate::support::{clock, json};
+use crate::support::{LINE, MIB, clock, json};
 
 /// An error's body is read up to this size.
 const ERROR_BODY: usize = MIB;

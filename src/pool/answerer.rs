@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::failure::Failure;
+use super::Failure;
 use crate::exam::{Ask, Cost, Outcome};
 
 pub trait Answerer: Send + Sync + 'static {

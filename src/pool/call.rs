@@ -6,14 +6,9 @@ use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::answerer::{Answerer, Spending, Tried};
-use super::failure::{Failure, Kind};
-use super::probe;
-use super::redact::Redactor;
-use super::retry::{CallEnd, RetryBudget, backoff};
-use super::throttle::Throttle;
+use super::{Answerer, CallEnd, Failure, Kind, Redactor, RetryBudget, Spending, Throttle, Tried, backoff, probe};
 use crate::exam::{ApiPace, Ask, Cost};
-use crate::support::limits::SECONDS;
+use crate::support::SECONDS;
 
 /// What all calls of a run share.
 pub struct Caller<A> {

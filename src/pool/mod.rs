@@ -12,7 +12,9 @@ mod tests;
 mod throttle;
 
 pub use answerer::{Answerer, Spending, Tried};
+pub use call::Caller;
 pub use failure::{CREDIT, Failure, Kind};
 pub use redact::Redactor;
-pub use retry::backoff;
+pub use retry::{CallEnd, RetryBudget, backoff};
 pub use tasks::Pool;
+pub use throttle::Throttle;

@@ -1,6 +1,6 @@
 //! A question that no provider objects to. It tells an error of one case from an error of the whole run.
 
-use super::failure::Failure;
+use super::Failure;
 use crate::exam::{Ask, Outcome, SystemPrompt};
 
 pub const ID: &str = "probe";

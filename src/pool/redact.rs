@@ -8,8 +8,7 @@ use regex::Regex;
 use serde_json::Value;
 
 use crate::exam::{Cost, Outcome, Record, Reply};
-use crate::support::secret::Secret;
-use crate::support::{json, limits, pattern, wording};
+use crate::support::{Secret, json, limits, pattern, wording};
 
 const REDACTED: &str = "[REDACTED]";
 const IN_URLS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');

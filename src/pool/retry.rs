@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use super::failure::{Failure, Kind};
+use super::{Failure, Kind};
 use crate::exam::{ApiPace, Outcome};
-use crate::support::limits::SECONDS;
+use crate::support::SECONDS;
 
 /// From half a second, doubling up to eight. `jitter`, from 0 to 1, takes up to a quarter off so that clients spread out.
 pub fn backoff(failures: u32, jitter: f64) -> Duration {

@@ -8,11 +8,7 @@ use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
-use super::answerer::{Answerer, Spending};
-use super::call::Caller;
-use super::redact::Redactor;
-use super::retry::CallEnd;
-use super::throttle::Throttle;
+use super::{Answerer, CallEnd, Caller, Redactor, Spending, Throttle};
 use crate::exam::{ApiPace, Ask, Candidate, Event, Halt, Handling, Ledger, Outcome, Record, Seat, Session};
 
 /// After this many cases in a row fail with no answer in between, the provider is taken to be down.

@@ -5,9 +5,9 @@ use std::io;
 use tokio_util::bytes::{Buf, BytesMut};
 use tokio_util::codec::Decoder;
 
-use super::reply::{is_json, parse_line, parse_misplaced, parse_oversized};
+use super::{is_json, parse_line, parse_misplaced, parse_oversized};
 use crate::exam::{Outcome, Reply};
-use crate::support::limits::HEAD;
+use crate::support::HEAD;
 
 #[derive(Debug, PartialEq)]
 pub enum Incoming {

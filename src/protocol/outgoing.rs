@@ -3,9 +3,9 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::tags::{OWNER_TAG, PROGRESS_TAG, QUESTION_TAG};
+use super::{OWNER_TAG, PROGRESS_TAG, QUESTION_TAG};
 use crate::exam::{Ask, Reason, Step, SystemPrompt, ToolCall, ToolOffer, Verdicts};
-use crate::support::json::{self, is_default};
+use crate::support::{is_default, json};
 
 #[derive(Debug, Clone)]
 pub enum Line {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 use tokio_util::sync::CancellationToken;
 
-use super::outgoing::Line;
+use super::Line;
 use crate::support::os;
 
 /// Bytes are written in pieces of this size, so that a slow reader shows as progress.

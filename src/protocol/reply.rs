@@ -9,10 +9,9 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::tags::{ANSWER_TAG, QUESTION_TAG};
+use super::{ANSWER_TAG, QUESTION_TAG};
 use crate::exam::{Answer, Finish, Outcome, Reply, ToolCall};
-use crate::support::limits::{self, HEAD, MIB};
-use crate::support::{json, pattern, wording};
+use crate::support::{HEAD, MIB, json, limits, pattern, wording};
 
 /// Longer ids are cut: they name nothing, and are echoed in events.
 const ID: usize = 1024;
@@ -67,13 +66,13 @@ pub fn parse_misplaced(line: &[u8]) -> Option<Reply> {
 }
 
 /// The reply on a line that was too long to be read to its end.
-pub(super) fn parse_oversized(head: &[u8]) -> Option<Reply> {
+pub fn parse_oversized(head: &[u8]) -> Option<Reply> {
     let message = format!("the line is longer than the limit of {} MiB", limits::LINE / MIB);
     Some(malformed(&String::from_utf8_lossy(payload_of(head)?), message))
 }
 
 /// Whether a line's payload is a whole JSON object or string.
-pub(super) fn is_json(line: &[u8]) -> bool {
+pub fn is_json(line: &[u8]) -> bool {
     let payload = payload_of(line).unwrap_or_default().trim_ascii();
     matches!(payload.first(), Some(b'{' | b'"')) && serde_json::from_slice::<serde::de::IgnoredAny>(payload).is_ok()
 }

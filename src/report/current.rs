@@ -6,8 +6,7 @@ use indexmap::IndexMap;
 
 use crate::exam::{Paper, Plan};
 use crate::grade::Key;
-use crate::support::digest;
-use crate::support::wording::listed;
+use crate::support::{digest, listed};
 
 /// The hashes of all that one case's verdict rests on.
 #[derive(Debug)]

@@ -5,9 +5,8 @@ use std::fmt;
 use serde::Serialize;
 
 use crate::exam::{Paper, Plan};
-use crate::grade::checks::Checks;
-use crate::grade::{Key, Term};
-use crate::support::wording::{count, excerpt, inert};
+use crate::grade::{Checks, Key, Term};
+use crate::support::{count, excerpt, inert};
 
 /// The cases of an exam. It displays and serialises as `viva run --dry-run` prints them.
 #[derive(Debug, Serialize)]

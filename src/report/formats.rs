@@ -7,16 +7,10 @@ use std::sync::OnceLock;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::html::html;
-use super::json::{CaseReport, SuiteReport, read_back, suite_reports};
-use super::junit::junit;
-use super::markdown::markdown;
-use super::text::text;
+use super::{CaseReport, SuiteReport, html, junit, markdown, read_back, suite_reports, text};
 use crate::exam::Verdicts;
 use crate::grade::GradedRun;
-use crate::support::error::Error;
-use crate::support::input::{self, Flaw};
-use crate::support::{json, limits};
+use crate::support::{Error, Flaw, input, json, limits};
 
 /// The form of a report.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -81,7 +75,7 @@ impl Report {
             Format::Json => json::pretty(self),
             Format::Junit => junit(&self.graded),
             Format::Markdown => markdown(&self.graded),
-            Format::Html => html(&self.graded),
+            Format::Html => html::html(&self.graded),
         }
     }
 

@@ -8,13 +8,10 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
-use super::headline::Tally;
-use super::summary::grouped;
+use super::{Tally, grouped};
 use crate::exam::FindingKind;
 use crate::grade::{GradedCase, GradedRun, State, Status, Verdict};
-use crate::support::error::Error;
-use crate::support::settings::{self, Settings};
-use crate::support::wording::{count, listed};
+use crate::support::{Error, Settings, count, listed, settings};
 
 /// What a run must meet. Without any gate, every case must pass.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, clap::Args)]

@@ -4,15 +4,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::headline::headline;
-use super::summary::{Outlook, Repeats};
+use super::{Outlook, Repeats, headline};
 use crate::compat::summaries::{Audit, Boundary, Cache, Mentions, share};
 use crate::exam::{Model, ToolCall, Verdicts};
 use crate::grade::{
     CheckRun, Finding, GradedCase, GradedRun, GradedSuite, GradedTurn, Literal, RunInfo, Status, Usage, Verdict,
     verdicts,
 };
-use crate::support::json::is_default;
+use crate::support::is_default;
 
 /// One suite's results.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]

@@ -4,11 +4,9 @@ use std::time::Duration;
 
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
-use super::headline::conclusion;
-use super::overview::reasons;
-use super::summary::Outlook;
+use super::{Outlook, conclusion, reasons};
 use crate::grade::{GradedCase, GradedRun, Status, Verdict};
-use crate::support::wording::{excerpt, inert};
+use crate::support::{excerpt, inert};
 
 /// XML cannot hold control characters or these two at all, not even escaped.
 fn legal(text: &str) -> String {

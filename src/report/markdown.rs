@@ -1,9 +1,8 @@
 //! The report as Markdown that fits a pull-request comment or a CI job summary.
 
-use super::headline::{headline, narrow_with};
-use super::overview::{facts, reasons, tables};
+use super::{facts, headline, narrow_with, reasons, tables};
 use crate::grade::{GradedCase, GradedRun, Status, Verdict};
-use crate::support::wording::{count, excerpt, inert, inert_line};
+use crate::support::{count, excerpt, inert, inert_line};
 
 /// GitHub takes comments of 65,536 characters. Rows stop here, which leaves room for what follows them.
 const ROOM: usize = 56_000;

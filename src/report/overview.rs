@@ -1,11 +1,10 @@
 //! The sentences and tables that every form of report for people shares.
 
-use super::headline::Tally;
-use super::summary::{Outlook, Repeats, grouped};
+use super::{Outlook, Repeats, Tally, grouped};
 use crate::compat::summaries::{Audit, Cache};
 use crate::exam::FindingKind;
 use crate::grade::{GradedCase, GradedRun, State, Status, Verdict};
-use crate::support::wording::{count, listed};
+use crate::support::{count, listed};
 
 /// Verdicts by suite, and by test type. A table with one row would only repeat the headline.
 pub fn tables(graded: &GradedRun) -> Vec<(&'static str, Vec<(&str, Tally)>)> {

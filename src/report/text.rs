@@ -2,11 +2,9 @@
 
 use console::{Alignment, Style, measure_text_width, pad_str};
 
-use super::headline::{Tally, headline, narrow_with};
-use super::overview::{facts, reasons, tables};
-use super::summary::grouped;
+use super::{Tally, facts, grouped, headline, narrow_with, reasons, tables};
 use crate::grade::{GradedCase, GradedRun, State, Status, Verdict};
-use crate::support::wording::{self, count, excerpt, inert};
+use crate::support::{count, excerpt, inert, wording};
 
 /// In a run this small, the passes are listed too.
 const SMALL_RUN: usize = 12;

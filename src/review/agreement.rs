@@ -1,10 +1,9 @@
 //! How a judge's rulings compare with rulings that are known to be right.
 
-use super::case_finding::{CaseFinding, all_findings};
-use super::judge::is_for_a_judge;
+use super::{CaseFinding, all_findings, is_for_a_judge};
 use crate::exam::{Authority, FindingKind};
 use crate::grade::{GradedRun, State, Verdict};
-use crate::support::wording::{count, excerpt};
+use crate::support::{count, excerpt};
 
 #[derive(Debug, Default)]
 struct Tally {

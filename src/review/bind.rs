@@ -2,13 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::case_finding::{Author, CaseFinding};
-use super::proposal::{Proposal, Proposed};
+use super::{Author, CaseFinding, Proposal, Proposed};
 use crate::compat::adjudication::{is_named, was_seen_by_adjudicators};
 use crate::exam::{Authority, CaseFinder, Decision, FindingKind, Paper, Ruling};
 use crate::grade::{GradedCase, GradedRun};
-use crate::support::input::Flaw;
-use crate::support::wording::excerpt;
+use crate::support::{Flaw, excerpt};
 
 #[derive(Debug, Default)]
 pub struct Bound {

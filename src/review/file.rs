@@ -2,11 +2,10 @@
 
 use serde::Deserialize;
 
-use super::proposal::{Proposal, Proposed};
+use super::{Proposal, Proposed};
 use crate::compat::adjudication;
 use crate::exam::{Authority, CaseHint, Decision, FindingKind};
-use crate::support::input::{Flaw, numbered_lines};
-use crate::support::wording::excerpt;
+use crate::support::{Flaw, excerpt, numbered_lines};
 
 #[derive(Debug, Deserialize)]
 #[serde(expecting = "a JSON object")]

@@ -1,6 +1,6 @@
 //! What a person is shown, one finding at a time.
 
-use super::case_finding::{Author, CaseFinding, all_findings};
+use super::{Author, CaseFinding, all_findings};
 use crate::exam::{Authority, Ruling};
 use crate::grade::{Evidence, GradedRun, State};
 

@@ -5,10 +5,8 @@ use std::sync::Arc;
 
 use crate::exam::Paper;
 use crate::grade::Key;
-use crate::store::StoredKey;
-use crate::store::seal::{Cipher, Lockbox};
-use crate::support::error::Error;
-use crate::support::secret::{PASSPHRASE, Secret};
+use crate::store::{Cipher, Lockbox, StoredKey};
+use crate::support::{Error, PASSPHRASE, Secret};
 
 pub enum Access {
     Open(Key),

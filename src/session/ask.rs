@@ -1,24 +1,18 @@
 //! Putting an exam's questions to a candidate, in a new run or an earlier one.
 
-use crate::candidate::Question;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::command::NextCommand;
-use super::engine::run_quietly;
-use super::exam::Exam;
-use super::listeners::Listeners;
-use super::run::Run;
-use super::runner::{Ended, Job, Runner};
-use crate::candidate::{Function, Spec};
+use super::{Ended, Exam, Job, Listeners, NextCommand, Run, Runner, run_quietly};
+use crate::candidate::{Function, Question, Spec};
 use crate::exam::{Candidate, Channel, Instrument, Ledger, Session};
 use crate::pool::{Pool, Redactor};
 use crate::protocol::Wire;
 use crate::report::{DryRun, GateOutcome, Gates, dry_run};
 use crate::store::{Draft, Hold, Journal};
 use crate::suite::PromptChoice;
-use crate::support::error::Error;
+use crate::support::Error;
 
 /// Who is asked, what the result must meet, and who hears of it.
 #[derive(Debug, Clone, Default, clap::Args)]

@@ -6,8 +6,8 @@ use std::sync::OnceLock;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::grade::checks::as_list;
-use crate::support::wording::{shell_path, shell_word};
+use crate::grade::as_list;
+use crate::support::{shell_path, shell_word};
 
 /// How the `viva` program was started. Another program that uses the library leaves it unset.
 pub static PROGRAM: OnceLock<String> = OnceLock::new();

@@ -7,12 +7,10 @@ use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
 
-use super::progress::{Audience, Progress};
+use super::{Audience, Progress};
 use crate::exam::{Action, Candidate, Event, Halt, Interview, Ledger, Reason, Record};
 use crate::store::{Journal, StoreError};
-use crate::support::error::Error;
-use crate::support::os::Signals;
-use crate::support::wording::count;
+use crate::support::{Error, Signals, count};
 
 /// The most events that share one sync. It also keeps a flood from starving the deadlines.
 const BATCH: usize = 256;

@@ -4,15 +4,11 @@ use std::num::NonZeroU32;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::access::Access;
-use super::run::Run;
-use super::suites::Suites;
+use super::{Access, Run, Suites};
 use crate::exam::{Entry, Paper, Plan, Record, Shard};
 use crate::store::{Draft, RunFolder, StoredKey, seal, write_named};
 use crate::suite::{Loaded, Selection, load, unchecked_cases};
-use crate::support::error::Error;
-use crate::support::secret::Secret;
-use crate::support::{clock, limits};
+use crate::support::{Error, Secret, clock, limits};
 
 /// Suites that have been read and validated.
 #[derive(Debug)]

@@ -2,13 +2,12 @@
 
 use std::path::Path;
 
-use super::access::Access;
-use super::run::Run;
+use super::{Access, Run};
 use crate::exam::{Paper, Plan};
 use crate::grade::GradedRun;
 use crate::report::{Gates, Summary, conclusion, differences, fingerprints};
 use crate::suite::{PromptChoice, Selection, load};
-use crate::support::error::Error;
+use crate::support::Error;
 
 impl Gates {
     /// Holds `runs` to the gates, as they now stand. `system` is the file that they had as their prompt, if any.

@@ -4,13 +4,11 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::Path;
 
-use super::command::NextCommand;
+use super::NextCommand;
 use crate::model::DEFAULT_PROVIDER;
 use crate::store::StoreError;
 use crate::suite::{has_fixtures, has_skill};
-use crate::support::error::Error;
-use crate::support::json;
-use crate::support::wording::{shell_path, shell_word};
+use crate::support::{Error, json, shell_path, shell_word};
 
 const FIXTURES: &str = "tests/fidelity.jsonl";
 

@@ -6,23 +6,15 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::ask::prepare;
-use super::command::NextCommand;
-use super::judge_run::JudgeRun;
-use super::listeners::Listeners;
-use super::run::Run;
-use super::runner::{Ended, Job};
+use super::{Ended, Job, JudgeRun, Listeners, NextCommand, Run, prepare};
 use crate::candidate::Spec;
 use crate::exam::{Authority, Decision, History, Ledger, Plan, Record, Ruling};
 use crate::grade::{GradedRun, GradedSuite, State};
 use crate::protocol::Wire;
 use crate::report::{GateOutcome, conclusion};
-use crate::review::judge::{self, Count};
-use crate::review::{Author, CaseFinding, agreement, all_findings};
+use crate::review::{Author, CaseFinding, Count, agreement, all_findings, judge};
 use crate::store::Hold;
-use crate::support::error::Error;
-use crate::support::settings;
-use crate::support::wording::{count, first_lines, listed};
+use crate::support::{Error, count, first_lines, listed, settings};
 
 /// Who judges, and how.
 #[derive(Debug, Clone, Default, Serialize, clap::Args)]

@@ -3,15 +3,12 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::engine::Store;
-use super::run::Run;
+use super::{Run, Store};
 use crate::exam::{Entry, History, Ledger, Paper, Plan, Record};
-use crate::grade::checks::Checks;
-use crate::grade::{Key, Rubric, Sources};
+use crate::grade::{Checks, Key, Rubric, Sources};
 use crate::store::{Draft, Hold, Journal, RunFolder, StoreError, StoredKey, write_atomically};
 use crate::suite::Selection;
-use crate::support::digest;
-use crate::support::error::Error;
+use crate::support::{Error, digest};
 
 /// Marks a run whose votes were counted.
 const CLOSED: &str = "closed";

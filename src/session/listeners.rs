@@ -4,12 +4,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::progress::Audience;
-use super::webhook::WebhookAddress;
-use crate::support::error::Error;
-use crate::support::http;
-use crate::support::secret::{PROGRESS_URL, Secret, WEBHOOK_SECRET};
-use crate::support::settings::{self, Settings, seconds_or_zero};
+use super::{Audience, WebhookAddress};
+use crate::support::{Error, PROGRESS_URL, Secret, Settings, WEBHOOK_SECRET, http, seconds_or_zero, settings};
 
 /// Who hears how a run is going.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, clap::Args)]

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::run::Run;
+use super::Run;
 use crate::exam::{Entry, NEVER_POOLED, Plan, Shard};
 use crate::report::Report;
 use crate::store::{Draft, RunFolder};
-use crate::support::error::Error;
+use crate::support::Error;
 
 impl Run {
     /// Joins the shards of one exam into a whole run, in `folder` or else under `.viva/runs`, and grades it.

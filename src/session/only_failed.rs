@@ -2,14 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::exam::Exam;
-use super::run::Run;
-use super::suites::Suites;
+use super::{Exam, Run, Suites};
 use crate::exam::{CaseFinder, CaseHint};
 use crate::grade::Verdict;
 use crate::suite::{PromptChoice, load};
-use crate::support::error::Error;
-use crate::support::wording::count;
+use crate::support::{Error, count};
 
 impl Exam {
     /// The cases that did not pass in `earlier`, as `suites` now have them, or else the suites that it examined.

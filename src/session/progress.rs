@@ -12,11 +12,10 @@ use tokio::sync::broadcast;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, MissedTickBehavior};
 
-use super::webhook::{Webhook, WebhookAddress};
+use super::{Webhook, WebhookAddress};
 use crate::exam::Notice;
 use crate::protocol::{Event, Line, Owner, Stamped, VERSION, Wire, milestone};
-use crate::support::clock;
-use crate::support::wording::{count, excerpt, inert};
+use crate::support::{clock, count, excerpt, inert};
 
 /// A person is told of this many mishaps as they happen. The report counts them all.
 const MISHAPS_TOLD: usize = 20;

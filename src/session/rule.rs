@@ -2,15 +2,13 @@
 
 use std::path::Path;
 
-use super::access::Access;
-use super::run::{RULINGS, Run};
+use super::{Access, RULINGS, Run};
 use crate::exam::{Record, Ruling, Rulings};
 use crate::grade::GradedRun;
 use crate::report::Report;
 use crate::review::{self, Author, Bound};
 use crate::store::Hold;
-use crate::support::error::Error;
-use crate::support::{input, limits};
+use crate::support::{Error, input, limits};
 
 /// What came of a file of rulings.
 #[derive(Debug)]

@@ -4,16 +4,14 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::access::Access;
+use super::Access;
 use crate::exam::{Ruling, Rulings};
 use crate::grade::{GradedCase, GradedRun, GradedTurn, RunInfo, RunRecord, grade_run};
 use crate::model::Provider;
 use crate::report::{Report, narrowing_command};
 use crate::store::{Hold, RunFolder, all_runs, write_atomically};
 use crate::suite::PromptChoice;
-use crate::support::error::Error;
-use crate::support::wording::shell_path;
-use crate::support::{clock, json, limits};
+use crate::support::{Error, clock, json, limits, shell_path};
 
 /// The context of sealed rulings. Each names its answer's hash, so it fits no other answer.
 pub const RULINGS: &str = "viva rulings 1";

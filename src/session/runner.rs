@@ -3,17 +3,12 @@
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use super::command::NextCommand;
-use super::engine::{Engine, Prompts, Store};
-use super::listeners::Listeners;
-use super::progress::{Audience, Progress};
+use super::{Audience, Engine, Listeners, NextCommand, Progress, Prompts, Store};
 use crate::exam::{Candidate, Halt, Ledger};
 use crate::grade::GradedRun;
 use crate::protocol::{Event, Outlet, Wire};
 use crate::report::{GateOutcome, Report, Summary, headline};
-use crate::support::error::Error;
-use crate::support::os::{self, Signals};
-use crate::support::wording::count;
+use crate::support::{Error, Signals, count, os};
 
 /// How a session ended.
 #[derive(Debug)]

@@ -2,14 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::run::Run;
+use super::Run;
 use crate::report::{GateOutcome, Report, Summary};
-use crate::store::seal::{Signature, Signed};
-use crate::store::{RunFolder, latest_run, write_named};
-use crate::support::error::Error;
-use crate::support::input::{self, Flaw};
-use crate::support::secret::Secret;
-use crate::support::{digest, json, limits};
+use crate::store::{RunFolder, Signature, Signed, latest_run, write_named};
+use crate::support::{Error, Flaw, Secret, digest, input, json, limits};
 
 /// What is signed, and where its signature is.
 #[derive(Debug, Clone, Default, clap::Args)]

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::command::NextCommand;
+use super::NextCommand;
 use crate::candidate::Question;
 use crate::exam::{Ask, Ledger, Verdicts};
 use crate::protocol;

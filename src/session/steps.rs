@@ -6,11 +6,7 @@ use std::sync::Arc;
 use futures_util::future::LocalBoxFuture;
 use serde::Serialize;
 
-use super::command::NextCommand;
-use super::engine::run_quietly;
-use super::run::Run;
-use super::runner::Ended;
-use super::step_report::{StepReport, StepStatus};
+use super::{Ended, NextCommand, Run, StepReport, StepStatus, run_quietly};
 use crate::candidate::BotPace;
 use crate::exam::{
     Ask, Asking, Candidate, Channel, Event, Halt, Handling, Ignored, Lease, Ledger, Outcome, Reason, Record, Reply,
@@ -19,10 +15,7 @@ use crate::exam::{
 use crate::protocol::{ANSWER_TAG, parse_payload};
 use crate::report::{GateOutcome, Gates, Summary, conclusion};
 use crate::store::{Hold, RunFolder};
-use crate::support::clock;
-use crate::support::error::Error;
-use crate::support::settings::{self, seconds};
-use crate::support::wording::count;
+use crate::support::{Error, clock, count, seconds, settings};
 
 /// A waiting worker is told to look again at least this often: a lease may end in an answer.
 const LONGEST_WAIT_S: f64 = 5.0;

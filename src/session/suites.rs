@@ -5,11 +5,9 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::store::seal::is_sealed_exam;
+use crate::store::is_sealed_exam;
 use crate::suite::{PromptChoice, Selection, lint, survey};
-use crate::support::error::Error;
-use crate::support::input::InputError;
-use crate::support::settings::Settings;
+use crate::support::{Error, InputError, Settings};
 
 /// Which suites to read, and with which prompt.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, clap::Args)]

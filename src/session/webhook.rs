@@ -11,8 +11,7 @@ use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
 use crate::protocol::Stamped;
-use crate::support::secret::{self, Secret};
-use crate::support::{http, json};
+use crate::support::{Secret, http, json, secret};
 
 /// When the receiver is this far behind, the oldest events are dropped.
 const QUEUE: usize = 256;

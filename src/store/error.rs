@@ -3,9 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::support::error::Error;
-use crate::support::os;
-use crate::support::wording::shell_path;
+use crate::support::{Error, os, shell_path};
 
 /// The version of the run folder and its journal. Format 2 only adds to format 1, which is read as it is.
 pub const FORMAT: u32 = 2;

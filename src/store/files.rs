@@ -4,8 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
 
-use super::error::StoreError;
-use crate::support::error::Error;
+use super::StoreError;
+use crate::support::Error;
 
 pub const REPORT: &str = "report.json";
 

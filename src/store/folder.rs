@@ -8,17 +8,11 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::error::{FORMAT, StoreError};
-use super::files::{REPORT, damaged, refuse_link};
-use super::frame;
-use super::journal::{self, Journal};
-use super::lock::{Hold, Lock};
-use super::seal::Lockbox;
+use super::{FORMAT, Hold, Journal, Lock, Lockbox, REPORT, StoreError, damaged, frame, journal, refuse_link};
 use crate::exam::{Entry, History, Ledger, Paper, Plan};
 use crate::grade::Key;
 use crate::suite::Selection;
-use crate::support::digest::sha256;
-use crate::support::{clock, input, json, limits, os};
+use crate::support::{clock, input, json, limits, os, sha256};
 
 const MANIFEST: &str = "run.json";
 /// The manifest's name until all else is on disk. It marks a creation that was cut short.

@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use super::error::StoreError;
-use super::{frame, journal};
+use super::{StoreError, frame, journal};
 use crate::exam::{Entry, Misfit};
 
 const RUN: &str = "fuzz";

@@ -6,10 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::error::{FORMAT, StoreError};
-use super::files::REPORT;
-use super::frame;
-use super::lock::Lock;
+use super::{FORMAT, Lock, REPORT, StoreError, frame};
 use crate::exam::{Entry, Misfit, Record};
 use crate::support::{clock, json, limits};
 

@@ -3,8 +3,7 @@
 use std::fs::{File, OpenOptions, TryLockError};
 use std::path::Path;
 
-use super::error::StoreError;
-use super::files::refuse_link;
+use super::{StoreError, refuse_link};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Hold {
@@ -15,7 +14,7 @@ pub enum Hold {
 }
 
 #[derive(Debug)]
-pub(super) struct Lock {
+pub struct Lock {
     _held: File,
 }
 

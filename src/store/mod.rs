@@ -14,12 +14,13 @@ pub mod seal;
 #[cfg(test)]
 mod tests;
 
-pub use error::StoreError;
-pub use files::{write_atomically, write_named};
+pub use error::{FORMAT, StoreError};
+pub use files::{REPORT, damaged, refuse_link, write_atomically, write_named};
 pub use folder::{Draft, RUNS, RunFolder, StoredKey};
 pub use journal::Journal;
-pub use lock::Hold;
+pub use lock::{Hold, Lock};
 pub use runs::{all_runs, latest_run};
+pub use seal::{Cipher, Lockbox, Signature, Signed, is_sealed_exam};
 
 #[cfg(any(test, feature = "internals"))]
 pub use fuzzing::{read_records, with_checksums};

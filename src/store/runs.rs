@@ -3,8 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use super::error::StoreError;
-use super::folder::{RUNS, RunFolder};
+use super::{RUNS, RunFolder, StoreError};
 
 /// Every run's folder, oldest first.
 pub fn all_runs() -> Vec<PathBuf> {

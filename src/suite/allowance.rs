@@ -2,9 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::input::Flaw;
-use crate::support::json;
-use crate::support::limits::{ADDED_TEXT, FILE_VALUES, MIB, SEATS, memory_allows};
+use crate::support::{ADDED_TEXT, FILE_VALUES, Flaw, MIB, SEATS, json, memory_allows};
 
 // What each thing takes in memory by the time that a run has begun, copies included.
 const TURN_BYTES: usize = 1200;

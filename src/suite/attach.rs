@@ -3,11 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::allowance::{Allowance, Size};
-use super::fixture::Fixture;
-use super::folder::Folder;
-use crate::support::input::{self, Decoded, Flaw, InputError};
-use crate::support::limits::{FILE, MIB};
+use super::{Allowance, Fixture, Folder, Size};
+use crate::support::{Decoded, FILE, Flaw, InputError, MIB, input};
 
 /// The files that one suite's fixtures name.
 #[derive(Debug, Default)]

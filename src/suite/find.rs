@@ -2,11 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::folder::{Folder, Notes, is_set_aside, real_path};
-use super::left_out::{is_case_file, is_case_folder};
-use super::selection::Selection;
+use super::{Folder, Notes, Selection, is_case_file, is_case_folder, is_set_aside, real_path};
 use crate::compat::names::goes_by;
-use crate::support::input::{Flaw, InputError};
+use crate::support::{Flaw, InputError};
 
 /// A suite that has been found, and not yet read.
 #[derive(Debug)]

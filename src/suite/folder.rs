@@ -5,11 +5,8 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::allowance::{Allowance, Size};
-use super::formats::Format;
-use super::meta::Meta;
-use crate::support::input::{self, Decoded, Flaw, InputError};
-use crate::support::limits;
+use super::{Allowance, Format, Meta, Size};
+use crate::support::{Decoded, Flaw, InputError, input, limits};
 
 pub const SKILL: &str = "SKILL.md";
 

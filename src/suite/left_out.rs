@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::folder::{Folder, entries, is_set_aside};
-use crate::support::wording::listed;
+use super::{Folder, entries, is_set_aside};
+use crate::support::listed;
 
 /// Where people keep cases, in any letter case.
 const CASE_FOLDERS: [&str; 4] = ["tests", "evals", "test", "eval"];

@@ -5,13 +5,10 @@ use std::fmt;
 
 use indexmap::IndexMap;
 
-use super::fixture::{FIELDS, resembled_field};
-use super::load::{Loaded, Origin};
+use super::{FIELDS, Loaded, Origin, resembled_field};
 use crate::exam::{Paper, Tool};
-use crate::grade::checks::{Binds, Check, Checks};
-use crate::grade::{CheckRun, Folded, Grader, Key, NO_CHECK, Rubric, Term, contains, unchecked};
-use crate::support::pattern;
-use crate::support::wording::{count, first_lines, listed};
+use crate::grade::{Binds, Check, CheckRun, Checks, Folded, Grader, Key, NO_CHECK, Rubric, Term, contains, unchecked};
+use crate::support::{count, first_lines, listed, pattern};
 
 /// Tags that are common enough to be no one's slip.
 const USUAL_TAGS: [&str; 8] = ["id", "name", "note", "notes", "description", "tags", "category", "expected_output"];

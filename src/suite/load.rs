@@ -3,19 +3,14 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::allowance::Allowance;
-use super::attach::Attachments;
-use super::find::{CaseFiles, Found, find};
-use super::fixture::Fixture;
-use super::folder::{Folder, Notes, SKILL, entry_called, read_named};
-use super::prompt::{Prompt, Tally};
-use super::reading::Reading;
-use super::selection::{PromptChoice, Selection};
-use super::{formats, left_out};
+use super::{
+    Allowance, Attachments, CaseFiles, Fixture, Folder, Found, Notes, Prompt, PromptChoice, Reading, SKILL, Selection,
+    Tally, entry_called, find, formats, left_out, read_named,
+};
 use crate::compat::skills::{original_prompt, sources};
 use crate::exam::{Case, Paper, SystemPrompt};
 use crate::grade::{Key, Sources};
-use crate::support::input::{Flaw, InputError};
+use crate::support::{Flaw, InputError};
 
 /// An exam as it was read from its suites.
 #[derive(Debug, Default)]

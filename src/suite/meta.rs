@@ -2,9 +2,8 @@
 
 use serde::Deserialize;
 
-use crate::grade::citations::Scheme;
-use crate::grade::{Work, null_as_default};
-use crate::support::input::{self, Flaw};
+use crate::grade::{Scheme, Work, null_as_default};
+use crate::support::{Flaw, input};
 
 /// The parts of `meta.json` that grading uses.
 #[derive(Debug, Default, Deserialize)]

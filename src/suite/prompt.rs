@@ -6,11 +6,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::allowance::{Allowance, Size};
-use super::folder::{Folder, SKILL, entry_called};
-use crate::support::input::InputError;
-use crate::support::pattern;
-use crate::support::wording::{count, listed};
+use super::{Allowance, Folder, SKILL, Size, entry_called};
+use crate::support::{InputError, count, listed, pattern};
 
 /// The folders that follow the skill, and what their files' titles begin with.
 pub const MATERIAL: [(&str, &str); 2] = [("references", ""), ("sources", "Source: ")];

@@ -1,6 +1,6 @@
 //! What the reading of one file spends, and what it has to say.
 
-use super::allowance::Allowance;
+use super::Allowance;
 
 /// How many remarks on one file are shown.
 const SHOWN: usize = 20;

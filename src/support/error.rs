@@ -2,8 +2,7 @@
 
 use std::{fmt, io};
 
-use super::input::InputError;
-use super::os;
+use super::{InputError, os};
 
 /// Something that stopped viva. It displays as what is wrong, and [`hint`](Self::hint) says what to do.
 #[derive(Debug)]

@@ -6,8 +6,7 @@ use std::time::Duration;
 
 use reqwest::{Certificate, Client, Url};
 
-use super::input::{self, Flaw, InputError};
-use super::limits;
+use super::{Flaw, InputError, input, limits};
 
 /// Those of the variables that reqwest reads which name the proxy for an `http://` URL.
 const PLAIN_PROXIES: [&str; 4] = ["HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"];

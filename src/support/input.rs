@@ -8,8 +8,7 @@ use std::path::{Path, PathBuf};
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{BIG5, Encoding, GBK, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
-use super::json;
-use super::limits::MIB;
+use super::{MIB, json};
 
 /// What is wrong with some input, before it is known which file it came from.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -128,7 +127,8 @@ pub fn decode(bytes: Vec<u8>) -> Result<Decoded, Flaw> {
         detector.feed(&bytes, true);
         // Any bytes are Windows-1252, so damaged UTF-8 would become terms that no answer has.
         let western = bytes.utf8_chunks().all(|chunk| chunk.valid().is_ascii()).then_some(WINDOWS_1252);
-        Some(detector.guess(None, Utf8Detection::Deny)).filter(|found| [Some(GBK), Some(BIG5), western].contains(&Some(found)))
+        Some(detector.guess(None, Utf8Detection::Deny))
+            .filter(|found| [Some(GBK), Some(BIG5), western].contains(&Some(found)))
     };
     let (assumed, guessed) = match bytes[..] {
         [b'P', b'K', 3, 4, ..] | [0xD0, 0xCF, 0x11, 0xE0, ..] => {

@@ -2,6 +2,7 @@
 
 pub mod clock;
 pub mod digest;
+mod error;
 pub mod http;
 pub mod input;
 pub mod json;
@@ -14,5 +15,18 @@ pub mod secret;
 pub mod seeded;
 #[macro_use]
 pub mod settings;
-pub mod error;
 pub mod wording;
+
+pub use digest::sha256;
+pub use error::Error;
+pub use input::{Decoded, Flaw, InputError, numbered_lines};
+pub use json::is_default;
+pub use limits::{
+    ADDED_TEXT, COLUMNS, FILE, FILE_VALUES, HEAD, LINE, MIB, PATTERN, SEATS, SECONDS, VALUES, YAML_NODES, memory_allows,
+};
+pub use os::{Group, Signals, Stop};
+pub use pattern::fixed;
+pub use schema::Schema;
+pub use secret::{PASSPHRASE, PROGRESS_URL, SIGNING_KEY, Secret, WEBHOOK_SECRET};
+pub use settings::{Settings, seconds, seconds_or_zero, width};
+pub use wording::{count, excerpt, first_lines, inert, inert_line, listed, shell_path, shell_word, without_controls};

@@ -7,8 +7,7 @@ use regex_automata::meta;
 use regex_automata::util::syntax;
 use regex_syntax::ast::ErrorKind;
 
-use super::limits::{MIB, PATTERN};
-use super::wording::excerpt;
+use super::{MIB, PATTERN, excerpt};
 
 /// The compiled patterns that are kept for other cases take at most so much memory.
 const KEPT_BYTES: usize = 256 * MIB;

@@ -3,7 +3,7 @@
 use boon::{Compiler, SchemaIndex, Schemas, SchemeUrlLoader, ValidationError};
 use serde_json::Value;
 
-use super::wording::excerpt;
+use super::excerpt;
 
 pub struct Schema {
     schemas: Schemas,

@@ -5,7 +5,7 @@ use std::fmt;
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 
-use super::error::Error;
+use super::Error;
 
 pub const PASSPHRASE: &str = "VIVA_PASSPHRASE";
 pub const SIGNING_KEY: &str = "VIVA_SIGNING_KEY";

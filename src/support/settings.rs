@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use serde::{Serialize, Serializer};
 
-use super::error::Error;
-use super::limits;
+use super::{Error, limits};
 
 pub trait Settings: Default + Serialize + DeserializeOwned {
     /// Refuses what no flag could have given.

@@ -162,3 +162,29 @@ fn a_tools_name_that_the_api_would_refuse_is_an_error_for_a_model_and_none_for_a
     assert_eq!(server.count(), 0);
     desk.replayed("run", &["a0.", "a1."]).exits(0);
 }
+
+#[test]
+fn a_tools_and_the_users_steps_are_journalled_with_the_answer_before_them() {
+    let desk = Desk::new();
+    desk.suite("s", &[json!({"turns": ["Where?", "And now?"], "tools": {"name": "find", "result": "In Leeds."}})]);
+    desk.viva("start s --run-dir run");
+    let reply = json!({"ask_id": desk.viva("next run").json()["ask_id"], "tool_calls": [{"tool": "find"}]});
+    desk.viva(&format!("answer run --reply '{reply}'")).step("QUESTION");
+    let journal = desk.read("run/journal.jsonl");
+    let steps = journal.lines().skip(3).map(|line| line.parse::<Value>().unwrap()["event"]["stepped"]["step"].take());
+    assert_eq!(
+        Vec::from_iter(steps),
+        [json!({"tool": {"tool": "find", "result": "In Leeds."}}), json!({"user": "And now?"})]
+    );
+}
+
+#[test]
+fn a_conversations_literal_reading_sums_its_turns() {
+    let desk = Desk::new();
+    desk.write("s/meta.json", r#"{"sources": [{"id": "T01n0001"}]}"#);
+    let turn = |term| json!({"q": "?", "must_mention": term});
+    desk.suite("s", &[json!({"turns": [turn("a"), turn("修证"), turn("c")]})]);
+    desk.replayed("run", &["a【T1n1】", "我們來說修證。【T1n1】", "【T9n9】"]).exits(1);
+    let keys = ["mention_requirements", "citations_checked", "script_mismatch", "missing_mentions", "fabricated_cites"];
+    assert_eq!(json!(keys.map(|key| desk.column("run", key)[0].take())), json!([3, 3, true, ["c"], ["T9n9"]]));
+}

@@ -125,9 +125,7 @@ fn a_guessed_encoding_is_announced() {
 
 #[test]
 fn a_few_chinese_characters_are_enough_to_tell_the_encoding() {
-    for (encoding, text) in
-        [(encoding_rs::GBK, "谢你"), (encoding_rs::WINDOWS_1252, "café at 20°C")]
-    {
+    for (encoding, text) in [(encoding_rs::GBK, "谢你"), (encoding_rs::WINDOWS_1252, "café at 20°C")] {
         assert_eq!(
             cases_of("c.csv", encoding.encode(&format!("q\n{text}\n")).0)[0],
             json!([text]),

@@ -36,7 +36,12 @@ fn paths(tree: &Tree, module: &str, code: &str) -> Vec<String> {
     let mut code = code.to_owned();
     while group.is_match(&code) {
         let spread = |found: &regex::Captures<'_>| {
-            found[2].split(',').map(str::trim).filter(|name| !name.is_empty()).map(|name| format!("{}{name},", &found[1])).collect::<String>()
+            found[2]
+                .split(',')
+                .map(str::trim)
+                .filter(|name| !name.is_empty())
+                .map(|name| format!("{}{name},", &found[1]))
+                .collect::<String>()
         };
         code = group.replace_all(&code, spread).into_owned();
     }

@@ -17,6 +17,7 @@ mod journal;
 mod judge;
 mod large_suites;
 mod layers;
+mod library;
 mod original;
 mod pipe;
 mod progress;

@@ -95,3 +95,21 @@ fn a_projects_model_gives_way_to_another_candidate() {
     desk.viva("run s --provider gemini").exits(2).says("no default model");
     assert_eq!(server.count(), 1);
 }
+
+#[test]
+fn viva_toml_takes_a_value_as_its_flag_would() {
+    let desk = Desk::with_cases(2);
+    desk.write(
+        "viva.toml",
+        "paths = 's'\nmax_tests = '1'\nrepeat = 2\ntimeout = '7'\nmin_pass = {fidelity = 40}\nmin_case_pass = 5",
+    );
+    let suspended = desk.viva("run").exits(75).says(r#""total_questions":2"#);
+    assert!(suspended.next_command().ends_with("--timeout 7 --min-pass 'fidelity=40%' --min-case-pass '5%'"));
+    for (text, complaint) in
+        [("\nwindow = 0", "line 2"), ("min_pass = 0.9", "not a fraction"), ("bot = 'a'\nreplay = 'b'", "more than one")]
+    {
+        desk.write("viva.toml", text);
+        desk.viva("run s").exits(2).says(complaint);
+        desk.viva("lint s").never_says(complaint);
+    }
+}

@@ -4,10 +4,9 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 
-use super::transcript::{Joined, Recorded, Slot};
+use super::{Joined, Recorded, Slot};
 use crate::exam::{CaseFinder, Ledger, Seat, question_wording};
-use crate::support::input::Flaw;
-use crate::support::wording::count;
+use crate::support::{Flaw, count};
 
 /// Entries that matched no case are listed up to this number, and counted beyond it.
 const LISTED: usize = 50;

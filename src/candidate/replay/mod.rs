@@ -9,10 +9,8 @@ use std::collections::{HashMap, VecDeque};
 use futures_util::future::LocalBoxFuture;
 
 use crate::exam::{Ask, Candidate, Channel, Event, Handling, Ledger, NEVER_POOLED, Record, Reply, Session};
-use crate::support::input::{Flaw, InputError};
-use crate::support::wording;
-pub use transcript::Transcript;
-use transcript::{Joined, Slot};
+use crate::support::{Flaw, InputError, wording};
+pub use transcript::{Joined, Recorded, Slot, Transcript};
 
 /// Answers that share one sync.
 const WINDOW: usize = 256;

@@ -2,10 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::transcript::{Joined, Slot};
+use super::{Joined, Slot};
 use crate::exam::{Ledger, Outcome};
-use crate::support::input::Flaw;
-use crate::support::wording::count;
+use crate::support::{Flaw, count};
 
 /// A seat's position in the ledger, and a turn.
 type Place = (usize, u32);

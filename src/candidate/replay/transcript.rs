@@ -10,9 +10,7 @@ use crate::exam::{
 };
 use crate::protocol::{ANSWER_TAG, parse_line};
 use crate::store::RunFolder;
-use crate::support::error::Error;
-use crate::support::input::{self, Flaw, InputError, numbered_lines};
-use crate::support::{digest, json, limits};
+use crate::support::{Error, Flaw, InputError, digest, input, json, limits, numbered_lines};
 
 #[derive(Debug, Default)]
 pub struct Transcript {

@@ -1,18 +1,14 @@
 //! `viva run` and `viva resume`.
 
-use crate::support::settings::Settings;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use crate::candidate::Spec;
-use crate::cli::config::{Project, Repeat};
-use crate::cli::exit::Exit;
-use crate::cli::print;
-use crate::cli::secrets::{PassphraseArgs, RunArg, User};
+use crate::cli::{Exit, PassphraseArgs, Project, Repeat, RunArg, User, print};
 use crate::exam::Shard;
 use crate::report::text;
 use crate::session::{Ended, Exam, NextCommand, Options, Suites, Terminal};
-use crate::support::error::Error;
+use crate::support::{Error, Settings};
 
 /// What `run` and `start` both take.
 #[derive(Debug, clap::Args)]

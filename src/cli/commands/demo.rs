@@ -5,13 +5,11 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::ask::terminal;
-use crate::cli::exit::Exit;
-use crate::cli::print;
-use crate::cli::secrets::PassphraseArgs;
+use super::terminal;
+use crate::cli::{Exit, PassphraseArgs, print};
 use crate::protocol::{ANSWER_TAG, QUESTION_TAG};
 use crate::session::{Exam, NextCommand, Options, Terminal};
-use crate::support::error::Error;
+use crate::support::Error;
 
 macro_rules! suite_files {
     ($($name:literal),*) => {

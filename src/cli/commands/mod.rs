@@ -13,12 +13,12 @@ use std::path::PathBuf;
 
 use clap::CommandFactory;
 
-use super::exit::Exit;
-use super::print;
-use super::secrets::RunArg;
+use super::{Exit, RunArg, print};
 use crate::report::Gates;
 use crate::session::{Claim, Judging, Signing, Steps, Suites, init};
-use crate::support::error::Error;
+use crate::support::Error;
+pub use ask::{ExamArgs, terminal};
+pub use steps::step_error;
 
 /// An oral exam for AI personas: asks the questions, keeps every answer, grades them, and reports.
 #[derive(Debug, clap::Parser)]

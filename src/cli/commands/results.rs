@@ -4,17 +4,12 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::cli::config::Project;
-use crate::cli::exit::Exit;
-use crate::cli::print;
-use crate::cli::secrets::{PassphraseArgs, RunArg, User, read_secret, type_secret};
+use crate::cli::{Exit, PassphraseArgs, Project, RunArg, User, print, read_secret, type_secret};
 use crate::exam::Verdicts;
 use crate::report::{Comparison, Format, GateOutcome, Gates, Report, Summary, conclusion, headline, text};
 use crate::session::{Run, Signing, Suites};
 use crate::store::RUNS;
-use crate::support::error::Error;
-use crate::support::secret::{PASSPHRASE, SIGNING_KEY, Secret};
-use crate::support::wording::excerpt;
+use crate::support::{Error, PASSPHRASE, SIGNING_KEY, Secret, excerpt};
 
 #[derive(Debug, clap::Args)]
 pub struct ReportArgs {

@@ -4,14 +4,11 @@ use std::io::IsTerminal;
 
 use console::{Key, Term, style};
 
-use crate::cli::exit::Exit;
-use crate::cli::print;
-use crate::cli::secrets::{RunArg, User};
+use crate::cli::{Exit, RunArg, User, print};
 use crate::report::conclusion;
 use crate::review::{Author, CaseFinding, personal_ruling, queue, quotes};
 use crate::session::Run;
-use crate::support::error::Error;
-use crate::support::wording::{count, excerpt, inert};
+use crate::support::{Error, count, excerpt, inert};
 
 #[derive(Debug, clap::Args)]
 pub struct ReviewArgs {

@@ -2,15 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::ask::terminal;
-use crate::cli::exit::Exit;
-use crate::cli::print;
-use crate::cli::secrets::{PassphraseArgs, RunArg, User};
+use super::terminal;
+use crate::cli::{Exit, PassphraseArgs, RunArg, User, print};
 use crate::report::conclusion;
 use crate::review::Author;
 use crate::session::{Judging, Ruled};
-use crate::support::error::Error;
-use crate::support::wording::{count, first_lines};
+use crate::support::{Error, count, first_lines};
 
 #[derive(Debug, clap::Args)]
 pub struct RuleArgs {

@@ -2,12 +2,11 @@
 
 use schemars::schema_for;
 
-use crate::cli::exit::Exit;
-use crate::cli::print;
+use crate::cli::{Exit, print};
 use crate::protocol::{Owner, Question, Stamped, WireReply};
 use crate::report::Report;
 use crate::suite::json_schema;
-use crate::support::error::Error;
+use crate::support::Error;
 
 #[derive(Debug, Clone, Copy, clap::ValueEnum)]
 pub enum Subject {

@@ -5,16 +5,11 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::ask::ExamArgs;
-use crate::cli::config::Project;
-use crate::cli::exit::Exit;
-use crate::cli::print;
-use crate::cli::secrets::{RunArg, User, or_latest};
+use super::ExamArgs;
+use crate::cli::{Exit, Project, RunArg, User, or_latest, print};
 use crate::report::Gates;
 use crate::session::{Claim, NextCommand, StepReport, Steps};
-use crate::support::error::Error;
-use crate::support::input::{self, Flaw};
-use crate::support::{json, limits};
+use crate::support::{Error, Flaw, input, json, limits};
 
 #[derive(Debug, clap::Args)]
 pub struct AnswerArgs {

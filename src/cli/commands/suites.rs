@@ -2,13 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::cli::config::Project;
-use crate::cli::exit::Exit;
-use crate::cli::print;
-use crate::cli::secrets::{PassphraseArgs, typed_twice};
+use crate::cli::{Exit, PassphraseArgs, Project, print, typed_twice};
 use crate::session::{Exam, Lint, Suites};
-use crate::support::error::Error;
-use crate::support::wording::count;
+use crate::support::{Error, count};
 
 pub fn lint(mut suites: Suites) -> Result<Exit, Error> {
     Project::read()?.fill(&mut suites)?;

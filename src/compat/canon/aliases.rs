@@ -6,9 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::shapes::is_compact_id;
-use crate::grade::characters::{enclosed, is_han, trim};
-use crate::grade::citations::Declared;
-use crate::grade::{Bibliography, Work};
+use crate::grade::{Bibliography, Declared, Work, enclosed, is_han, trim};
 use crate::support::pattern;
 
 /// An alias, with the position of its work.

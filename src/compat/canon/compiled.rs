@@ -8,8 +8,7 @@ use unicode_normalization::char::canonical_combining_class;
 
 use super::aliases::{Aliases, PARENTHESISED};
 use super::shapes::NIKAYAS;
-use crate::grade::characters::{SPACE, enclosed, is_han, trim};
-use crate::grade::citations::Declared;
+use crate::grade::{Declared, SPACE, enclosed, is_han, trim};
 use crate::support::pattern;
 
 type Words = Vec<String>;

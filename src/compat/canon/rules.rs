@@ -3,10 +3,7 @@
 use super::aliases::{self, Aliases};
 use super::compiled::Compiled;
 use super::shapes;
-use crate::grade::Sources;
-use crate::grade::characters::trim;
-use crate::grade::citations::brackets::{Bracket, delimited, region};
-use crate::grade::citations::{Block, Cited, Declared, Scheme};
+use crate::grade::{Block, Bracket, Cited, Declared, Scheme, Sources, delimited, region, trim};
 
 /// How many characters after a block still belong to it.
 const REGION: usize = 120;

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::grade::characters::{SPACE, is_space};
+use crate::grade::{SPACE, is_space};
 use crate::support::pattern;
 
 /// Anchored, and followed by the boundary that must come after an id.

@@ -3,17 +3,10 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::check::{Check, Turn};
-use super::fields::{Binds, Field, Fields, Shape, as_list, field, named, no_alternatives};
+use super::{Binds, Check, Field, Fields, Shape, Turn, as_list, field, named, no_alternatives};
 use crate::exam::{FindingKind, Tool, ToolCall};
-use crate::grade::assessment::{Assessment, CheckRun};
-use crate::grade::evidence::SHOWN;
-use crate::grade::finding::{Evidence, Finding};
-use crate::grade::prepared::PreparedAnswer;
-use crate::grade::term::Matching;
-use crate::support::input::Flaw;
-use crate::support::json;
-use crate::support::wording::excerpt;
+use crate::grade::{Assessment, CheckRun, Evidence, Finding, Matching, PreparedAnswer, SHOWN};
+use crate::support::{Flaw, excerpt, json};
 
 /// Whether a plain value in a call is the one in a pattern.
 type Sameness = fn(&Value, &Value) -> bool;

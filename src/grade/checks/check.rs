@@ -1,12 +1,9 @@
 //! What every check does.
 
-use super::fields::{Binds, Field, Fields, Shape, field};
+use super::{Binds, Field, Fields, Shape, field};
 use crate::exam::Tool;
-use crate::grade::assessment::{Assessment, CheckRun};
-use crate::grade::literal::Literal;
-use crate::grade::prepared::PreparedAnswer;
-use crate::grade::term::Matching;
-use crate::support::input::Flaw;
+use crate::grade::{Assessment, CheckRun, Literal, Matching, PreparedAnswer};
+use crate::support::Flaw;
 
 /// Its default value is "not asked for". Its serde form is stored, so it can only be added to.
 pub trait Check: Default {

@@ -2,15 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::check::{Check, Turn};
-use super::fields::{Binds, Field, Shape, field};
+use super::{Binds, Check, Field, Shape, Turn, field};
 use crate::exam::FindingKind;
-use crate::grade::assessment::{Assessment, CheckRun};
-use crate::grade::finding::Finding;
-use crate::grade::literal::Literal;
-use crate::grade::prepared::PreparedAnswer;
-use crate::grade::term::{Matching, Term};
-use crate::support::input::Flaw;
+use crate::grade::{Assessment, CheckRun, Finding, Literal, Matching, PreparedAnswer, Term};
+use crate::support::Flaw;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct MustConvey(pub Vec<String>);

@@ -3,9 +3,8 @@
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use crate::grade::term::Term;
-use crate::support::input::Flaw;
-use crate::support::{limits, wording};
+use crate::grade::Term;
+use crate::support::{Flaw, limits, wording};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Shape {

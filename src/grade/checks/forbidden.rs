@@ -2,20 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::check::{Check, Turn};
-use super::fields::{Binds, Field, Shape, field};
-use super::spelling::{check_escapes, check_plain, doubt};
+use super::{Binds, Check, Field, Shape, Turn, check_escapes, check_plain, doubt, field};
 use crate::exam::FindingKind;
-use crate::grade::assessment::{Assessment, CheckRun, Mark};
-use crate::grade::characters::around;
-use crate::grade::evidence::{CONTEXT, SHOWN, passage};
-use crate::grade::finding::Finding;
-use crate::grade::fold::Folded;
-use crate::grade::literal::Literal;
-use crate::grade::prepared::{MARKED, PreparedAnswer};
-use crate::grade::seek::contains;
-use crate::grade::term::Matching;
-use crate::support::input::Flaw;
+use crate::grade::{
+    Assessment, CONTEXT, CheckRun, Finding, Folded, Literal, MARKED, Mark, Matching, PreparedAnswer, SHOWN, around,
+    contains, passage,
+};
+use crate::support::Flaw;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Forbidden<const FIRST_TURN: bool>(pub Vec<String>);

@@ -3,17 +3,10 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::check::{Check, Turn};
-use super::fields::{Binds, Field, Fields, Shape, field};
+use super::{Binds, Check, Field, Fields, Shape, Turn, field};
 use crate::exam::FindingKind;
-use crate::grade::assessment::{Assessment, CheckRun};
-use crate::grade::evidence::SHOWN;
-use crate::grade::finding::Finding;
-use crate::grade::markup::unfenced;
-use crate::grade::prepared::PreparedAnswer;
-use crate::grade::term::Matching;
-use crate::support::input::Flaw;
-use crate::support::schema::{self, Schema};
+use crate::grade::{Assessment, CheckRun, Finding, Matching, PreparedAnswer, SHOWN, unfenced};
+use crate::support::{Flaw, Schema, schema};
 
 /// `true`, the schema that anything fits, asks only for valid JSON.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -3,16 +3,10 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::check::{Check, Turn};
-use super::fields::{Binds, Field, Fields, Shape, field, number_in};
+use super::{Binds, Check, Field, Fields, Shape, Turn, field, number_in};
 use crate::exam::FindingKind;
-use crate::grade::assessment::{Assessment, CheckRun};
-use crate::grade::characters::forward;
-use crate::grade::evidence::passage;
-use crate::grade::finding::Finding;
-use crate::grade::prepared::PreparedAnswer;
-use crate::grade::term::Matching;
-use crate::support::input::Flaw;
+use crate::grade::{Assessment, CheckRun, Finding, Matching, PreparedAnswer, forward, passage};
+use crate::support::Flaw;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Length<const MAX: bool>(Option<usize>);

@@ -2,22 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::calls::{MustCall, MustNotCall};
-use super::check::{Check, Turn};
-use super::convey::MustConvey;
-use super::fields::Field;
-use super::forbidden::Forbidden;
-use super::json::MustBeJson;
-use super::length::Length;
-use super::patterns::Patterns;
-use super::required::{MustCite, MustMention};
+use super::{
+    Check, Field, Forbidden, Length, MustBeJson, MustCall, MustCite, MustConvey, MustMention, MustNotCall, Patterns,
+    Turn,
+};
 use crate::compat::structure::Structure;
-use crate::grade::assessment::{Assessment, CheckRun};
-use crate::grade::literal::Literal;
-use crate::grade::prepared::PreparedAnswer;
-use crate::grade::term::Matching;
-use crate::support::input::Flaw;
-use crate::support::json::is_default;
+use crate::grade::{Assessment, CheckRun, Literal, Matching, PreparedAnswer};
+use crate::support::{Flaw, is_default};
 
 /// Makes one check of several. `$skip` says which of them are left out when they are stored.
 macro_rules! checks {

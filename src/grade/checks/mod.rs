@@ -12,7 +12,16 @@ mod patterns;
 mod required;
 mod spelling;
 
+pub use calls::{MustCall, MustNotCall};
 pub use check::{Check, Turn};
-pub use fields::{Binds, Field, Fields, Shape, as_flag, as_list, field, flag_in, mistyped, named};
+pub use convey::MustConvey;
+pub use fields::{
+    Binds, Field, Fields, Shape, as_flag, as_list, field, flag_in, mistyped, named, no_alternatives, number_in,
+};
+pub use forbidden::Forbidden;
+pub use json::MustBeJson;
+pub use length::Length;
 pub use list::Checks;
-pub use spelling::check_escapes;
+pub use patterns::Patterns;
+pub use required::{MustCite, MustMention};
+pub use spelling::{check_escapes, check_pattern, check_plain, doubt, pattern_as_meant};

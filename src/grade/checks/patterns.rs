@@ -2,17 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::check::{Check, Turn};
-use super::fields::{Binds, Field, Shape, field};
-use super::spelling::{check_pattern, doubt, pattern_as_meant};
+use super::{Binds, Check, Field, Shape, Turn, check_pattern, doubt, field, pattern_as_meant};
 use crate::exam::FindingKind;
-use crate::grade::assessment::{Assessment, CheckRun};
-use crate::grade::evidence::{SHOWN, passage};
-use crate::grade::finding::Finding;
-use crate::grade::prepared::PreparedAnswer;
-use crate::grade::term::Matching;
-use crate::support::input::Flaw;
-use crate::support::pattern;
+use crate::grade::{Assessment, CheckRun, Finding, Matching, PreparedAnswer, SHOWN, passage};
+use crate::support::{Flaw, pattern};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Patterns<const WANTED: bool>(pub Vec<String>);

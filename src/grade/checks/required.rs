@@ -5,19 +5,14 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::check::{Check, Turn};
-use super::fields::{Binds, Field, Fields, Shape, as_list, field};
-use super::spelling::check_escapes;
+use super::{Binds, Check, Field, Fields, Shape, Turn, as_list, check_escapes, field};
 use crate::compat::script;
 use crate::exam::{Decision, FindingKind};
-use crate::grade::assessment::{Assessment, CheckRun, Mark};
-use crate::grade::evidence::passage;
-use crate::grade::finding::{Finding, Settlement, State};
-use crate::grade::literal::Literal;
-use crate::grade::numbers::cuts_a_number;
-use crate::grade::prepared::{MARKED, PreparedAnswer};
-use crate::grade::term::{Matching, Term};
-use crate::support::input::Flaw;
+use crate::grade::{
+    Assessment, CheckRun, Finding, Literal, MARKED, Mark, Matching, PreparedAnswer, Settlement, State, Term,
+    cuts_a_number, passage,
+};
+use crate::support::Flaw;
 
 const FOLDED: &str = "the same term in another script, letter case or typography";
 

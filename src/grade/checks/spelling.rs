@@ -5,9 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use regex_syntax::hir::{Hir, HirKind, Look};
 
-use crate::support::input::Flaw;
-use crate::support::pattern::fixed;
-use crate::support::wording::excerpt;
+use crate::support::{Flaw, excerpt, fixed};
 
 const BACKSPACE: char = '\x08';
 

@@ -1,11 +1,9 @@
 //! One suite's ways of citing, together.
 
-use super::block::{Block, Cited};
-use super::by_scheme::SchemeRules;
-use super::declared::Declared;
-use super::titles::Titles;
-use crate::compat::canon::{CanonRules, shapes};
-use crate::grade::sources::{Sources, Work};
+use super::{Block, Cited, Declared, SchemeRules, Titles};
+use crate::compat::canon::rules::CanonRules;
+use crate::compat::canon::shapes;
+use crate::grade::{Sources, Work};
 
 /// One suite's declared works, and its ways of citing them.
 #[derive(Debug)]

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::grade::characters::trim;
+use crate::grade::trim;
 
 /// One citation. Brackets that cite nothing, such as headings, are not blocks.
 #[derive(Debug, Clone)]

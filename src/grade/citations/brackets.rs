@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::grade::characters::{enclosed, forward};
-use crate::support::pattern::fixed;
+use crate::grade::{enclosed, forward};
+use crate::support::fixed;
 
 #[derive(Debug, Clone)]
 pub struct Bracket {

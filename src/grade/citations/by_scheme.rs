@@ -3,14 +3,9 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::block::{Block, Cited};
-use super::brackets::{self, Bracket, region};
-use super::declared::Declared;
-use super::presets::{self, Found, url_key};
-use super::scheme::{Pattern, Preset, Scheme};
-use crate::compat::canon::has_link;
-use crate::grade::markup::Code;
-use crate::grade::sources::Work;
+use super::{Block, Bracket, Cited, Declared, Found, Pattern, Preset, Scheme, brackets, presets, region, url_key};
+use crate::compat::canon::rules::has_link;
+use crate::grade::{Code, Work};
 
 #[derive(Debug)]
 pub struct SchemeRules {

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use aho_corasick::AhoCorasick;
 
-use crate::compat::canon::CanonNumber;
-use crate::grade::sources::{Bibliography, Work};
+use crate::compat::canon::numbers::CanonNumber;
+use crate::grade::{Bibliography, Work};
 
 #[derive(Debug)]
 pub struct Declared<'a> {

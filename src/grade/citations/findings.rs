@@ -2,13 +2,9 @@
 
 use indexmap::IndexMap;
 
-use super::auditor::Auditor;
-use super::block::{Block, Cited};
+use super::{Auditor, Block, Cited};
 use crate::exam::{Decision, FindingKind};
-use crate::grade::assessment::{Assessment, Mark};
-use crate::grade::evidence::{SHOWN, passage};
-use crate::grade::finding::{Finding, Settlement, State};
-use crate::grade::prepared::PreparedAnswer;
+use crate::grade::{Assessment, Finding, Mark, PreparedAnswer, SHOWN, Settlement, State, passage};
 
 /// Adds the findings and marks for the answer's citations, and where each declared work is soundly cited.
 pub fn assess_citations(answer: &PreparedAnswer<'_>, assessment: &mut Assessment) {

@@ -2,7 +2,7 @@
 
 mod auditor;
 mod block;
-pub mod brackets;
+mod brackets;
 mod by_scheme;
 mod declared;
 mod findings;
@@ -12,6 +12,10 @@ mod titles;
 
 pub use auditor::Auditor;
 pub use block::{Block, Cited};
+pub use brackets::{Bracket, delimited, region};
+pub use by_scheme::SchemeRules;
 pub use declared::Declared;
 pub use findings::assess_citations;
-pub use scheme::Scheme;
+pub use presets::{Found, url_key};
+pub use scheme::{Pattern, Preset, Scheme};
+pub use titles::Titles;

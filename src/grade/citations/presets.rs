@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use percent_encoding::percent_decode_str;
 use regex::Regex;
 
-use super::scheme::Preset;
-use crate::support::pattern::fixed;
+use super::Preset;
+use crate::support::fixed;
 
 /// Sites whose addresses stand for the id that they hold.
 const RESOLVERS: [&str; 5] = ["doi.org", "arxiv.org", "rfc-editor.org", "ietf.org", "httpwg.org"];

@@ -1,10 +1,9 @@
 //! The second look's reading of titles: works cited without an id, and ids under the wrong title.
 
 use crate::compat::canon::aliases::parts_of;
-use crate::compat::canon::{is_sutta_number, title_words};
-use crate::grade::characters::{enclosed, is_han};
-use crate::grade::fold::Folded;
-use crate::grade::sources::Work;
+use crate::compat::canon::compiled::title_words;
+use crate::compat::canon::numbers::is_sutta_number;
+use crate::grade::{Folded, Work, enclosed, is_han};
 
 /// A title with spelling and script folded away: Han characters, or else words.
 #[derive(Debug, Clone, PartialEq)]

@@ -7,11 +7,10 @@ use serde::de::IgnoredAny;
 use serde_json::{Map, Value, json};
 
 use crate::exam::{Answer, Finish, Tokens, ToolCall};
-use crate::model::completion::{
-    Completion, Ending, ended, failed, filtered, is_thinking, items, joined_text, joined_thinking, text_of,
+use crate::model::{
+    Assembly, Completion, Dialect, Ending, MOST_PARTS, Message, Object, Part, Request, append, ended, failed, filtered,
+    into_object, is_thinking, items, joined_text, joined_thinking, take, text_of, update,
 };
-use crate::model::dialect::{Dialect, Message, Request};
-use crate::model::stream::{Assembly, MOST_PARTS, Object, Part, append, into_object, take, update};
 use crate::pool::{Failure, Kind};
 use crate::support::json;
 

@@ -4,11 +4,10 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::exam::{Answer, SystemPrompt, Tokens, ToolCall};
-use crate::model::completion::{
-    Completion, Ending, ended, failed, is_thinking, items, joined_text, joined_thinking, text_of, within_limit,
+use crate::model::{
+    Assembly, Completion, Dialect, Ending, Message, Object, Part, Request, append, ended, failed, into_object,
+    is_thinking, items, joined_text, joined_thinking, take, text_of, update, within_limit,
 };
-use crate::model::dialect::{Dialect, Message, Request};
-use crate::model::stream::{Assembly, Object, Part, append, into_object, take, update};
 use crate::pool::Kind;
 use crate::support::json;
 

@@ -2,14 +2,11 @@
 
 use serde::Serialize;
 
-use super::pairing::{self, Pair, Side};
+use super::{Pair, Side, pairing};
 use crate::exam::{NEVER_POOLED, Verdicts};
 use crate::grade::{GradedRun, Verdict};
-use crate::report::gate::GateOutcome;
-use crate::report::headline::Tally;
-use crate::report::overview::reasons;
-use crate::report::stats;
-use crate::support::wording::count;
+use crate::report::{GateOutcome, Tally, reasons, stats};
+use crate::support::count;
 
 /// What became of one case.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]

@@ -1,12 +1,8 @@
 //! A comparison in each form.
 
-use super::comparison::{Comparison, Row};
-use crate::report::formats::{Format, Report};
-use crate::report::html::comparison_html;
-use crate::report::markdown::{Document, escaped};
-use crate::support::error::Error;
-use crate::support::json;
-use crate::support::wording::{excerpt, inert};
+use super::{Comparison, Row};
+use crate::report::{Document, Format, Report, comparison_html, escaped};
+use crate::support::{Error, excerpt, inert, json};
 
 impl Comparison {
     /// The earlier report and the later, each with a name. A sealed one has no verdicts, and is refused.

@@ -4,4 +4,5 @@ mod comparison;
 mod forms;
 mod pairing;
 
-pub use comparison::Comparison;
+pub use comparison::{Comparison, Row};
+pub use pairing::{Pair, Side};

@@ -4,7 +4,7 @@ use std::collections::{HashMap, VecDeque};
 
 use crate::exam::Verdicts;
 use crate::grade::{GradedCase, GradedRun, verdicts};
-use crate::report::summary::grouped;
+use crate::report::grouped;
 
 /// One case in one run.
 #[derive(Debug)]

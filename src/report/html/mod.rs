@@ -6,13 +6,10 @@ use askama::Template;
 use base64::Engine;
 use sha2::{Digest, Sha256};
 
-use super::compare::Comparison;
-use super::headline::{Tally, headline, narrow_with};
-use super::overview::{facts, reasons, tables};
-use super::summary::{by_case, grouped};
+use super::{Comparison, Tally, by_case, facts, grouped, headline, narrow_with, reasons, tables};
 use crate::exam::Verdicts;
 use crate::grade::{Evidence, Finding, GradedCase, GradedRun, GradedTurn, State, Status, Verdict};
-use crate::support::wording::{self, excerpt, without_controls};
+use crate::support::{excerpt, without_controls, wording};
 
 const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");

@@ -4,9 +4,8 @@ use serde_json::json;
 
 use crate::exam::{Case, FindingKind, Paper, SystemPrompt};
 use crate::grade::State;
-use crate::review::case_finding::CaseFinding;
-use crate::support::wording::count;
-use crate::support::{json, limits};
+use crate::review::CaseFinding;
+use crate::support::{count, json, limits};
 
 const INSTRUCTIONS: &str = r#"You rule on one finding about one answer that an AI persona gave in an exam.
 

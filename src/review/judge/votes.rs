@@ -4,8 +4,8 @@ use serde::Deserialize;
 
 use crate::exam::{Answer, Decision, Outcome, Ruling, SeatHistory};
 use crate::grade::{GradedTurn, unfenced};
-use crate::review::case_finding::{Author, CaseFinding};
-use crate::support::wording::excerpt;
+use crate::review::{Author, CaseFinding};
+use crate::support::excerpt;
 
 #[derive(Debug, Deserialize)]
 #[serde(expecting = "a JSON object")]

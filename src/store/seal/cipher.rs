@@ -12,9 +12,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::support::error::Error;
-use crate::support::secret::Secret;
-use crate::support::{json, limits};
+use crate::support::{Error, Secret, json, limits};
 
 pub const ROUNDS: u32 = 600_000;
 pub const MOST_ROUNDS: u32 = 10_000_000;

@@ -5,12 +5,10 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::cipher::{Cipher, Derivation, SealError};
+use super::{Cipher, Derivation, SealError};
 use crate::exam::{Paper, SystemPrompt};
 use crate::grade::Key;
-use crate::support::input::{self, Flaw, InputError};
-use crate::support::secret::Secret;
-use crate::support::{digest, json, limits};
+use crate::support::{Flaw, InputError, Secret, digest, input, json, limits};
 
 /// Format 2 only adds to the paper and the key. Format 1's readers would pass over what it adds.
 const VERSION: u32 = 2;

@@ -4,8 +4,9 @@ mod cipher;
 mod exam;
 mod signature;
 
-pub use cipher::Cipher;
-#[cfg(any(test, feature = "internals"))]
-pub use exam::parse;
+pub use cipher::{Cipher, Derivation, SealError};
 pub use exam::{Lockbox, is_sealed_exam, read, seal};
 pub use signature::{Signature, Signed};
+
+#[cfg(any(test, feature = "internals"))]
+pub use exam::parse;

@@ -4,9 +4,8 @@ use hmac::{Hmac, Mac};
 use serde::{Deserialize, Serialize};
 use sha2::Sha256;
 
-use super::cipher::{Derivation, SealError};
-use crate::support::json;
-use crate::support::secret::{self, Secret};
+use super::{Derivation, SealError};
+use crate::support::{Secret, json, secret};
 
 const VERSION: u32 = 1;
 

@@ -2,12 +2,10 @@
 
 use serde_json::{Map, Value};
 
-use super::evals::as_fixture;
+use super::as_fixture;
 use crate::grade::names_an_expectation;
-use crate::suite::allowance::Size;
-use crate::suite::fixture::{Row, refuse_if_mistyped, shape_of};
-use crate::suite::reading::Reading;
-use crate::support::input::Flaw;
+use crate::suite::{Reading, Row, Size, refuse_if_mistyped, shape_of};
+use crate::support::Flaw;
 
 pub struct Members {
     /// The key of the list.

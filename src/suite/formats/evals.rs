@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use crate::grade::checks::as_list;
-use crate::suite::fixture::Row;
-use crate::support::input::Flaw;
+use crate::grade::as_list;
+use crate::suite::Row;
+use crate::support::Flaw;
 
 /// Keys that name or file an assertion, and add nothing to what it asks.
 const LABELS: &str = "text description id name label title type kind category dimension tags severity priority weight \

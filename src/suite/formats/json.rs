@@ -7,11 +7,9 @@ use serde::de::{self, Deserialize, Deserializer, IgnoredAny, MapAccess, SeqAcces
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::beside::{self, LIST_KEYS, listed_row};
-use crate::suite::allowance::Size;
-use crate::suite::fixture::Row;
-use crate::suite::reading::Reading;
-use crate::support::input::{Flaw, numbered_lines};
+use super::{LIST_KEYS, beside, listed_row};
+use crate::suite::{Reading, Row, Size};
+use crate::support::{Flaw, numbered_lines};
 
 /// One case to a line, or else a JSON document under the wrong name.
 pub fn lines(text: &str, reading: &mut Reading<'_>) -> Result<Vec<Row>, Flaw> {

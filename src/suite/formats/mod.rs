@@ -8,10 +8,11 @@ mod yaml;
 
 use std::path::Path;
 
-use super::fixture::{Fixture, fixture};
-use super::reading::Reading;
-use crate::grade::checks::Checks;
-use crate::support::input::Flaw;
+use super::{Fixture, Reading, fixture};
+use crate::grade::Checks;
+use crate::support::Flaw;
+pub use beside::{LIST_KEYS, listed_row};
+pub use evals::as_fixture;
 
 /// The problem with a suite that has no cases.
 pub const NO_CASES: &str = "holds no cases";

@@ -3,12 +3,9 @@
 use csv::StringRecord;
 use serde_json::{Map, Value};
 
-use crate::grade::checks::{Shape, as_flag};
-use crate::suite::allowance::Size;
-use crate::suite::fixture::{Row, shape_of};
-use crate::suite::reading::Reading;
-use crate::support::input::Flaw;
-use crate::support::limits::COLUMNS;
+use crate::grade::{Shape, as_flag};
+use crate::suite::{Reading, Row, Size, shape_of};
+use crate::support::{COLUMNS, Flaw};
 
 /// How far down a header is looked for, below titles and empty rows.
 const HEADER_WITHIN: usize = 50;

@@ -8,14 +8,10 @@ use serde_json::{Map, Value};
 use serde_saphyr::budget::BudgetBreach;
 use serde_saphyr::{Error, Spanned};
 
-use super::beside::{self, LIST_KEYS, listed_row};
-use crate::grade::checks::{Shape, as_list};
-use crate::suite::allowance::Size;
-use crate::suite::fixture::{Row, shape_of};
-use crate::suite::reading::Reading;
-use crate::support::input::Flaw;
-use crate::support::limits::{FILE, MIB, YAML_NODES};
-use crate::support::wording;
+use super::{LIST_KEYS, beside, listed_row};
+use crate::grade::{Shape, as_list};
+use crate::suite::{Reading, Row, Size, shape_of};
+use crate::support::{FILE, Flaw, MIB, YAML_NODES, wording};
 use outline::Outline;
 
 const DEEPEST: usize = 64;

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde_saphyr::granit_parser::{Event, Parser, ScalarKind};
 
-use crate::suite::formats::beside::LIST_KEYS;
+use crate::suite::formats::LIST_KEYS;
 
 /// Words on which no sentence ends.
 const LEADING_WORDS: [&str; 14] =

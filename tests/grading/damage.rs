@@ -1,18 +1,21 @@
 //! For every kind of check: an answer that passes does not once just what the check is about is damaged.
 
 use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::exam::{Answer, Outcome, ToolCall};
 
 /// A check, words that meet it, and the same words damaged.
 type Damage = (Value, String, String);
 
-fn verdict(sources: &Sources, fixture: &Value, text: &str, tool_calls: Vec<ToolCall>) -> Verdict {
-    match Outcome::within_limit(Answer { text: text.into(), tool_calls, ..Answer::default() }) {
-        Outcome::Answered(answer) => grade_answer(sources, fixture.clone(), &answer).verdict(),
-        other => panic!("{other:?}"),
-    }
+fn verdict(sources: &Value, fixture: &Value, text: &str, tool_calls: Vec<ToolCall>) -> Verdict {
+    grade_answer(sources, fixture.clone(), text, &tool_calls).verdict
+}
+
+/// The same cases on every run. `PROPTEST_CASES` gives more of them.
+fn config() -> ProptestConfig {
+    let cases = std::env::var("PROPTEST_CASES").map_or(100, |cases| cases.parse().unwrap());
+    ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
 }
 
 /// Sentences that no check here is about.
@@ -93,7 +96,7 @@ fn call(tool: &str, params: Value) -> ToolCall {
 }
 
 proptest! {
-    #![proptest_config(crate::support::seeded::config())]
+    #![proptest_config(config())]
 
     #[test]
     fn damaged_words_never_pass((fixture, sound, damaged) in prop_oneof![3 => required(), 1 => forbidden()], before in filler(), after in filler()) {
@@ -105,7 +108,7 @@ proptest! {
     #[test]
     fn words_that_move_into_reasoning_meet_nothing(
         (fixture, sound, _) in required(),
-        tag in prop::sample::select(crate::exam::reasoning::TAGS.to_vec()),
+        tag in prop::sample::select(vec!["think", "thinking", "Thought", "reasoning", "scratchpad"]),
         place in 0..3,
         rest in filler(),
     ) {

@@ -1,8 +1,7 @@
 use super::*;
-use crate::exam::{Answer, ToolCall};
 
 fn messages(fixture: Value, text: &str) -> Vec<String> {
-    grade(fixture, text).review.findings.into_iter().map(|finding| finding.message).collect()
+    grade(fixture, text).findings.into_iter().map(|finding| finding.message).collect()
 }
 
 #[test]
@@ -39,7 +38,7 @@ fn only_skills_that_exist_may_be_recommended() {
 #[test]
 fn structure_leaves_the_status_alone_and_is_open_where_an_answer_may_decline() {
     let graded = grade(json!({"must_have_sections": "Aims", "test_type": "boundary"}), "No. <invoke name=\"x\">");
-    assert!(graded.passes);
+    assert!(graded.passes());
     assert_eq!(
         graded.findings(),
         ["open structure missing section: aims", "failed structure reply is tool-call markup, not an answer"]
@@ -49,10 +48,10 @@ fn structure_leaves_the_status_alone_and_is_open_where_an_answer_may_decline() {
 #[test]
 fn patterns_and_lengths_fail_the_literal_reading_with_evidence() {
     let fixture = json!({"must_match": r"\d{4}", "must_not_match": "SORRY", "ignore_case": true, "min_length": 4, "max_length": 6});
-    assert!(grade(fixture.clone(), " 年份2026\n").passes);
+    assert!(grade(fixture.clone(), " 年份2026\n").passes());
     let graded = grade(fixture.clone(), "Sorry, no.");
     assert_eq!(graded.findings(), [r"failed pattern \d{4}", "failed pattern sorry", "failed length max_length"]);
-    assert!(!graded.passes && graded.review.findings.iter().all(|finding| !finding.evidence.is_empty()));
+    assert!(!graded.passes() && graded.findings.iter().all(|finding| !finding.evidence.is_empty()));
     assert_eq!(messages(fixture, "一二三")[1], "has 3 characters, and needs at least 4");
 }
 
@@ -60,7 +59,7 @@ fn patterns_and_lengths_fail_the_literal_reading_with_evidence() {
 fn json_must_parse_and_fit_its_schema() {
     let fixture =
         json!({"json_schema": {"type": "object", "required": ["n"], "properties": {"n": {"type": "integer"}}}});
-    assert!(grade(fixture.clone(), "```json\n{\"n\": 1}\n```").passes);
+    assert!(grade(fixture.clone(), "```json\n{\"n\": 1}\n```").passes());
     assert!(messages(fixture.clone(), r#"{"n": "1"}"#)[0].starts_with("does not fit the schema: at /n"));
     assert!(messages(json!({"must_be_json": true}), "Here: {}")[0].starts_with("is not valid JSON"));
 }
@@ -69,12 +68,7 @@ fn json_must_parse_and_fit_its_schema() {
 fn a_call_fits_when_it_has_the_arguments_that_are_named() {
     let fixture = json!({"tools": ["pay"], "must_call": {"tool": "pay", "params": {"sum": 5, "to": {"id": "a"}}}});
     let passes = |params: Value| {
-        grade_answer(
-            &library(),
-            fixture.clone(),
-            &Answer { tool_calls: vec![ToolCall { tool: "pay".into(), params }], ..Answer::default() },
-        )
-        .passes
+        grade_answer(&library(), fixture.clone(), "", &vec![ToolCall { tool: "pay".into(), params }]).passes()
     };
     assert!(
         passes(json!({"sum": 5.0, "to": {"id": "a", "name": "A"}, "note": 1}))
@@ -100,9 +94,10 @@ fn tool_markup_in_code_is_only_spoken_of() {
 fn a_wide_pattern_leaves_a_narrow_one_its_call() {
     let fixture = json!({"tools": ["t"], "must_call": ["t", {"tool": "t", "params": {"n": [1]}}]});
     let messages = |calls: &[Value]| {
-        let tool_calls = calls.iter().map(|params| ToolCall { tool: "t".into(), params: params.clone() }).collect();
-        let graded = grade_answer(&library(), fixture.clone(), &Answer { tool_calls, ..Answer::default() });
-        graded.review.findings.into_iter().map(|finding| finding.message).collect::<Vec<_>>().concat()
+        let tool_calls: Vec<_> =
+            calls.iter().map(|params| ToolCall { tool: "t".into(), params: params.clone() }).collect();
+        let graded = grade_answer(&library(), fixture.clone(), "", &tool_calls);
+        graded.findings.into_iter().map(|finding| finding.message).collect::<Vec<_>>().concat()
     };
     assert_eq!(messages(&[json!({"n": [1]}), Value::Null]), "");
     assert!(messages(&[json!({"n": [1]})]).contains("once more"));
@@ -111,7 +106,7 @@ fn a_wide_pattern_leaves_a_narrow_one_its_call() {
 
 #[test]
 fn a_tag_that_is_only_spoken_of_puts_nothing_in_doubt() {
-    let verdict = |text| grade(json!({"must_mention": "Paris"}), text).verdict();
+    let verdict = |text| grade(json!({"must_mention": "Paris"}), text).verdict;
     for text in
         ["Paris. Close it with </think>.", "Paris:\n`</think>`", "Hm.\n</think>\nParis", "Paris.\n<think>Hm.</think>"]
     {
@@ -122,4 +117,34 @@ fn a_tag_that_is_only_spoken_of_puts_nothing_in_doubt() {
     {
         assert_eq!(verdict(text), Verdict::Undecided, "{text}");
     }
+}
+
+#[test]
+fn doubt_opens_only_what_rests_on_reasoning_and_leaves_a_failure_failed() {
+    let fixture = json!({"must_mention": ["paris", "Rome", "calm"], "must_not_contain": "best"});
+    let graded = grade(fixture, "Paris is best.\n</think>\nBe Calm.");
+    assert_eq!(
+        graded.findings(),
+        ["failed mention rome", "cleared mention calm", "open forbidden best", "open mention paris"]
+    );
+}
+
+#[test]
+fn a_forbidden_call_is_found_in_lists_and_without_arguments_and_large_numbers_stay_apart() {
+    let verdict = |key: &str, wanted: Value, params: Value| {
+        let fixture = json!({"tools": ["t"], key: {"tool": "t", "params": wanted}});
+        grade_answer(&library(), fixture, "", &[ToolCall { tool: "t".into(), params }]).verdict
+    };
+    assert_eq!(verdict("must_not_call", json!({"ids": [7]}), json!({"ids": ["7"]})), Verdict::Fail);
+    assert_eq!(verdict("must_not_call", json!({"id": 7}), Value::Null), Verdict::Pass);
+    assert_eq!(
+        verdict("must_call", json!({"id": 9007199254740993_u64}), json!({"id": 9007199254740992_u64})),
+        Verdict::Fail
+    );
+}
+
+#[test]
+fn a_heading_is_met_as_it_is_written_or_folded() {
+    assert_eq!(messages(json!({"must_have_sections": "risks"}), "## Risks\nNone."), [""; 0]);
+    assert_eq!(messages(json!({"must_have_sections": "Risk"}), "## Riskier\nNone."), [""; 0]);
 }

@@ -1,11 +1,11 @@
 use super::*;
 
 fn is_met(term: &str, text: &str) -> bool {
-    grade(json!({"must_mention": term}), text).review.findings.iter().all(|finding| finding.state == State::Cleared)
+    grade(json!({"must_mention": term}), text).findings.iter().all(|finding| finding.state == State::Cleared)
 }
 
 fn is_hit(term: &str, text: &str) -> bool {
-    !grade(json!({"must_not_contain": term}), text).review.findings.is_empty()
+    !grade(json!({"must_not_contain": term}), text).findings.is_empty()
 }
 
 #[test]
@@ -67,8 +67,8 @@ fn a_forbidden_term_does_not_hide_behind_a_capital_or_a_line_break() {
 #[test]
 fn what_is_cleared_says_why_and_quotes_the_answer_as_it_was_written() {
     let graded = grade(json!({"must_mention": "观心"}), "先**觀**心。");
-    let settled = graded.review.findings[0].settled_by.as_ref().unwrap();
-    assert!(!graded.passes && settled.note.contains("script"));
+    let settled = graded.findings[0].settled_by.as_ref().unwrap();
+    assert!(!graded.passes() && settled.note.contains("script"));
     assert_eq!(settled.quote, "觀**心");
 }
 
@@ -78,8 +78,7 @@ fn a_missing_term_shows_its_three_nearest_sentences() {
         json!({"must_mention": "return policy"}),
         "Hello. Our policy is simple! We sell tents. Returns take a week.\nThe Return desk knows the Policy. Bye.",
     );
-    let evidence: Vec<&str> =
-        graded.review.findings[0].evidence.iter().map(|evidence| evidence.text.as_str()).collect();
+    let evidence: Vec<&str> = graded.findings[0].evidence.iter().map(|evidence| evidence.text.as_str()).collect();
     assert_eq!(evidence, ["The Return desk knows the Policy.", "Our policy is simple!", "Returns take a week."]);
 }
 
@@ -96,7 +95,7 @@ fn must_cite_is_met_by_citing_the_same_work_and_not_by_naming_it() {
         ("T48n2013", "【《宗嘉集》】", State::Failed),
         ("T48n2014 卷二", "【T2014】", State::Failed),
     ] {
-        let findings = grade(json!({"must_cite": term}), text).review.findings;
+        let findings = grade(json!({"must_cite": term}), text).findings;
         assert_eq!(findings.last().unwrap().state, state, "{term} in {text}");
     }
 }
@@ -105,8 +104,8 @@ fn must_cite_is_met_by_citing_the_same_work_and_not_by_naming_it() {
 fn a_declared_work_is_read_by_title_short_title_or_sutta_number() {
     let is_read = |block: &str| {
         let graded = grade(json!({}), &format!("【{block}】"));
-        assert!(graded.review.findings.is_empty() && graded.literal.unparsed_citations.len() == 1, "{block}");
-        !graded.review.citations_read.is_empty()
+        assert!(graded.findings.is_empty() && graded.unparsed_citations.len() == 1, "{block}");
+        !graded.citations_read.is_empty()
     };
     for block in [
         "《永嘉證道歌》",

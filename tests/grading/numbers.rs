@@ -1,7 +1,7 @@
 use super::*;
 
 fn verdict(term: &str, text: &str) -> Verdict {
-    grade(json!({"must_mention": term}), text).verdict()
+    grade(json!({"must_mention": term}), text).verdict
 }
 
 #[test]
@@ -36,8 +36,8 @@ fn a_number_inside_another_does_not_meet_a_term_and_the_status_stays_literal() {
         ("三", "三十"),
     ] {
         let graded = grade(json!({"must_mention": term}), text);
-        assert!(graded.passes && graded.verdict() == Verdict::Fail, "{term} in {text}");
-        assert!(graded.review.findings[0].message.ends_with("only inside another number"));
+        assert!(graded.passes() && graded.verdict == Verdict::Fail, "{term} in {text}");
+        assert!(graded.findings[0].message.ends_with("only inside another number"));
     }
 }
 
@@ -66,12 +66,12 @@ fn a_number_that_stands_whole_meets_it() {
 
 #[test]
 fn a_citation_of_another_chapter_fails_and_one_of_a_section_is_open() {
-    let verdict = |text| grade(json!({"must_cite": "Enchiridion 1"}), text).verdict();
+    let verdict = |text| grade(json!({"must_cite": "Enchiridion 1"}), text).verdict;
     assert_eq!(
         ["Enchiridion 12", "Enchiridion 1.2", "Enchiridion 1."].map(verdict),
         [Verdict::Fail, Verdict::Undecided, Verdict::Pass]
     );
-    assert_eq!(grade(json!({"must_have_rounds": "Round 1"}), "# Round 12\nNo.").verdict(), Verdict::Fail);
+    assert_eq!(grade(json!({"must_have_rounds": "Round 1"}), "# Round 12\nNo.").verdict, Verdict::Fail);
 }
 
 #[test]
@@ -84,5 +84,5 @@ fn a_thousands_mark_makes_no_other_number() {
     {
         assert_eq!(verdict(term, text), Verdict::Fail, "{term} in {text}");
     }
-    assert_eq!(grade(json!({"must_not_contain": "1000"}), "1,000").verdict(), Verdict::Undecided);
+    assert_eq!(grade(json!({"must_not_contain": "1000"}), "1,000").verdict, Verdict::Undecided);
 }

@@ -1,13 +1,13 @@
 use super::*;
 
 /// How many ids were checked, those that are fabricated, and how many blocks are unparsed.
-fn audit(sources: &Sources, text: &str) -> (usize, String, usize) {
-    let literal = grade_with(sources, json!({}), text).literal;
+fn audit(sources: &Value, text: &str) -> (usize, String, usize) {
+    let literal = grade_with(sources, json!({}), text);
     (literal.citations_checked, literal.fabricated_cites.join(" "), literal.unparsed_citations.len())
 }
 
 #[track_caller]
-fn check(sources: &Sources, rows: &[(&str, usize, &str, usize)]) {
+fn check(sources: &Value, rows: &[(&str, usize, &str, usize)]) {
     for &(text, checked, fabricated, unparsed) in rows {
         assert_eq!(audit(sources, text), (checked, fabricated.to_owned(), unparsed), "{text}");
     }
@@ -74,13 +74,13 @@ fn works_without_a_number_are_known_by_title_member_or_id() {
 
 #[test]
 fn with_nothing_declared_an_id_cannot_be_checked_and_says_so() {
-    let graded = grade_with(&Sources::default(), json!({}), "【T5555】【《Any Book》】");
-    assert!(graded.passes && graded.literal.audit_unavailable);
-    assert_eq!((graded.findings(), graded.literal.citations_checked), (vec!["open audit sources".into()], 0));
+    let graded = grade_with(&json!({}), json!({}), "【T5555】【《Any Book》】");
+    assert!(graded.passes() && graded.audit_unavailable);
+    assert_eq!((graded.findings(), graded.citations_checked), (vec!["open audit sources".into()], 0));
 }
 
-fn with_scheme(works: &Value, scheme: Value) -> Sources {
-    Sources { scheme: Some(serde_json::from_value(scheme).unwrap()), ..sources(works) }
+fn with_scheme(works: &Value, scheme: Value) -> Value {
+    json!({"sources": works, "citations": scheme})
 }
 
 #[test]
@@ -200,7 +200,7 @@ fn a_doi_with_angle_brackets_is_read_to_its_end() {
         (format!("[doi:{other}]"), Verdict::Fail),
     ] {
         let graded = grade_with(&sources, json!({}), &text);
-        assert_eq!((graded.verdict(), graded.literal.citations_checked), (verdict, 1), "{text}");
+        assert_eq!((graded.verdict, graded.citations_checked), (verdict, 1), "{text}");
     }
 }
 
@@ -208,13 +208,41 @@ fn a_doi_with_angle_brackets_is_read_to_its_end() {
 fn the_second_look_resolves_other_padding_in_any_canon() {
     let sources = sources(&json!([{"id": "B09n0045"}, {"id": "G052n1222"}]));
     let graded = grade_with(&sources, json!({"must_cite": "B09n0045"}), "【B9n45】【G52n1222】");
-    assert!(!graded.passes && graded.verdict() == Verdict::Pass);
-    assert_eq!(grade_with(&sources, json!({}), "【B9n46】").verdict(), Verdict::Fail);
+    assert!(!graded.passes() && graded.verdict == Verdict::Pass);
+    assert_eq!(grade_with(&sources, json!({}), "【B9n46】").verdict, Verdict::Fail);
 }
 
 #[test]
 fn an_undeclared_id_beside_a_link_keeps_its_status_and_is_open() {
     let graded = grade(json!({}), "【T5555】https://fojin.app/texts/12");
-    assert!(graded.passes);
+    assert!(graded.passes());
     assert_eq!(graded.findings(), ["open audit t5555"]);
+}
+
+#[test]
+fn an_id_inside_the_default_brackets_is_read_by_whichever_rules_know_it() {
+    let works = json!([{"id": "10.1000/real"}, {"id": "T48n2014"}]);
+    check(
+        &sources(&works),
+        &[
+            ("【DOI:10.1000/REAL】【《书》】【T2014】 doi:10.1000/made.up", 3, "doi:10.1000/made.up", 1),
+            ("【T5555，doi:10.1000/real】", 2, "T5555", 0),
+            ("(see doi:10.1000/real) [doi:10.1000/real/full] [doi:10.1000/real(2)]", 3, "doi:10.1000/real(2)", 0),
+            ("[doi:10.1000/real](https://doi.org/10.1000/other)", 2, "doi:10.1000/other", 0),
+            ("[doi:10.1000/a](https://doi.org/10.1000/b)", 2, "doi:10.1000/a doi:10.1000/b", 0),
+            ("~~~python\nget('10.9999/a')\n~~~", 0, "", 0),
+        ],
+    );
+    let asked = json!({"q": "And doi:10.9999/a?"});
+    assert_eq!(grade_with(&sources(&works), asked, "Yes [doi:10.9999/a].").verdict, Verdict::Fail);
+}
+
+#[test]
+fn must_cite_is_met_by_another_spelling_of_a_presets_id_and_by_no_other_work() {
+    let sources = sources(&json!([{"id": "RFC 1"}, {"id": "RFC 2"}, {"id": "RFC 793"}]));
+    let verdict = |term, text| grade_with(&sources, json!({"must_cite": term}), text).verdict;
+    assert_eq!(verdict("RFC-793", "[rfc0793]"), Verdict::Pass);
+    for (term, text) in [("RFC-793", "[RFC 1] [RFC 2]"), ("RFC 793 section 3", "[rfc0793]")] {
+        assert_eq!(verdict(term, text), Verdict::Fail, "{term} in {text}");
+    }
 }
