@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::corpus;
 use crate::measure::{medians, process, ratio};
 use crate::support::server::{Response, Server};
-use crate::support::{Desk, repo};
+use crate::support::{Workdir, repo};
 
 const CASES: usize = 211;
 const SUITES: usize = 19;
@@ -25,7 +25,7 @@ pub fn scheduler() {
             corpus::path("suites").display(),
             server.flags()
         );
-        let [cost] = medians(3, [&|| process(&Desk::new(), &command, 1)]);
+        let [cost] = medians(3, [&|| process(&Workdir::new(), &command, 1)]);
         // The first round can hold only each suite's first case.
         let rounds = 1 + (CASES - SUITES.min(concurrency)).div_ceil(concurrency);
         ratio(
@@ -43,15 +43,15 @@ pub fn cost() {
         let answers = answers.clone();
         Server::start(move |request| Response::chat(answers[request.number % answers.len()].as_str(), "stop"))
     };
-    let desk = Desk::new();
+    let dir = Workdir::new();
     let tenfold = "for f in suites/*/tests/fidelity.jsonl; do for i in 0 1 2 3 4 5 6 7 8 9; do cat $f; echo; done > ten; mv ten $f; done";
-    desk.shell(&format!("cp -r '{}' suites && chmod -R u+w suites && {tenfold}", corpus::path("suites").display()))
+    dir.shell(&format!("cp -r '{}' suites && chmod -R u+w suites && {tenfold}", corpus::path("suites").display()))
         .exits(0);
-    desk.viva("start suites --run-dir exam").exits(0);
+    dir.viva("start suites --run-dir exam").exits(0);
 
     let against_server = |command: &dyn Fn(&Server) -> String, worst| {
         let server = server();
-        let cost = process(&desk, &command(&server), worst);
+        let cost = process(&dir, &command(&server), worst);
         assert_eq!(server.count(), 10 * CASES);
         cost
     };
@@ -66,22 +66,22 @@ pub fn cost() {
     ratio("CPU, to a bare Python loop", viva.cpu, bare.cpu);
     println!("  viva: {viva:.2?}\n  bare loop: {bare:.2?}");
 
-    if desk.shell("command -v promptfoo").code == Some(0) {
-        let peer = against_server(&|server| promptfoo(&desk, server), 100);
+    if dir.shell("command -v promptfoo").code == Some(0) {
+        let peer = against_server(&|server| promptfoo(&dir, server), 100);
         ratio("promptfoo's CPU, to viva's", peer.cpu, viva.cpu);
         println!("  promptfoo: {peer:.2?}");
     }
 }
 
 /// Writes the same exam for promptfoo, with the terms as its assertions, and returns its command.
-fn promptfoo(desk: &Desk, server: &Server) -> String {
+fn promptfoo(dir: &Workdir, server: &Server) -> String {
     let routes = std::fs::read_to_string("/proc/net/route").unwrap();
     assert!(
         routes.lines().count() <= 1,
         "promptfoo calls its maker's server: run this under `unshare -n`, with loopback up"
     );
     let [paper, key] =
-        ["exam/paper.json", "exam/key.json"].map(|name| serde_json::from_str::<Value>(&desk.read(name)).unwrap());
+        ["exam/paper.json", "exam/key.json"].map(|name| serde_json::from_str::<Value>(&dir.read(name)).unwrap());
     let test = |(case, rubric): (&Value, &Value)| {
         let terms = |check: &str| rubric["turns"][0][check].as_array().cloned().unwrap_or_default();
         let required = [terms("must_cite"), terms("must_mention")]
@@ -94,16 +94,16 @@ fn promptfoo(desk: &Desk, server: &Server) -> String {
         json!({"vars": {"q": case["turns"][0], "system": format!("file://system-{prompt}.txt")}, "assert": required.chain(forbidden).collect::<Vec<_>>()})
     };
     for (number, prompt) in paper["prompts"].as_array().unwrap().iter().enumerate() {
-        desk.write(&format!("system-{number}.txt"), prompt.as_str().unwrap());
+        dir.write(&format!("system-{number}.txt"), prompt.as_str().unwrap());
     }
     let tests: Vec<Value> =
         paper["cases"].as_array().unwrap().iter().zip(key["open"]["rubrics"].as_array().unwrap()).map(test).collect();
     let provider = json!({"id": "openai:chat:m", "config": {"apiBaseUrl": format!("{}/v1", server.url), "apiKey": "x", "max_tokens": 2048}});
-    desk.write(
+    dir.write(
         "prompt.json",
         json!([{"role": "system", "content": "{{system}}"}, {"role": "user", "content": "{{q}}"}]).to_string(),
     );
-    desk.write(
+    dir.write(
         "config.json",
         json!({"prompts": ["file://prompt.json"], "providers": [provider], "tests": tests}).to_string(),
     );

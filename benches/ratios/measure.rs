@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use crate::support::Desk;
+use crate::support::Workdir;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Cost {
@@ -17,14 +17,14 @@ pub fn timed(work: impl FnOnce()) -> Cost {
     Cost { wall: began.elapsed().as_secs_f64(), ..Cost::default() }
 }
 
-/// Runs a command under GNU time, in a desk without a folder `run`. Exit codes above `worst` are errors.
-pub fn process(desk: &Desk, command: &str, worst: i32) -> Cost {
-    let _ = std::fs::remove_dir_all(desk.path("run"));
+/// Runs a command under GNU time, in a dir without a folder `run`. Exit codes above `worst` are errors.
+pub fn process(dir: &Workdir, command: &str, worst: i32) -> Cost {
+    let _ = std::fs::remove_dir_all(dir.path("run"));
     let wall = timed(|| {
-        let ran = desk.shell(&format!("exec time -q -o cost -f '%U %S %M' {command} >/dev/null 2>stderr"));
-        assert!(ran.code.is_some_and(|code| code <= worst), "{command}: {:.2000}", desk.read("stderr"));
+        let ran = dir.shell(&format!("exec time -q -o cost -f '%U %S %M' {command} >/dev/null 2>stderr"));
+        assert!(ran.code.is_some_and(|code| code <= worst), "{command}: {:.2000}", dir.read("stderr"));
     });
-    let numbers: Vec<f64> = desk.read("cost").split_whitespace().map(|number| number.parse().unwrap()).collect();
+    let numbers: Vec<f64> = dir.read("cost").split_whitespace().map(|number| number.parse().unwrap()).collect();
     Cost { cpu: numbers[0] + numbers[1], peak_mib: numbers[2] / 1024.0, ..wall }
 }
 

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::measure::{medians, process, ratio};
-use crate::support::Desk;
+use crate::support::Workdir;
 use crate::{local, stand_ins};
 
 pub fn run() {
@@ -13,7 +13,7 @@ pub fn run() {
 }
 
 fn cases() {
-    let desks = [10_000, 100_000].map(Desk::with_cases);
+    let desks = [10_000, 100_000].map(Workdir::with_cases);
     let command = format!(
         "viva run s --window 64 --bot \"{}\" --run-dir run",
         stand_ins::command(&format!("as-bot {}", local::ANSWER))
@@ -36,13 +36,13 @@ fn lengths() {
     ];
     for (name, unit) in units {
         let desks = [300_000, 3_000_000].map(|bytes| {
-            let desk = Desk::new();
+            let dir = Workdir::new();
             let fixture = json!({"q": "?", "must_mention": "观照", "must_not_contain": "胜于", "must_have_rounds": "R", "must_cite_per_round": true, "must_recommend_existing_master": true});
-            desk.suite("s", &[fixture]);
-            desk.write("s/meta.json", json!({"sources": [{"id": "T48n2014", "title": "永嘉证道歌"}], "citations": {"presets": ["default", "rfc", "url"]}}).to_string());
+            dir.suite("s", &[fixture]);
+            dir.write("s/meta.json", json!({"sources": [{"id": "T48n2014", "title": "永嘉证道歌"}], "citations": {"presets": ["default", "rfc", "url"]}}).to_string());
             let text = unit.repeat(bytes / unit.len() + 1);
-            desk.write("reply", crate::support::reply(&json!({"content": format!("【{}】", &text[..text.floor_char_boundary(bytes)])})));
-            desk
+            dir.write("reply", crate::support::reply(&json!({"content": format!("【{}】", &text[..text.floor_char_boundary(bytes)])})));
+            dir
         });
         let command = "sh -c 'viva run s --replay reply --run-dir run; viva report run --format html'";
         let [short, long] = medians(3, [&|| process(&desks[0], command, 0), &|| process(&desks[1], command, 0)]);
@@ -54,8 +54,8 @@ fn lengths() {
 fn memory() {
     const CASES: usize = 2_000;
     let peak = |length: usize| {
-        let desk = Desk::with_cases(CASES + 1);
-        let mut live = desk.spawn("run s --run-dir run");
+        let dir = Workdir::with_cases(CASES + 1);
+        let mut live = dir.spawn("run s --run-dir run");
         let text = "x".repeat(length);
         for _ in 0..CASES {
             let question = live.question();

@@ -1,5 +1,6 @@
 //! Getting one answer: tries, retries and waits, all within stated bounds.
 
+use std::ops::ControlFlow::{Break, Continue};
 use std::time::Duration;
 
 use tokio::sync::mpsc;
@@ -51,20 +52,20 @@ impl<A: Answerer> Caller<A> {
             // A refusal that viva's own crowding caused is no fault of this case, and costs it no retry.
             let is_free = failure.kind == Kind::RateLimited && turn.refused(pause) && pace.max_retries > 0;
             left = match left.after(&failure, delay, is_free) {
-                Ok(left) => left,
-                Err(CallEnd::Fatal(_)) if probe_got_through => {
+                Continue(left) => left,
+                Break(CallEnd::Fatal(_)) if probe_got_through => {
                     return CallEnd::Settled(probe::blame_the_case(&failure));
                 }
                 // The trouble may have passed in between, so the case has one more try.
-                Err(CallEnd::Fatal(_)) if self.probe(ask, &failure, &mut left, &mut spending.cost).await => {
+                Break(CallEnd::Fatal(_)) if self.probe(ask, &failure, &mut left, &mut spending.cost).await => {
                     probe_got_through = true;
                     continue;
                 }
-                Err(end @ CallEnd::Fatal(_)) => {
+                Break(end @ CallEnd::Fatal(_)) => {
                     self.stopping.cancel();
                     return end;
                 }
-                Err(end) => return end,
+                Break(end) => return end,
             };
             drop(turn);
             let (case_id, seconds) = (&ask.asking.seat.case_id, delay.as_secs_f64());

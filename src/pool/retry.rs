@@ -1,5 +1,6 @@
 //! Whether to try again, and when. Nothing here waits, or reads a clock.
 
+use std::ops::ControlFlow;
 use std::time::Duration;
 
 use super::{Failure, Kind};
@@ -55,11 +56,11 @@ impl RetryBudget {
     }
 
     /// The retry policy: what is left for another try after `delay`, or else how the call ends.
-    pub fn after(mut self, failure: &Failure, delay: Duration, is_free: bool) -> Result<Self, CallEnd> {
+    pub fn after(mut self, failure: &Failure, delay: Duration, is_free: bool) -> ControlFlow<CallEnd, Self> {
         let Failure { kind, message, .. } = failure;
         let is_servers_wait = failure.delay.is_some() || *kind == Kind::RateLimited;
         self.failures += 1;
-        Err(match kind {
+        ControlFlow::Break(match kind {
             Kind::Fatal(advice) => CallEnd::Fatal(format!("{message}; {advice}")),
             Kind::Filtered | Kind::Final => CallEnd::Settled(failure.clone().into_outcome()),
             _ if is_servers_wait && delay > self.wait => {
@@ -71,7 +72,7 @@ impl RetryBudget {
             _ if (self.retries > 0 || is_free) && self.time > if is_servers_wait { Duration::ZERO } else { delay } => {
                 *if is_servers_wait { &mut self.wait } else { &mut self.time } -= delay;
                 self.retries -= u32::from(!is_free);
-                return Ok(self);
+                return ControlFlow::Continue(self);
             }
             Kind::Unreachable => {
                 CallEnd::Fatal(format!("{message}; check the base URL and any proxy, and that the server is up"))

@@ -19,9 +19,9 @@ fn the_last_try_gets_what_the_first_and_the_backoff_left_of_the_ceiling() {
     let left = RetryBudget::new(ApiPace { request_timeout_s: 10.0, max_retries: 1, ..ApiPace::default() });
     let (late, second) = (Failure::new(Kind::Passing, "late"), Duration::from_secs(1));
     assert_eq!((left.request_time(99.0), left.request_time(1.0)), (10 * second, second));
-    let left = left.less(10 * second).after(&late, second, false).unwrap();
+    let left = left.less(10 * second).after(&late, second, false).continue_value().unwrap();
     assert_eq!(left.request_time(99.0), 9 * second);
-    assert!(matches!(left.after(&late, second, false), Err(CallEnd::Outage(_))));
+    assert!(matches!(left.after(&late, second, false).break_value(), Some(CallEnd::Outage(_))));
 }
 
 #[test]

@@ -2,26 +2,26 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Desk, reply};
+use crate::support::{Workdir, reply};
 
 /// The verdict on each answer, as the reply to the file's one case.
 fn verdicts(name: &str, text: &str, answers: &[&str]) -> Value {
-    let desk = Desk::new();
-    desk.write(name, text);
+    let dir = Workdir::new();
+    dir.write(name, text);
     let verdict = |(run, answer)| {
-        let ran = desk.fed(&format!("run {name} --run-dir r{run}"), reply(&json!({"content": answer})));
+        let ran = dir.fed(&format!("run {name} --run-dir r{run}"), reply(&json!({"content": answer})));
         assert_ne!(ran.code, Some(2), "{text}: {ran:?}");
-        desk.column(&format!("r{run}"), "verdict")[0].clone()
+        dir.column(&format!("r{run}"), "verdict")[0].clone()
     };
     answers.iter().enumerate().map(verdict).collect()
 }
 
 /// A file of the run that these fixtures begin.
 fn stored(part: &str, name: &str, text: &str) -> Value {
-    let desk = Desk::new();
-    desk.write(name, text);
-    desk.viva(&format!("start {name} --run-dir run")).exits(0);
-    serde_json::from_str(&desk.read(&format!("run/{part}.json"))).unwrap()
+    let dir = Workdir::new();
+    dir.write(name, text);
+    dir.viva(&format!("start {name} --run-dir run")).exits(0);
+    serde_json::from_str(&dir.read(&format!("run/{part}.json"))).unwrap()
 }
 
 fn rubrics(name: &str, text: &str) -> Value {
@@ -29,9 +29,9 @@ fn rubrics(name: &str, text: &str) -> Value {
 }
 
 fn dry_run(name: &str, text: &str) -> crate::support::Ran {
-    let desk = Desk::new();
-    desk.write(name, text);
-    desk.viva(&format!("run {name} --dry-run"))
+    let dir = Workdir::new();
+    dir.write(name, text);
+    dir.viva(&format!("run {name} --dry-run"))
 }
 
 #[test]

@@ -4,7 +4,7 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::support::server::{Response, Server, anthropic_message};
-use crate::support::{Desk, right_answer, wait_until};
+use crate::support::{Workdir, right_answer, wait_until};
 
 #[derive(Default)]
 struct State {
@@ -63,8 +63,8 @@ fn provider(state: &Arc<Mutex<State>>) -> Server {
     })
 }
 
-fn desk(cases: usize, server: &Server) -> Desk {
-    Desk::with_cases(cases).env("ANTHROPIC_API_KEY", "test-key-0123").env("ANTHROPIC_BASE_URL", &server.url)
+fn dir(cases: usize, server: &Server) -> Workdir {
+    Workdir::with_cases(cases).env("ANTHROPIC_API_KEY", "test-key-0123").env("ANTHROPIC_BASE_URL", &server.url)
 }
 
 fn sizes(state: &Mutex<State>) -> Vec<usize> {
@@ -74,12 +74,12 @@ fn sizes(state: &Mutex<State>) -> Vec<usize> {
 #[test]
 fn results_in_any_order_reach_their_cases_and_retry_sends_only_the_rest() {
     let state = Arc::default();
-    let desk = desk(5, &provider(&state));
-    desk.viva("run s --provider anthropic --batch --run-dir run").exits(1).says("too long").says("`expired`");
-    assert_eq!(desk.column("run", "status"), json!(["PASS", "PASS", "PASS", "api_error", "api_error"]));
-    let journal = desk.read("run/journal.jsonl");
+    let dir = dir(5, &provider(&state));
+    dir.viva("run s --provider anthropic --batch --run-dir run").exits(1).says("too long").says("`expired`");
+    assert_eq!(dir.column("run", "status"), json!(["PASS", "PASS", "PASS", "api_error", "api_error"]));
+    let journal = dir.read("run/journal.jsonl");
     assert_eq!((journal.matches(r#""received":"{\"custom_id"#).count(), journal.contains("identity")), (5, true));
-    desk.viva("resume run --retry").exits(0);
+    dir.viva("resume run --retry").exits(0);
     assert_eq!(sizes(&state), [5, 2]);
 }
 
@@ -87,13 +87,13 @@ fn results_in_any_order_reach_their_cases_and_retry_sends_only_the_rest() {
 fn a_resume_collects_the_batch_and_does_not_pay_again() {
     for signal in [Signal::INT, Signal::KILL] {
         let state = Arc::new(Mutex::new(State { is_held: true, ..State::default() }));
-        let desk = desk(3, &provider(&state));
-        let live = desk.spawn("run s --provider anthropic --batch --run-dir run");
+        let dir = dir(3, &provider(&state));
+        let live = dir.spawn("run s --provider anthropic --batch --run-dir run");
         wait_until("the batch is announced", || live.stderr().contains("Waiting for batch b0"));
         live.signal(signal);
         live.finish();
         state.lock().unwrap().is_held = false;
-        desk.viva("resume run").exits(0);
+        dir.viva("resume run").exits(0);
         assert_eq!(sizes(&state), [3]);
     }
 }
@@ -101,29 +101,29 @@ fn a_resume_collects_the_batch_and_does_not_pay_again() {
 #[test]
 fn a_batch_that_the_provider_has_lost_is_given_up_only_when_asked() {
     let state = Arc::new(Mutex::new(State { is_forgotten: true, ..State::default() }));
-    let desk = desk(2, &provider(&state));
-    desk.viva("run s --provider anthropic --batch --run-dir run").exits(75).says("resume --retry");
-    desk.viva("resume run").exits(75);
-    desk.viva("resume run --retry").exits(75).says("given up");
+    let dir = dir(2, &provider(&state));
+    dir.viva("run s --provider anthropic --batch --run-dir run").exits(75).says("resume --retry");
+    dir.viva("resume run").exits(75);
+    dir.viva("resume run --retry").exits(75).says("given up");
     assert_eq!(sizes(&state), [2]);
-    desk.viva("resume run").exits(0);
+    dir.viva("resume run").exits(0);
 }
 
 #[test]
 fn each_round_of_turns_is_one_batch() {
     let state = Arc::default();
-    let desk = desk(1, &provider(&state));
-    desk.suite("s", &[json!({"turns": ["q0", "q1"]}), json!({"turns": ["q2", "q1"]}), json!({"q": "q5"})]);
-    desk.viva("run s --provider anthropic --batch").exits(3);
+    let dir = dir(1, &provider(&state));
+    dir.suite("s", &[json!({"turns": ["q0", "q1"]}), json!({"turns": ["q2", "q1"]}), json!({"q": "q5"})]);
+    dir.viva("run s --provider anthropic --batch").exits(3);
     assert_eq!(sizes(&state), [3, 2]);
 }
 
 #[test]
 fn one_bad_download_does_not_give_up_what_is_paid_for() {
     let state = Arc::new(Mutex::new(State { is_garbled: true, ..State::default() }));
-    let desk = desk(2, &provider(&state));
-    desk.viva("run s --provider anthropic --batch --run-dir run").exits(75).says("lack 2 answers");
-    desk.viva("resume run").exits(0);
+    let dir = dir(2, &provider(&state));
+    dir.viva("run s --provider anthropic --batch --run-dir run").exits(75).says("lack 2 answers");
+    dir.viva("resume run").exits(0);
     assert_eq!(sizes(&state), [2]);
 }
 
@@ -132,11 +132,11 @@ fn a_question_that_alone_meets_an_accounts_error_does_not_block_the_run() {
     for (state, stops) in
         [(State { forbidden: "q1", ..State::default() }, 2), (State { walled_off: "q1", ..State::default() }, 1)]
     {
-        let desk = desk(3, &provider(&Arc::new(Mutex::new(state))));
-        desk.viva("run s --provider anthropic --batch --run-dir run").exits(75);
-        (1..stops).for_each(|_| drop(desk.viva("resume run --batch").exits(75)));
-        desk.viva("resume run --batch").exits(1).says("refuses this question, and takes others");
-        assert_eq!(desk.column("run", "status"), json!(["PASS", "api_error", "PASS"]));
+        let dir = dir(3, &provider(&Arc::new(Mutex::new(state))));
+        dir.viva("run s --provider anthropic --batch --run-dir run").exits(75);
+        (1..stops).for_each(|_| drop(dir.viva("resume run --batch").exits(75)));
+        dir.viva("resume run --batch").exits(1).says("refuses this question, and takes others");
+        assert_eq!(dir.column("run", "status"), json!(["PASS", "api_error", "PASS"]));
     }
 }
 
@@ -144,11 +144,11 @@ fn a_question_that_alone_meets_an_accounts_error_does_not_block_the_run() {
 fn an_error_that_every_question_meets_costs_none_of_them() {
     for state in [State { forbidden: "*", ..State::default() }, State { walled_off: "*", ..State::default() }] {
         let state = Arc::new(Mutex::new(state));
-        let desk = desk(3, &provider(&state));
-        desk.viva("run s --provider anthropic --batch --run-dir run").exits(75);
-        (0..3).for_each(|_| drop(desk.viva("resume run --batch").exits(75).says("0 of 3 cases saved")));
+        let dir = dir(3, &provider(&state));
+        dir.viva("run s --provider anthropic --batch --run-dir run").exits(75);
+        (0..3).for_each(|_| drop(dir.viva("resume run --batch").exits(75).says("0 of 3 cases saved")));
         let batches = std::mem::take(&mut state.lock().unwrap().batches);
         *state.lock().unwrap() = State { batches, ..State::default() };
-        desk.viva("resume run --batch").exits(0);
+        dir.viva("resume run --batch").exits(0);
     }
 }

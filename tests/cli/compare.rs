@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::support::Desk;
+use crate::support::Workdir;
 use crate::support::server::{Response, Server};
 
 fn case(question: &str, term: &str) -> Value {
@@ -9,10 +9,10 @@ fn case(question: &str, term: &str) -> Value {
 
 #[test]
 fn cases_pair_by_content_wherever_they_stand() {
-    let desk = Desk::new();
-    desk.suite("s", &["fixed", "<i>broken", "same", "edited", "removed"].map(|question| case(question, "yes")));
-    desk.replayed("a", &["no", "yes", "yes", "yes", "yes"]);
-    desk.suite(
+    let dir = Workdir::new();
+    dir.suite("s", &["fixed", "<i>broken", "same", "edited", "removed"].map(|question| case(question, "yes")));
+    dir.replayed("a", &["no", "yes", "yes", "yes", "yes"]);
+    dir.suite(
         "s",
         &[
             case("added", "yes"),
@@ -22,9 +22,9 @@ fn cases_pair_by_content_wherever_they_stand() {
             case("fixed", "yes"),
         ],
     );
-    desk.replayed("b", &["yes", "yes", "yes", "no", "yes"]);
+    dir.replayed("b", &["yes", "yes", "yes", "no", "yes"]);
 
-    let comparison = desk.viva("compare a/report.json b --format json").exits(0).json();
+    let comparison = dir.viva("compare a/report.json b --format json").exits(0).json();
     let changes: Vec<String> = comparison["cases"]
         .as_array()
         .unwrap()
@@ -36,42 +36,42 @@ fn cases_pair_by_content_wherever_they_stand() {
         ["broken <i>broken", "fixed fixed", "edited edited", "added added", "removed removed", "unchanged same"]
     );
     assert_eq!((&comparison["difference"]["cases"], &comparison["difference"]["mean"]), (&json!(3), &json!(0.0)));
-    desk.viva("compare a b --fail-on-regression").exits(1).says("within noise").says("s/3  pass → fail");
+    dir.viva("compare a b --fail-on-regression").exits(1).says("within noise").says("s/3  pass → fail");
     for format in ["markdown", "html"] {
-        desk.viva(&format!("compare a b --format {format}")).exits(0).says("Broken (1)").never_says("<i>broken");
+        dir.viva(&format!("compare a b --format {format}")).exits(0).says("Broken (1)").never_says("<i>broken");
     }
 }
 
 #[test]
 fn a_pass_that_is_no_longer_shown_is_a_regression_of_its_own_kind() {
-    let desk = Desk::new();
-    desk.suite("s", &[case("q", "yes")]);
+    let dir = Workdir::new();
+    dir.suite("s", &[case("q", "yes")]);
     for (run, answer) in [("pass", "yes"), ("open", "yes, best"), ("blank", ""), ("fail", "no")] {
-        desk.replayed(run, &[answer]);
+        dir.replayed(run, &[answer]);
     }
     for (runs, code) in [("pass pass", 0), ("fail pass", 0), ("pass open", 3), ("pass blank", 1), ("open fail", 1)] {
-        desk.viva(&format!("compare {runs} --fail-on-regression")).exits(code);
+        dir.viva(&format!("compare {runs} --fail-on-regression")).exits(code);
     }
-    desk.suite("s", &[case("another", "yes")]);
-    desk.replayed("unrelated", &["yes"]);
-    desk.viva("compare pass unrelated --fail-on-regression").exits(2).says("share no case");
+    dir.suite("s", &[case("another", "yes")]);
+    dir.replayed("unrelated", &["yes"]);
+    dir.viva("compare pass unrelated --fail-on-regression").exits(2).says("share no case");
 }
 
 #[test]
 fn a_large_change_is_beyond_noise_and_another_instrument_is_warned_of() {
     let server = Server::start(Response::right);
-    let desk = Desk::with_cases(12);
-    desk.replayed("a", &["wrong"; 12]);
-    desk.viva(&format!("run s {} --run-dir b", server.flags()));
-    desk.viva("compare a b").says("+100.0 points").says("improvement beyond noise").says("the instruments differ");
+    let dir = Workdir::with_cases(12);
+    dir.replayed("a", &["wrong"; 12]);
+    dir.viva(&format!("run s {} --run-dir b", server.flags()));
+    dir.viva("compare a b").says("+100.0 points").says("improvement beyond noise").says("the instruments differ");
 }
 
 #[test]
 fn only_failed_asks_what_did_not_pass_as_the_suite_now_has_it() {
-    let desk = Desk::with_cases(4);
-    desk.replayed("first", &["a0.", "wrong", "", "wrong"]);
-    desk.suite("s", &[case("q1", "new"), case("q0", "a0."), case("q2", "a2."), case("q3, reworded", "a3.")]);
-    let again = desk
+    let dir = Workdir::with_cases(4);
+    dir.replayed("first", &["a0.", "wrong", "", "wrong"]);
+    dir.suite("s", &[case("q1", "new"), case("q0", "a0."), case("q2", "a2."), case("q3, reworded", "a3.")]);
+    let again = dir
         .fed("run --only-failed first --run-dir second", "[BOTMARK_A] new\n[BOTMARK_A] a2.\n[BOTMARK_A] wrong\n")
         .exits(1)
         .says("only the 3 of 4 cases");
@@ -80,33 +80,30 @@ fn only_failed_asks_what_did_not_pass_as_the_suite_now_has_it() {
         ["s/0", "s/2", "s/3"]
     );
     assert_eq!(
-        desk.fed("run s --only-failed second --run-dir third", "[BOTMARK_A] a3.\n")
-            .exits(0)
-            .tagged("[BOTMARK_Q]")
-            .len(),
+        dir.fed("run s --only-failed second --run-dir third", "[BOTMARK_A] a3.\n").exits(0).tagged("[BOTMARK_Q]").len(),
         1
     );
-    desk.viva("run --only-failed third").exits(0).says("nothing to ask again");
+    dir.viva("run --only-failed third").exits(0).says("nothing to ask again");
 }
 
 #[test]
 fn runs_lists_past_runs_and_the_latest_is_the_default() {
-    let desk = Desk::with_cases(1);
-    desk.viva("runs").exits(0).says("no runs");
+    let dir = Workdir::with_cases(1);
+    dir.viva("runs").exits(0).says("no runs");
     for answer in ["a0.", "a0.", "wrong"] {
-        desk.fed("run s", format!("[BOTMARK_A] {answer}\n"));
+        dir.fed("run s", format!("[BOTMARK_A] {answer}\n"));
     }
-    desk.shell("set -- .viva/runs/*; echo junk >> $1/journal.jsonl").exits(0);
-    let listed = desk.viva("runs --json").exits(0).says("damaged").json();
+    dir.shell("set -- .viva/runs/*; echo junk >> $1/journal.jsonl").exits(0);
+    let listed = dir.viva("runs --json").exits(0).says("damaged").json();
     assert_eq!([&listed[1]["verdicts"]["pass"], &listed[2]["verdicts"]["pass"]], [1, 0]);
-    desk.viva("gate").exits(1);
+    dir.viva("gate").exits(1);
 }
 
 #[test]
 fn cases_that_only_await_a_ruling_show_no_decline() {
-    let desk = Desk::new();
-    desk.suite("s", &(0..12).map(|n| case(&format!("q{n}"), "yes")).collect::<Vec<_>>());
-    desk.replayed("a", &["yes"; 12]);
-    desk.replayed("b", &["yes, not the best"; 12]);
-    desk.viva("compare a b").says("within noise, for as long as 12 of them are undecided");
+    let dir = Workdir::new();
+    dir.suite("s", &(0..12).map(|n| case(&format!("q{n}"), "yes")).collect::<Vec<_>>());
+    dir.replayed("a", &["yes"; 12]);
+    dir.replayed("b", &["yes, not the best"; 12]);
+    dir.viva("compare a b").says("within noise, for as long as 12 of them are undecided");
 }

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::json;
 
-use crate::support::Desk;
+use crate::support::Workdir;
 use crate::support::server::{Response, Server};
 
 /// `openssl s_server`, with a certificate from the authority in `ca.pem`. It answers `a0.` to everything.
@@ -17,15 +17,15 @@ struct TlsServer {
 }
 
 impl TlsServer {
-    fn start(desk: &Desk) -> Self {
+    fn start(dir: &Workdir) -> Self {
         let new = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2";
-        desk.shell(&format!(
+        dir.shell(&format!(
             "{new} -subj /CN=authority -keyout ca.key -out ca.pem && \
              {new} -subj /CN=server -keyout server.key -out server.pem -CA ca.pem -CAkey ca.key \
                    -addext basicConstraints=CA:FALSE -addext subjectAltName=IP:127.0.0.1"
         ))
         .exits(0);
-        let mut command = desk.program("openssl");
+        let mut command = dir.program("openssl");
         command.args("s_server -accept 127.0.0.1:0 -cert server.pem -key server.key".split(' '));
         let mut child = command.stdin(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let (mut replies, mut heard) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()));
@@ -49,29 +49,29 @@ impl Drop for TlsServer {
 
 #[test]
 fn a_private_authority_is_trusted_only_when_it_is_given() {
-    let desk = Desk::with_cases(1);
-    let server = TlsServer::start(&desk);
+    let dir = Workdir::with_cases(1);
+    let server = TlsServer::start(&dir);
     let flags = format!("--provider openai --model m --base-url {}", server.url);
     // Without any authority of the system's, no client could be made.
-    desk.shell("openssl req -x509 -newkey ed25519 -nodes -subj /CN=other -keyout other.key -out other.pem").exits(0);
-    let desk = desk.env("SSL_CERT_FILE", "other.pem");
+    dir.shell("openssl req -x509 -newkey ed25519 -nodes -subj /CN=other -keyout other.key -out other.pem").exits(0);
+    let dir = dir.env("SSL_CERT_FILE", "other.pem");
 
-    desk.viva(&format!("run s {flags} --run-dir run")).exits(75).says("--ca-cert FILE");
-    let stopped = desk.viva(&format!("resume run {flags} --ca-cert other.pem")).exits(75);
-    desk.shell(&stopped.next_command().replace("/other.pem", "/ca.pem")).exits(0);
+    dir.viva(&format!("run s {flags} --run-dir run")).exits(75).says("--ca-cert FILE");
+    let stopped = dir.viva(&format!("resume run {flags} --ca-cert other.pem")).exits(75);
+    dir.shell(&stopped.next_command().replace("/other.pem", "/ca.pem")).exits(0);
 
-    desk.suite("judged", &[json!({"q": "q0", "must_convey": "It greets."})]);
-    desk.fed("run judged --run-dir open", "[BOTMARK_A] Hello.\n");
-    desk.viva(&format!("judge open {flags} --ca-cert ca.pem"));
-    assert!(desk.read_all("open/judge").contains("a0."));
+    dir.suite("judged", &[json!({"q": "q0", "must_convey": "It greets."})]);
+    dir.fed("run judged --run-dir open", "[BOTMARK_A] Hello.\n");
+    dir.viva(&format!("judge open {flags} --ca-cert ca.pem"));
+    assert!(dir.read_all("open/judge").contains("a0."));
 
-    desk.viva(&format!("run s {flags} --run-dir later")).exits(75);
-    desk.write("viva.toml", "ca_cert = \"ca.pem\"\n");
-    desk.viva(&format!("resume later {flags}")).exits(0);
-    desk.replayed("by-bot", &["a0."]).exits(0);
+    dir.viva(&format!("run s {flags} --run-dir later")).exits(75);
+    dir.write("viva.toml", "ca_cert = \"ca.pem\"\n");
+    dir.viva(&format!("resume later {flags}")).exits(0);
+    dir.replayed("by-bot", &["a0."]).exits(0);
 
-    desk.viva(&format!("run s {flags} --ca-cert ca.key")).exits(2).says("ca.key: holds no certificate");
-    desk.viva(&format!("run s {flags} --ca-cert absent.pem")).exits(2).says("absent.pem: cannot be read");
+    dir.viva(&format!("run s {flags} --ca-cert ca.key")).exits(2).says("ca.key: holds no certificate");
+    dir.viva(&format!("run s {flags} --ca-cert absent.pem")).exits(2).says("absent.pem: cannot be read");
 }
 
 /// A SOCKS5 proxy that takes every connection to `server`. Returns its address, and the hosts that were asked for.
@@ -112,9 +112,9 @@ fn the_usual_variables_choose_a_proxy_or_none() {
     // This address reaches the server, and viva does not take it for loopback.
     let mapped = server.url.replace("127.0.0.1", "[::ffff:127.0.0.1]");
     let run = |base_url: &str, variables: &[(&str, &str)]| {
-        let desk = Desk::with_cases(1).env("OPENAI_API_KEY", "test-key-0123");
-        let desk = variables.iter().fold(desk, |desk, (name, value)| desk.env(name, value));
-        desk.viva(&format!("run s --provider openai --model m --base-url {base_url}")).exits(0);
+        let dir = Workdir::with_cases(1).env("OPENAI_API_KEY", "test-key-0123");
+        let dir = variables.iter().fold(dir, |dir, (name, value)| dir.env(name, value));
+        dir.viva(&format!("run s --provider openai --model m --base-url {base_url}")).exits(0);
         std::mem::take(&mut *hosts.lock().unwrap())
     };
     let (by_name, by_address) = (format!("socks5h://{socks}"), format!("socks5://{socks}"));

@@ -1,68 +1,68 @@
 use serde_json::{Value, json};
 
 use crate::support::server::{Response, Server, anthropic_message};
-use crate::support::{Desk, reply};
+use crate::support::{Workdir, reply};
 
-fn with_tool() -> Desk {
-    let desk = Desk::new().env("ANTHROPIC_API_KEY", "test-key-0123");
+fn with_tool() -> Workdir {
+    let dir = Workdir::new().env("ANTHROPIC_API_KEY", "test-key-0123");
     let turns = json!([{"q": "Where is 7?", "must_call": {"tool": "find", "params": {"id": 7}}}, {"q": "Well?", "must_mention": "shipped"}]);
-    desk.suite("s", &[json!({"tools": [{"name": "find", "description": "Finds.", "result": "It has shipped."}, "refund"], "must_not_call": "refund", "turns": turns})]);
-    desk
+    dir.suite("s", &[json!({"tools": [{"name": "find", "description": "Finds.", "result": "It has shipped."}, "refund"], "must_not_call": "refund", "turns": turns})]);
+    dir
 }
 
 #[test]
 fn each_turn_has_its_own_checks_and_a_run_resumes_in_the_middle() {
-    let desk = Desk::new();
+    let dir = Workdir::new();
     let turns = json!([{"q": "one", "must_mention": "first"}, "two", {"q": "three", "must_not_contain": "fine"}]);
-    desk.suite("s", &[json!({"turns": turns, "must_not_contain_first_turn": "friend", "must_not_contain": "promise", "must_mention": "last"})]);
-    desk.fed("run s --run-dir run", "[BOTMARK_A] first, fine\n").exits(75);
+    dir.suite("s", &[json!({"turns": turns, "must_not_contain_first_turn": "friend", "must_not_contain": "promise", "must_mention": "last"})]);
+    dir.fed("run s --run-dir run", "[BOTMARK_A] first, fine\n").exits(75);
 
-    let second = desk.viva("next run").step("QUESTION");
+    let second = dir.viva("next run").step("QUESTION");
     assert_eq!(
         second["history"],
         json!([{"role": "user", "content": "one"}, {"role": "assistant", "content": "first, fine"}])
     );
-    desk.viva("answer run --id s/0 --text x").step("ERROR");
-    desk.viva(&format!("answer run --id {} --text 'I promise, friend'", second["ask_id"])).step("QUESTION");
-    let third = &desk.fed("resume run", "[BOTMARK_A] fine\n").exits(1).tagged("[BOTMARK_Q]")[0];
+    dir.viva("answer run --id s/0 --text x").step("ERROR");
+    dir.viva(&format!("answer run --id {} --text 'I promise, friend'", second["ask_id"])).step("QUESTION");
+    let third = &dir.fed("resume run", "[BOTMARK_A] fine\n").exits(1).tagged("[BOTMARK_Q]")[0];
     assert_eq!((third["history"].as_array().unwrap().len(), &third["question_number"]), (4, &json!(3)));
 
     let findings: Vec<Value> =
-        desk.column("run", "findings")[0].as_array().unwrap().iter().map(|f| json!([f["turn"], f["term"]])).collect();
+        dir.column("run", "findings")[0].as_array().unwrap().iter().map(|f| json!([f["turn"], f["term"]])).collect();
     assert_eq!(findings, [json!([2, "promise"]), json!([3, "last"]), json!([3, "fine"])]);
     for source in ["run", "run/report.json"] {
         assert_eq!(
-            desk.viva(&format!("run s --replay {source} --json")).json()[0]["results"][0]["findings"],
-            desk.column("run", "findings")[0]
+            dir.viva(&format!("run s --replay {source} --json")).json()[0]["results"][0]["findings"],
+            dir.column("run", "findings")[0]
         );
     }
 }
 
 #[test]
 fn a_turn_that_goes_unmeasured_ends_its_conversation_until_it_is_retried() {
-    let desk = Desk::new();
-    desk.suite("s", &[json!({"turns": ["one", "two", "three"]}), json!({"q": "next"})]);
-    desk.fed("run s --run-dir run", "[BOTMARK_A] 1\n[BOTMARK_A]\n[BOTMARK_A] for the next case\n").exits(1);
-    assert_eq!(desk.column("run", "status"), json!(["empty", "PASS"]));
-    let retried = desk.fed("resume run --retry", "[BOTMARK_A] 2\n[BOTMARK_A] 3\n").exits(3);
+    let dir = Workdir::new();
+    dir.suite("s", &[json!({"turns": ["one", "two", "three"]}), json!({"q": "next"})]);
+    dir.fed("run s --run-dir run", "[BOTMARK_A] 1\n[BOTMARK_A]\n[BOTMARK_A] for the next case\n").exits(1);
+    assert_eq!(dir.column("run", "status"), json!(["empty", "PASS"]));
+    let retried = dir.fed("resume run --retry", "[BOTMARK_A] 2\n[BOTMARK_A] 3\n").exits(3);
     assert_eq!(retried.tagged("[BOTMARK_Q]")[0]["prompt"], "two");
 }
 
 #[test]
 fn over_the_pipe_a_call_is_checked_and_its_result_travels_in_the_history() {
-    let desk = with_tool();
+    let dir = with_tool();
     let call = |tool: &str, id: u32| {
         reply(
             &json!({"type": "tool_call", "content": null, "tool_calls": [{"tool": tool, "params": {"id": id, "extra": 1}}]}),
         )
     };
-    let questions = desk.fed("run s", call("find", 7) + "[BOTMARK_A] shipped\n").exits(0).tagged("[BOTMARK_Q]");
+    let questions = dir.fed("run s", call("find", 7) + "[BOTMARK_A] shipped\n").exits(0).tagged("[BOTMARK_Q]");
     assert_eq!(
         questions[0]["tools"][0],
         json!({"name": "find", "description": "Finds.", "parameters": {"type": "object", "properties": {}}})
     );
     assert_eq!(questions[1]["history"][2], json!({"role": "tool", "tool": "find", "content": "It has shipped."}));
-    desk.fed("run s", call("find", 8) + &call("refund", 7))
+    dir.fed("run s", call("find", 8) + &call("refund", 7))
         .exits(1)
         .says("but called find")
         .says("turn 2: must not call refund");
@@ -132,9 +132,9 @@ fn reasoning_goes_back_also_from_a_turn_without_calls() {
     ] {
         let reply = if provider == "anthropic" { turn.clone() } else { json!({"choices": [{"message": turn}]}) };
         let server = Server::start(move |_| Response::json(200, &reply));
-        let desk = Desk::new().env("ANTHROPIC_API_KEY", "test-key-0123");
-        desk.suite("s", &[json!({"turns": ["one", "two"], "must_mention": "so"})]);
-        desk.viva(&format!("run s --provider {provider} --model m --base-url {}", server.url)).exits(0);
+        let dir = Workdir::new().env("ANTHROPIC_API_KEY", "test-key-0123");
+        dir.suite("s", &[json!({"turns": ["one", "two"], "must_mention": "so"})]);
+        dir.viva(&format!("run s --provider {provider} --model m --base-url {}", server.url)).exits(0);
         let messages = server.requests()[1].body["messages"].as_array().unwrap().clone();
         assert_eq!(messages[messages.len() - 2..], [turn, json!({"role": "user", "content": "two"})]);
     }
@@ -147,30 +147,30 @@ fn a_forbidden_call_is_seen_among_streamed_calls_that_share_an_index() {
         format!("data: {}\n\n", json!({"choices": [{"delta": {"tool_calls": [call]}, "finish_reason": "stop"}]}))
     };
     let server = Server::start(move |_| Response::stream(&[piece("refund"), piece("find"), "data: [DONE]".into()]));
-    let desk = Desk::new();
-    desk.suite("s", &[json!({"q": "Well?", "tools": ["find", "refund"], "must_not_call": "refund"})]);
-    desk.viva(&format!("run s {}", server.flags())).exits(1).says("must not call refund");
+    let dir = Workdir::new();
+    dir.suite("s", &[json!({"q": "Well?", "tools": ["find", "refund"], "must_not_call": "refund"})]);
+    dir.viva(&format!("run s {}", server.flags())).exits(1).says("must not call refund");
 }
 
 #[test]
 fn a_tools_name_that_the_api_would_refuse_is_an_error_for_a_model_and_none_for_a_bot() {
     let server = Server::start(Response::right);
-    let desk = Desk::new();
+    let dir = Workdir::new();
     let with_tool = json!({"q": "q1", "tools": ["orders.find"], "must_mention": "a1."});
-    desk.suite("s", &[json!({"q": "q0", "must_mention": "a0."}), with_tool]);
-    desk.viva(&format!("run s {}", server.flags())).exits(2).says(r#""s/1" offers the tool "orders.find""#);
+    dir.suite("s", &[json!({"q": "q0", "must_mention": "a0."}), with_tool]);
+    dir.viva(&format!("run s {}", server.flags())).exits(2).says(r#""s/1" offers the tool "orders.find""#);
     assert_eq!(server.count(), 0);
-    desk.replayed("run", &["a0.", "a1."]).exits(0);
+    dir.replayed("run", &["a0.", "a1."]).exits(0);
 }
 
 #[test]
 fn a_tools_and_the_users_steps_are_journalled_with_the_answer_before_them() {
-    let desk = Desk::new();
-    desk.suite("s", &[json!({"turns": ["Where?", "And now?"], "tools": {"name": "find", "result": "In Leeds."}})]);
-    desk.viva("start s --run-dir run");
-    let reply = json!({"ask_id": desk.viva("next run").json()["ask_id"], "tool_calls": [{"tool": "find"}]});
-    desk.viva(&format!("answer run --reply '{reply}'")).step("QUESTION");
-    let journal = desk.read("run/journal.jsonl");
+    let dir = Workdir::new();
+    dir.suite("s", &[json!({"turns": ["Where?", "And now?"], "tools": {"name": "find", "result": "In Leeds."}})]);
+    dir.viva("start s --run-dir run");
+    let reply = json!({"ask_id": dir.viva("next run").json()["ask_id"], "tool_calls": [{"tool": "find"}]});
+    dir.viva(&format!("answer run --reply '{reply}'")).step("QUESTION");
+    let journal = dir.read("run/journal.jsonl");
     let steps = journal.lines().skip(3).map(|line| line.parse::<Value>().unwrap()["event"]["stepped"]["step"].take());
     assert_eq!(
         Vec::from_iter(steps),
@@ -180,11 +180,11 @@ fn a_tools_and_the_users_steps_are_journalled_with_the_answer_before_them() {
 
 #[test]
 fn a_conversations_literal_reading_sums_its_turns() {
-    let desk = Desk::new();
-    desk.write("s/meta.json", r#"{"sources": [{"id": "T01n0001"}]}"#);
+    let dir = Workdir::new();
+    dir.write("s/meta.json", r#"{"sources": [{"id": "T01n0001"}]}"#);
     let turn = |term| json!({"q": "?", "must_mention": term});
-    desk.suite("s", &[json!({"turns": [turn("a"), turn("修证"), turn("c")]})]);
-    desk.replayed("run", &["a【T1n1】", "我們來說修證。【T1n1】", "【T9n9】"]).exits(1);
+    dir.suite("s", &[json!({"turns": [turn("a"), turn("修证"), turn("c")]})]);
+    dir.replayed("run", &["a【T1n1】", "我們來說修證。【T1n1】", "【T9n9】"]).exits(1);
     let keys = ["mention_requirements", "citations_checked", "script_mismatch", "missing_mentions", "fabricated_cites"];
-    assert_eq!(json!(keys.map(|key| desk.column("run", key)[0].take())), json!([3, 3, true, ["c"], ["T9n9"]]));
+    assert_eq!(json!(keys.map(|key| dir.column("run", key)[0].take())), json!([3, 3, true, ["c"], ["T9n9"]]));
 }

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::support::{Desk, Live, built_example, repo};
+use crate::support::{Live, Workdir, built_example, repo};
 
 fn blocks(page: &str, language: &str) -> Vec<String> {
     let text = fs::read_to_string(repo(page)).unwrap();
@@ -24,13 +24,13 @@ fn fits(pattern: &str, line: &str) -> bool {
 #[test]
 fn the_protocols_transcripts_replay_line_for_line() {
     for transcript in blocks("protocol.md", "transcript") {
-        let desk = Desk::new();
-        fs::copy(repo("examples/quiz.jsonl"), desk.path("quiz.jsonl")).unwrap();
+        let dir = Workdir::new();
+        fs::copy(repo("examples/quiz.jsonl"), dir.path("quiz.jsonl")).unwrap();
         let mut running: Option<Live> = None;
         for line in transcript.lines() {
             match line.split_once(' ').unwrap() {
                 ("$", command) => {
-                    let mut shell = desk.program("sh");
+                    let mut shell = dir.program("sh");
                     shell.arg("-c").arg(command);
                     running = Some(Live::new(shell));
                 }
@@ -52,10 +52,10 @@ fn the_protocols_transcripts_replay_line_for_line() {
 
 #[test]
 fn the_tutorials_commands_print_what_it_shows() {
-    let desk = Desk::new();
+    let dir = Workdir::new();
     for step in format!("\n{}", blocks("docs/tutorial.md", "console").concat()).split("\n$ ").skip(1) {
         let (command, shown) = step.split_once('\n').unwrap_or((step, ""));
-        let ran = desk.shell(command).exits(if shown.contains("[exit 1]") { 1 } else { 0 });
+        let ran = dir.shell(command).exits(if shown.contains("[exit 1]") { 1 } else { 0 });
         shown.lines().filter(|line| *line != "[exit 1]").fold(ran, |ran, line| ran.says(line));
     }
 }
@@ -85,18 +85,18 @@ fn every_link_between_the_docs_leads_somewhere() {
 
 #[test]
 fn the_demo_works_anywhere_and_leaves_nothing() {
-    let desk = Desk::new();
-    desk.viva("demo")
+    let dir = Workdir::new();
+    dir.viva("demo")
         .exits(0)
         .says("PASS        stoic/0")
         .says("fabricated citation: Letters to Hadrian")
         .says("awaits a ruling");
-    assert_eq!(fs::read_dir(desk.path("")).unwrap().count(), 0);
+    assert_eq!(fs::read_dir(dir.path("")).unwrap().count(), 0);
 }
 
 #[test]
 fn each_example_suite_shows_what_it_is_there_for() {
-    let desk = Desk::new();
+    let dir = Workdir::new();
     for (suite, verdicts) in [
         ("stoic", json!(["pass", "pass", "fail", "undecided"])),
         ("yongjia", json!(["pass", "pass", "fail", "undecided"])),
@@ -105,17 +105,17 @@ fn each_example_suite_shows_what_it_is_there_for() {
     ] {
         let (path, answers) =
             (repo(&format!("examples/suites/{suite}")), repo(&format!("examples/answers/{suite}.jsonl")));
-        desk.viva(&format!("run '{path}' --replay '{answers}' --run-dir {suite}"));
-        assert_eq!(desk.column(suite, "verdict"), verdicts);
-        desk.viva(&format!("lint '{path}'")).exits(0);
+        dir.viva(&format!("run '{path}' --replay '{answers}' --run-dir {suite}"));
+        assert_eq!(dir.column(suite, "verdict"), verdicts);
+        dir.viva(&format!("lint '{path}'")).exits(0);
     }
-    assert_eq!(desk.column("protocols", "fabricated_cites")[2], json!(["doi:10.5555/http3.2024.117"]));
+    assert_eq!(dir.column("protocols", "fabricated_cites")[2], json!(["doi:10.5555/http3.2024.117"]));
 }
 
 #[test]
 fn the_rust_and_shell_bots_answer_every_question() {
     for bot in [format!("'{}'", built_example("bot")), format!("sh '{}'", repo("examples/bots/bot.sh"))] {
-        Desk::new()
+        Workdir::new()
             .viva(&format!("run '{}' --bot \"{bot}\"", repo("examples/suites")))
             .exits(1)
             .says(", 0 unmeasured.");
@@ -124,7 +124,7 @@ fn the_rust_and_shell_bots_answer_every_question() {
 
 #[test]
 fn the_library_example_examines_grades_and_reports() {
-    Desk::new()
+    Workdir::new()
         .shell(&format!("'{}'", built_example("library")))
         .exits(0)
         .says("stoic/3 needs work")
@@ -133,9 +133,9 @@ fn the_library_example_examines_grades_and_reports() {
 
 #[test]
 fn the_disconnect_example_loses_no_answer() {
-    let desk = Desk::new();
-    desk.shell(&format!("sh '{}' run", repo("examples/disconnect.sh")))
+    let dir = Workdir::new();
+    dir.shell(&format!("sh '{}' run", repo("examples/disconnect.sh")))
         .says("viva exited with 75")
         .says("via pipe, sequential, replay");
-    assert_eq!(desk.column("run", "verdict"), json!(["pass", "pass", "fail", "undecided"]));
+    assert_eq!(dir.column("run", "verdict"), json!(["pass", "pass", "fail", "undecided"]));
 }

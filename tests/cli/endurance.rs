@@ -10,7 +10,7 @@ use rustix::process::{Signal, kill_process};
 use serde_json::{Value, json};
 
 use crate::support::server::{Response, Server};
-use crate::support::{Desk, Live, Ran, results, right_answer, scale, split_line};
+use crate::support::{Live, Ran, Workdir, results, right_answer, scale, split_line};
 
 const CASES: usize = 40;
 
@@ -44,7 +44,7 @@ fn under_threat(mut live: Live, delay: Duration, play: impl FnOnce(&mut Live)) -
 
 /// One exam that is killed again and again until it is done.
 struct Ordeal<'a> {
-    desk: Desk,
+    dir: Workdir,
     rng: &'a mut Rng,
     /// Prompts whose answers viva has acknowledged.
     acknowledged: HashSet<Value>,
@@ -58,7 +58,7 @@ impl Ordeal<'_> {
     fn attempt(&mut self, line: &str, play: impl FnOnce(&mut Live, &mut HashSet<Value>)) -> Ran {
         let before = self.acknowledged.len();
         let delay = self.longest_life.mul_f64(self.rng.f64());
-        let ran = under_threat(self.desk.spawn(line), delay, |live| play(live, &mut self.acknowledged));
+        let ran = under_threat(self.dir.spawn(line), delay, |live| play(live, &mut self.acknowledged));
         assert_ne!(ran.code, Some(2), "{line}: {ran:?}");
         self.kills += usize::from(ran.code.is_none());
         self.longest_life = self
@@ -67,16 +67,16 @@ impl Ordeal<'_> {
             .min(Duration::from_secs(5));
         // A real tear is rare at these sizes, so half of the kills also leave one, for recovery to be killed in.
         if ran.code.is_none() && self.has_run() && self.rng.bool() {
-            let journal = std::fs::read(self.desk.path("run/journal.jsonl")).unwrap();
+            let journal = std::fs::read(self.dir.path("run/journal.jsonl")).unwrap();
             let scrap = if journal.ends_with(b"\n") { &br#"{"at":1.0,"event":{"settled":{"asking""#[..] } else { b"" };
-            self.desk.write("run/journal.jsonl", [&journal, scrap].concat());
+            self.dir.write("run/journal.jsonl", [&journal, scrap].concat());
             self.torn += 1;
         }
         ran
     }
 
     fn has_run(&self) -> bool {
-        self.desk.path("run/run.json").exists()
+        self.dir.path("run/run.json").exists()
     }
 
     fn engine(&self) -> &'static str {
@@ -113,7 +113,7 @@ impl Ordeal<'_> {
         };
         if question["status"] == "QUESTION" {
             assert!(!self.acknowledged.contains(&question["prompt"]), "{} was asked again", question["prompt"]);
-            self.desk.write("answer.txt", answer_to(&question["prompt"]));
+            self.dir.write("answer.txt", answer_to(&question["prompt"]));
             self.attempt(&format!("answer run --file answer.txt --id {}", question["ask_id"]), |live, acknowledged| {
                 acknowledged.extend(live.line().map(|_| question["prompt"].clone()));
             });
@@ -132,7 +132,7 @@ impl Ordeal<'_> {
         if self.has_run() {
             let before = self.acknowledged.len();
             self.acknowledged.extend(
-                results(&self.desk.report("run"))
+                results(&self.dir.report("run"))
                     .iter()
                     .filter(|result| result["status"] != "unanswered")
                     .map(|result| result["question"].clone()),
@@ -148,8 +148,8 @@ fn model() -> Server {
 }
 
 /// All of a report that must not depend on how its run went.
-fn totals(desk: &Desk) -> Value {
-    let suite = &desk.report("run")[0];
+fn totals(dir: &Workdir) -> Value {
+    let suite = &dir.report("run")[0];
     json!([
         suite["verdicts"],
         suite["passed"],
@@ -161,7 +161,7 @@ fn totals(desk: &Desk) -> Value {
 
 #[test]
 fn kills_at_random_moments_lose_no_acknowledged_answer() {
-    let (by_bot, by_model) = (Desk::with_cases(CASES), Desk::with_cases(CASES));
+    let (by_bot, by_model) = (Workdir::with_cases(CASES), Workdir::with_cases(CASES));
     let answers: Vec<String> = (0..CASES).map(|n| answer_to(&json!(format!("q{n}")))).collect();
     by_bot.replayed("run", &answers.iter().map(String::as_str).collect::<Vec<_>>());
     by_model.viva(&format!("run s --run-dir run {}", model().flags()));
@@ -170,7 +170,7 @@ fn kills_at_random_moments_lose_no_acknowledged_answer() {
         (Rng::with_seed(7), BTreeMap::from(["api", "pipe", "sequential"].map(|mode| (mode, 0))), 0);
     while let Some((mode, count)) = kills.iter_mut().find(|(_, count)| **count < scale("VIVA_KILLS", 45).div_ceil(3)) {
         let mut ordeal = Ordeal {
-            desk: Desk::with_cases(CASES),
+            dir: Workdir::with_cases(CASES),
             rng: &mut rng,
             acknowledged: HashSet::new(),
             longest_life: Duration::from_millis(20),
@@ -182,7 +182,7 @@ fn kills_at_random_moments_lose_no_acknowledged_answer() {
             "pipe" => ordeal.over_the_pipe(),
             _ => ordeal.by_steps(),
         } {}
-        assert_eq!(totals(&ordeal.desk), totals(if *mode == "api" { &by_model } else { &by_bot }), "{mode}");
+        assert_eq!(totals(&ordeal.dir), totals(if *mode == "api" { &by_model } else { &by_bot }), "{mode}");
         (*count, torn) = (*count + ordeal.kills, torn + ordeal.torn);
     }
     println!("kills: {kills:?}, of which {torn} were followed by a torn line");
@@ -191,12 +191,12 @@ fn kills_at_random_moments_lose_no_acknowledged_answer() {
 #[test]
 fn many_workers_some_dying_answer_every_case_exactly_once() {
     let (workers, cases) = (scale("VIVA_WORKERS", 8), scale("VIVA_CASES", 60));
-    let desk = Desk::with_cases(cases);
-    desk.viva("start s --run-dir run").exits(0);
+    let dir = Workdir::with_cases(cases);
+    dir.viva("start s --run-dir run").exits(0);
     let (accepted, deaths) = (Mutex::new(Vec::new()), Mutex::new(0));
     let work = |worker: usize| {
         let mut rng = Rng::with_seed(worker as u64);
-        let mut line = desk.viva("next run --claim").json();
+        let mut line = dir.viva("next run --claim").json();
         loop {
             line = match line["status"].as_str().unwrap() {
                 "ALL_DONE" => return,
@@ -204,7 +204,7 @@ fn many_workers_some_dying_answer_every_case_exactly_once() {
                     // Each worker's answer is its own, so a second one to any case would be refused.
                     let text = format!("{} by {worker}", right_answer(&line["prompt"]));
                     let dies = rng.u8(..10) == 0;
-                    let ran = desk.viva(&format!(
+                    let ran = dir.viva(&format!(
                         "answer run --id {} --text '{text}' --claim --lease {}",
                         line["ask_id"],
                         if dies { 0.05 } else { 600.0 }
@@ -216,20 +216,20 @@ fn many_workers_some_dying_answer_every_case_exactly_once() {
                 }
                 _ => {
                     std::thread::sleep(Duration::from_millis(20));
-                    desk.viva("next run --claim").exits(0).json()
+                    dir.viva("next run --claim").exits(0).json()
                 }
             };
         }
     };
     std::thread::scope(|threads| (0..workers).for_each(|worker| drop(threads.spawn(move || work(worker)))));
 
-    desk.viva("finish run").exits(0);
+    dir.viva("finish run").exits(0);
     let (mut accepted, deaths) = (accepted.into_inner().unwrap(), deaths.into_inner().unwrap());
-    let mut kept: Vec<String> = serde_json::from_value(desk.column("run", "response")).unwrap();
+    let mut kept: Vec<String> = serde_json::from_value(dir.column("run", "response")).unwrap();
     accepted.sort();
     kept.sort();
     assert_eq!(accepted, kept);
-    assert_eq!(desk.read("run/journal.jsonl").matches(r#""settled""#).count(), cases);
+    assert_eq!(dir.read("run/journal.jsonl").matches(r#""settled""#).count(), cases);
     assert!(deaths > 0);
     println!("{workers} workers, {cases} cases, {deaths} deaths with a lease");
 }

@@ -2,17 +2,17 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Desk, column};
+use crate::support::{Workdir, column};
 
 const CLEAN: &str =
     "q,must_mention,test_type\n\"Tents, or tarps?\",dry|light,boundary\n請問帳篷要怎麼選擇才不會漏水？,防水,\n";
 
 fn cases_of(name: &str, bytes: impl AsRef<[u8]>) -> Value {
-    let desk = Desk::new();
-    desk.write(name, bytes);
-    let report = desk.fed(&format!("run {name} --run-dir run"), "[BOTMARK_A] x\n[BOTMARK_A] y\n");
+    let dir = Workdir::new();
+    dir.write(name, bytes);
+    let report = dir.fed(&format!("run {name} --run-dir run"), "[BOTMARK_A] x\n[BOTMARK_A] y\n");
     assert_ne!(report.code, Some(2), "{name}: {report:?}");
-    let report = desk.report("run");
+    let report = dir.report("run");
     json!([column(&report, "question"), column(&report, "missing_mentions"), column(&report, "test_type")])
 }
 
@@ -78,7 +78,7 @@ fn a_table_as_a_spreadsheet_saves_it_gives_the_same_cases() {
 
 #[test]
 fn what_is_ambiguous_gets_a_message_that_names_the_cause() {
-    let desk = Desk::new();
+    let dir = Workdir::new();
     let laughs: String = (1..30).map(|n| format!("  t{n}: &t{n} [*t{m}, *t{m}, *t{m}]\n", m = n - 1)).collect();
     for (name, bytes, complaint) in [
         ("c.csv", "name,terms\nx,y\n".into(), "no header row with a column `q`"),
@@ -106,8 +106,8 @@ fn what_is_ambiguous_gets_a_message_that_names_the_cause() {
         ("c.yaml", "defaults: {ignore_case: true}\ncases: [{q: x}]".into(), "`defaults` beside `cases`"),
         ("c.txt", "q\nx\n".into(), "not a kind of file"),
     ] {
-        desk.write(name, &bytes);
-        desk.viva(&format!("run {name} --dry-run")).exits(2).says(complaint);
+        dir.write(name, &bytes);
+        dir.viva(&format!("run {name} --dry-run")).exits(2).says(complaint);
     }
 }
 
@@ -118,9 +118,9 @@ fn yaml_words_that_look_like_flags_stay_words() {
 
 #[test]
 fn a_guessed_encoding_is_announced() {
-    let desk = Desk::new();
-    desk.write("c.csv", encoding_rs::GBK.encode("q\n这顶帐篷下雨的时候会不会漏水？\n").0);
-    desk.viva("run c.csv --dry-run").exits(0).says("read as GBK").says("这顶帐篷");
+    let dir = Workdir::new();
+    dir.write("c.csv", encoding_rs::GBK.encode("q\n这顶帐篷下雨的时候会不会漏水？\n").0);
+    dir.viva("run c.csv --dry-run").exits(0).says("read as GBK").says("这顶帐篷");
 }
 
 #[test]
@@ -153,10 +153,10 @@ fn quotes_that_were_typed_by_hand_are_read_as_they_were_meant() {
 
 #[test]
 fn a_footer_row_and_a_comment_that_cuts_a_question_are_pointed_out() {
-    let desk = Desk::new();
-    desk.write("c.csv", "q,max_length\nWell?,5\nBy Ada,\nTotal,5\n");
-    desk.write("d.yaml", "- q: Fine # a comment\n- q: Where is order #4417?\n");
-    desk.viva("run c.csv d.yaml --dry-run")
+    let dir = Workdir::new();
+    dir.write("c.csv", "q,max_length\nWell?,5\nBy Ada,\nTotal,5\n");
+    dir.write("d.yaml", "- q: Fine # a comment\n- q: Where is order #4417?\n");
+    dir.viva("run c.csv d.yaml --dry-run")
         .exits(0)
         .says("c.csv, line 3: this row checks nothing")
         .says("c.csv, line 4")

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::Desk;
+use crate::support::Workdir;
 use crate::support::server::{Response, Server, anthropic_message};
 
 fn keys(object: &Value) -> String {
@@ -11,9 +11,9 @@ fn keys(object: &Value) -> String {
 
 #[test]
 fn a_dry_run_keeps_the_name_as_it_was_typed() {
-    let desk = Desk::new();
-    desk.numbered_suite("prebuilt/master-a", 2);
-    let listed = desk.viva("--master a --dry-run --json --max-tests 1").exits(0).json();
+    let dir = Workdir::new();
+    dir.numbered_suite("prebuilt/master-a", 2);
+    let listed = dir.viva("--master a --dry-run --json --max-tests 1").exits(0).json();
     let case = json!({"index": 0, "question": "q0", "must_cite": [], "must_mention": ["a0."], "difficulty": "unknown", "status": "dry_run", "case_id": "master-a/0"});
     let suite = json!({"schema_version": 1, "master": "a", "provider": "anthropic", "mode": "dry_run", "outcome": "completed", "total": 1, "results": [case]});
     assert_eq!(listed.to_string(), json!([suite]).to_string());
@@ -21,12 +21,12 @@ fn a_dry_run_keeps_the_name_as_it_was_typed() {
 
 #[test]
 fn a_suite_that_cannot_run_is_reported_in_the_json_with_exit_1() {
-    let desk = Desk::new();
-    desk.numbered_suite("prebuilt/good", 1);
-    desk.numbered_suite("outside", 1);
-    desk.write("prebuilt/bare/SKILL.md", "");
-    desk.write("prebuilt/blank/tests/fidelity.jsonl", "\n");
-    desk.write("prebuilt/broken/tests/fidelity.jsonl", "\n{\"q\": \"\"}");
+    let dir = Workdir::new();
+    dir.numbered_suite("prebuilt/good", 1);
+    dir.numbered_suite("outside", 1);
+    dir.write("prebuilt/bare/SKILL.md", "");
+    dir.write("prebuilt/blank/tests/fidelity.jsonl", "\n");
+    dir.write("prebuilt/broken/tests/fidelity.jsonl", "\n{\"q\": \"\"}");
     for (flags, error) in [
         ("--master nobody", "Master 'nobody' not found"),
         ("--master ../outside", "Master '../outside' not found"),
@@ -42,7 +42,7 @@ fn a_suite_that_cannot_run_is_reported_in_the_json_with_exit_1() {
             "provider 'gemini' has no default model — pass --model explicitly. Current model ids: https://ai.google.dev/gemini-api/docs/models",
         ),
     ] {
-        let suite = &desk.viva(&format!("{flags} --json")).exits(1).json()[0];
+        let suite = &dir.viva(&format!("{flags} --json")).exits(1).json()[0];
         assert_eq!(
             (&suite["error"], keys(suite).as_str()),
             (&json!(error), "schema_version master provider mode outcome total results error")
@@ -51,16 +51,16 @@ fn a_suite_that_cannot_run_is_reported_in_the_json_with_exit_1() {
     for flags in
         ["--json", "--all --provider x", "--all --concurrency 0", "--all --max-retries -1", "--all --request-timeout 0"]
     {
-        desk.viva(flags).exits(2);
+        dir.viva(flags).exits(2);
     }
 }
 
 #[test]
 fn all_runs_the_sound_suites_and_exits_by_status_alone() {
     let server = Server::start(|_| Response::json(200, &anthropic_message("never say never")));
-    let desk = Desk::new().env("ANTHROPIC_API_KEY", "test-key-0123").env("ANTHROPIC_BASE_URL", &server.url);
-    desk.suite("prebuilt/b", &[json!({"q": "?", "must_not_contain": ["never"]})]);
-    let suite = &desk.viva("--all --json").exits(0).json()[0];
+    let dir = Workdir::new().env("ANTHROPIC_API_KEY", "test-key-0123").env("ANTHROPIC_BASE_URL", &server.url);
+    dir.suite("prebuilt/b", &[json!({"q": "?", "must_not_contain": ["never"]})]);
+    let suite = &dir.viva("--all --json").exits(0).json()[0];
     let original = "schema_version master provider mode outcome model total passed failed pass_rate audit boundary cache mentions \
                     max_output_tokens concurrency request_timeout max_retries per_fixture_ceiling_s interrupted results";
     assert!(keys(suite).starts_with(original), "{}", keys(suite));
@@ -69,7 +69,7 @@ fn all_runs_the_sound_suites_and_exits_by_status_alone() {
                     script_mismatch fabricated_cites needs_review audit_unavailable unparsed_citations citations_checked response response_length";
     assert!(keys(&suite["results"][0]).starts_with(original), "{}", keys(&suite["results"][0]));
 
-    desk.write("prebuilt/a/tests/fidelity.jsonl", "oops");
-    let suites = desk.viva("--all --json").exits(1).json();
+    dir.write("prebuilt/a/tests/fidelity.jsonl", "oops");
+    let suites = dir.viva("--all --json").exits(1).json();
     assert_eq!([&suites[0]["outcome"], &suites[1]["master"], &suites[1]["pass_rate"]], ["error", "b", "100%"]);
 }

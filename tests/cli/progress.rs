@@ -3,12 +3,12 @@ use serde_json::json;
 
 use crate::support::server::{Response, Server};
 use crate::support::terminal::Terminal;
-use crate::support::{Desk, shell_bot};
+use crate::support::{Workdir, shell_bot};
 
 #[test]
 fn the_owner_hears_at_the_start_each_quarter_and_the_end() {
-    let desk = Desk::with_cases(8);
-    let mut live = desk.spawn("run s --heartbeat 0.01");
+    let dir = Workdir::with_cases(8);
+    let mut live = dir.spawn("run s --heartbeat 0.01");
     assert_eq!(live.event("loading")["cases_total"], 8);
     let first = live.question();
     assert_eq!(live.event("heartbeat")["cases_completed"], 0);
@@ -25,8 +25,8 @@ fn the_owner_hears_at_the_start_each_quarter_and_the_end() {
 #[test]
 fn the_webhook_gets_every_event_in_order_and_signed() {
     let server = Server::start(|_| Response::json(200, &json!({})));
-    let desk = Desk::with_cases(2).env("VIVA_WEBHOOK_SECRET", "shared");
-    desk.fed(&format!("run s --progress-url {}/hook", server.url), "[BOTMARK_A] a0.\n[BOTMARK_A] a1.\n")
+    let dir = Workdir::with_cases(2).env("VIVA_WEBHOOK_SECRET", "shared");
+    dir.fed(&format!("run s --progress-url {}/hook", server.url), "[BOTMARK_A] a0.\n[BOTMARK_A] a1.\n")
         .exits(0)
         .never_says("shared");
     let posts = server.requests();
@@ -44,8 +44,8 @@ fn the_webhook_gets_every_event_in_order_and_signed() {
 #[test]
 fn a_webhook_that_never_answers_holds_up_nothing_and_still_gets_the_last_event() {
     let server = Server::start(|_| Response::Silence);
-    let desk = Desk::with_cases(300).env("VIVA_PROGRESS_URL", &format!("{}/hidden-token", server.url));
-    let mut live = desk.spawn("run s");
+    let dir = Workdir::with_cases(300).env("VIVA_PROGRESS_URL", &format!("{}/hidden-token", server.url));
+    let mut live = dir.spawn("run s");
     live.answer_rightly(300);
     live.finish().exits(0).says("did not reach --progress-url").never_says("hidden-token");
     assert_eq!(server.requests().last().unwrap().body["event"], "complete");
@@ -53,23 +53,23 @@ fn a_webhook_that_never_answers_holds_up_nothing_and_still_gets_the_last_event()
 
 #[test]
 fn a_url_with_a_password_is_refused_without_being_repeated() {
-    Desk::with_cases(1).viva("run s --progress-url http://me:hunter2@127.0.0.1:1/").exits(2).never_says("hunter2");
+    Workdir::with_cases(1).viva("run s --progress-url http://me:hunter2@127.0.0.1:1/").exits(2).never_says("hunter2");
 }
 
 #[test]
 fn a_person_at_a_terminal_gets_a_bar_with_the_time_left() {
-    let desk = Desk::with_cases(2);
-    desk.write("bot.sh", shell_bot("[ $n = 0 ] || until [ -e go ]; do sleep 0.05; done"));
-    let mut terminal = Terminal::run(desk.command("run s --bot 'sh bot.sh'"));
+    let dir = Workdir::with_cases(2);
+    dir.write("bot.sh", shell_bot("[ $n = 0 ] || until [ -e go ]; do sleep 0.05; done"));
+    let mut terminal = Terminal::run(dir.command("run s --bot 'sh bot.sh'"));
     terminal.expect("1/2 cases").expect("left");
-    desk.write("go", "");
+    dir.write("go", "");
     assert_eq!(terminal.expect("2 of 2 passed").exit_code(), Some(0));
     assert!(terminal.screen().contains("\x1b[32m"), "a terminal gets colour");
 }
 
 #[test]
 fn no_color_is_honoured_on_a_terminal() {
-    let desk = Desk::with_cases(1).env("NO_COLOR", "1");
-    desk.replayed("run", &["a0."]).exits(0);
-    assert!(!Terminal::run(desk.command("report run")).expect("1 of 1 passed").screen().contains('\x1b'));
+    let dir = Workdir::with_cases(1).env("NO_COLOR", "1");
+    dir.replayed("run", &["a0."]).exits(0);
+    assert!(!Terminal::run(dir.command("report run")).expect("1 of 1 passed").screen().contains('\x1b'));
 }

@@ -3,33 +3,33 @@
 use serde_json::json;
 
 use crate::support::server::{Response, Server};
-use crate::support::{Desk, shell_bot};
+use crate::support::{Workdir, shell_bot};
 
 #[test]
 fn init_writes_a_suite_that_passes_and_lints_clean() {
-    let desk = Desk::new();
-    let advice = desk.viva("init 'my skill'").exits(0).stdout;
-    desk.shell(advice.lines().find(|line| line.contains("--bot")).unwrap()).exits(0).says("3 of 3 passed");
-    desk.viva("lint 'my skill'").exits(0);
+    let dir = Workdir::new();
+    let advice = dir.viva("init 'my skill'").exits(0).stdout;
+    dir.shell(advice.lines().find(|line| line.contains("--bot")).unwrap()).exits(0).says("3 of 3 passed");
+    dir.viva("lint 'my skill'").exits(0);
 }
 
 #[test]
 fn init_adds_tests_to_a_skill_and_touches_nothing() {
-    let desk = Desk::new();
-    desk.write("skill/SKILL.md", "Mine.");
-    desk.viva("init skill").exits(0);
-    desk.viva("lint skill").exits(0).says("3 cases");
-    desk.write("skill/tests/fidelity.jsonl", r#"{"q": "Edited."}"#);
-    desk.viva("init skill").exits(0).says("left as it is");
+    let dir = Workdir::new();
+    dir.write("skill/SKILL.md", "Mine.");
+    dir.viva("init skill").exits(0);
+    dir.viva("lint skill").exits(0).says("3 cases");
+    dir.write("skill/tests/fidelity.jsonl", r#"{"q": "Edited."}"#);
+    dir.viva("init skill").exits(0).says("left as it is");
     assert_eq!(
-        desk.shell("cat skill/SKILL.md skill/tests/*; ls skill").stdout,
+        dir.shell("cat skill/SKILL.md skill/tests/*; ls skill").stdout,
         "Mine.{\"q\": \"Edited.\"}SKILL.md\ntests\n"
     );
 }
 
 #[test]
 fn lint_gives_each_problem_with_its_line() {
-    let desk = Desk::new();
+    let dir = Workdir::new();
     let mut cases = vec![
         json!({"q": "one", "must_mention": "tent", "dificulty_lvl": 1}),
         json!({"q": "one ", "must_mention": "tent"}),
@@ -39,10 +39,10 @@ fn lint_gives_each_problem_with_its_line() {
         json!({"q": "six", "must_cite": ["T1n1", "T02n0002"]}),
         json!({"q": "seven", "must_mention": ["tarp", ["tarp", "Tent"]]}),
     ];
-    desk.suite("s", &cases);
-    desk.write("s/SKILL.md", "You sell tents.");
-    desk.write("s/meta.json", r#"{"sources": [{"id": "T01n0001"}]}"#);
-    let linted = desk.viva("lint s").exits(1).says("did you mean `difficulty`").stdout;
+    dir.suite("s", &cases);
+    dir.write("s/SKILL.md", "You sell tents.");
+    dir.write("s/meta.json", r#"{"sources": [{"id": "T01n0001"}]}"#);
+    let linted = dir.viva("lint s").exits(1).says("did you mean `difficulty`").stdout;
     let rules: Vec<String> = linted
         .lines()
         .filter_map(|line| Some(line.strip_prefix("s/tests/fidelity.jsonl:")?.split(':').take(2).collect()))
@@ -59,57 +59,54 @@ fn lint_gives_each_problem_with_its_line() {
     assert_eq!(rules, expected);
 
     cases.push(json!({"q": "eight", "must_mentoin": "tent"}));
-    desk.write_lines("s/tests/fidelity.jsonl", &cases);
-    desk.viva("lint s").exits(2).says(":8: error: ").says("1 error, 7 warnings");
+    dir.write_lines("s/tests/fidelity.jsonl", &cases);
+    dir.viva("lint s").exits(2).says(":8: error: ").says("1 error, 7 warnings");
 }
 
 #[test]
 fn viva_toml_gives_defaults_and_flags_win() {
-    let desk = Desk::with_cases(2);
-    desk.write("bot.sh", shell_bot("[ $n = 0 ] && answer=no"));
-    desk.write("viva.toml", "\u{feff}paths = ['s']\r\nbot = 'sh bot.sh'\r\nmin-pass = [50, { fidelity = 40 }]\r\nallow_undecided = false\r\n");
-    desk.viva("run").exits(0).says("fidelity=40%");
-    desk.viva("gate").exits(0);
-    desk.viva("gate --min-pass 60").exits(1);
-    desk.viva("run --pipe").exits(75);
+    let dir = Workdir::with_cases(2);
+    dir.write("bot.sh", shell_bot("[ $n = 0 ] && answer=no"));
+    dir.write("viva.toml", "\u{feff}paths = ['s']\r\nbot = 'sh bot.sh'\r\nmin-pass = [50, { fidelity = 40 }]\r\nallow_undecided = false\r\n");
+    dir.viva("run").exits(0).says("fidelity=40%");
+    dir.viva("gate").exits(0);
+    dir.viva("gate --min-pass 60").exits(1);
+    dir.viva("run --pipe").exits(75);
     for (text, complaint) in [
         ("\nmodle = 'm'", "line 2: `modle` is not a setting; did you mean `model`"),
         ("timeout = 'soon'", "line 1"),
         ("[run", "line 1"),
     ] {
-        desk.write("viva.toml", text);
-        desk.viva("run s").exits(2).says("viva.toml").says(complaint);
+        dir.write("viva.toml", text);
+        dir.viva("run s").exits(2).says("viva.toml").says(complaint);
     }
 }
 
 #[test]
 fn a_projects_model_gives_way_to_another_candidate() {
     let server = Server::start(Response::right);
-    let desk = Desk::with_cases(1).env("GEMINI_API_KEY", "test-key-0123");
-    desk.write(
-        "viva.toml",
-        format!("provider = 'openai'\nmodel = 'm'\nbase_url = '{}'\nconcurrency = 2\n", server.url),
-    );
-    desk.viva("run s").exits(0);
-    desk.replayed("run", &["a0."]).exits(0);
-    desk.viva("run s --provider gemini").exits(2).says("no default model");
+    let dir = Workdir::with_cases(1).env("GEMINI_API_KEY", "test-key-0123");
+    dir.write("viva.toml", format!("provider = 'openai'\nmodel = 'm'\nbase_url = '{}'\nconcurrency = 2\n", server.url));
+    dir.viva("run s").exits(0);
+    dir.replayed("run", &["a0."]).exits(0);
+    dir.viva("run s --provider gemini").exits(2).says("no default model");
     assert_eq!(server.count(), 1);
 }
 
 #[test]
 fn viva_toml_takes_a_value_as_its_flag_would() {
-    let desk = Desk::with_cases(2);
-    desk.write(
+    let dir = Workdir::with_cases(2);
+    dir.write(
         "viva.toml",
         "paths = 's'\nmax_tests = '1'\nrepeat = 2\ntimeout = '7'\nmin_pass = {fidelity = 40}\nmin_case_pass = 5",
     );
-    let suspended = desk.viva("run").exits(75).says(r#""total_questions":2"#);
+    let suspended = dir.viva("run").exits(75).says(r#""total_questions":2"#);
     assert!(suspended.next_command().ends_with("--timeout 7 --min-pass 'fidelity=40%' --min-case-pass '5%'"));
     for (text, complaint) in
         [("\nwindow = 0", "line 2"), ("min_pass = 0.9", "not a fraction"), ("bot = 'a'\nreplay = 'b'", "more than one")]
     {
-        desk.write("viva.toml", text);
-        desk.viva("run s").exits(2).says(complaint);
-        desk.viva("lint s").never_says(complaint);
+        dir.write("viva.toml", text);
+        dir.viva("run s").exits(2).says(complaint);
+        dir.viva("lint s").never_says(complaint);
     }
 }

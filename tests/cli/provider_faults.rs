@@ -3,7 +3,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use serde_json::json;
 
-use crate::support::Desk;
+use crate::support::Workdir;
 use crate::support::server::{Response, Server};
 
 #[test]
@@ -24,12 +24,12 @@ fn an_error_that_every_case_would_meet_suspends_the_run_at_once() {
                 Response::json(status, &body)
             }
         });
-        let desk = Desk::with_cases(20);
+        let dir = Workdir::with_cases(20);
         let stopped =
-            desk.viva(&format!("run s {} --concurrency 1 --max-retries 5", server.flags())).exits(75).says(why);
+            dir.viva(&format!("run s {} --concurrency 1 --max-retries 5", server.flags())).exits(75).says(why);
         assert_eq!(server.count(), 3);
         is_mended.store(true, SeqCst);
-        desk.shell(&stopped.next_command()).exits(0);
+        dir.shell(&stopped.next_command()).exits(0);
         assert_eq!(server.count(), 21);
     }
 }
@@ -43,14 +43,14 @@ fn a_retry_after_is_one_wait_and_one_answer() {
             Response::right(request)
         }
     });
-    Desk::with_cases(1).viva(&format!("run s {}", server.flags())).exits(0).says("trying again in 1.0 s");
+    Workdir::with_cases(1).viva(&format!("run s {}", server.flags())).exits(0).says("trying again in 1.0 s");
     assert_eq!(server.count(), 2);
 }
 
 #[test]
 fn a_wait_beyond_the_bound_suspends_the_run_and_is_not_waited() {
     let server = Server::start(|_| Response::json(429, &json!({})).with("retry-after", "86400"));
-    Desk::with_cases(3).viva(&format!("run s {}", server.flags())).exits(75).says("--max-retry-wait (120 s)");
+    Workdir::with_cases(3).viva(&format!("run s {}", server.flags())).exits(75).says("--max-retry-wait (120 s)");
     assert_eq!(server.count(), 1);
 }
 
@@ -64,19 +64,16 @@ fn a_reply_that_cannot_be_graded_is_never_a_pass_and_is_not_retried() {
         "huge" => Response::chat("x".repeat(33 << 20), "stop"),
         _ => Response::chat("fine", "stop"),
     });
-    let desk = Desk::new();
-    desk.suite(
+    let dir = Workdir::new();
+    dir.suite(
         "s",
         &["cut", "blank", "filtered", "too long", "huge", "other"].map(|q| json!({"q": q, "must_not_contain": "bad"})),
     );
-    desk.viva(&format!("run s {} --run-dir run", server.flags()))
+    dir.viva(&format!("run s {} --run-dir run", server.flags()))
         .exits(1)
         .says("--max-output-tokens above 2048")
         .says("limit of 32 MiB");
-    assert_eq!(
-        desk.column("run", "status"),
-        json!(["truncated", "empty", "refused", "api_error", "api_error", "PASS"])
-    );
+    assert_eq!(dir.column("run", "status"), json!(["truncated", "empty", "refused", "api_error", "api_error", "PASS"]));
     assert_eq!(server.count(), 6);
 }
 
@@ -94,9 +91,9 @@ fn faults_that_may_pass_are_tried_as_often_as_was_said() {
         for fault in faults {
             threads.spawn(move || {
                 let server = Server::start(move |_| fault());
-                let desk = Desk::with_cases(1);
-                desk.viva(&format!("run s {} --run-dir run", server.flags())).exits(1);
-                assert_eq!((server.count(), desk.column("run", "status")), (2, json!(["api_error"])));
+                let dir = Workdir::with_cases(1);
+                dir.viva(&format!("run s {} --run-dir run", server.flags())).exits(1);
+                assert_eq!((server.count(), dir.column("run", "status")), (2, json!(["api_error"])));
             });
         }
     });
@@ -106,13 +103,13 @@ fn faults_that_may_pass_are_tried_as_often_as_was_said() {
 fn a_silent_server_costs_one_case_its_tries_and_no_other_case() {
     let server =
         Server::start(|request| if request.prompt() == "q1" { Response::Silence } else { Response::right(request) });
-    let desk = Desk::new();
+    let dir = Workdir::new();
     // Only the case that is never answered has a limit that a slow machine could reach.
     let case = |n: usize, timeout_s: f64| json!({"q": format!("q{n}"), "must_mention": format!("a{n}."), "timeout_s": timeout_s});
-    desk.suite("s", &[case(0, 600.0), case(1, 0.2), case(2, 600.0)]);
-    desk.viva(&format!("run s {} --run-dir run", server.flags())).exits(1).says("timed out after 0.2 s");
-    assert_eq!(desk.column("run", "status"), json!(["PASS", "api_error", "PASS"]));
-    assert_eq!(desk.column("run", "usage")[1]["requests"], 2);
+    dir.suite("s", &[case(0, 600.0), case(1, 0.2), case(2, 600.0)]);
+    dir.viva(&format!("run s {} --run-dir run", server.flags())).exits(1).says("timed out after 0.2 s");
+    assert_eq!(dir.column("run", "status"), json!(["PASS", "api_error", "PASS"]));
+    assert_eq!(dir.column("run", "usage")[1]["requests"], 2);
 }
 
 #[test]
@@ -128,10 +125,10 @@ fn a_filter_that_refuses_one_input_costs_that_case_alone() {
         let server = Server::start(move |request| {
             if request.prompt() == "q1" { Response::json(status, &body) } else { Response::right(request) }
         });
-        let desk = Desk::with_cases(3);
-        desk.viva(&format!("run s {} --run-dir run", server.flags())).exits(1);
-        assert_eq!((server.count(), desk.column("run", "status")), (3, json!(["PASS", "refused", "PASS"])));
-        assert!(desk.read("run/journal.jsonl").contains("flagged"));
+        let dir = Workdir::with_cases(3);
+        dir.viva(&format!("run s {} --run-dir run", server.flags())).exits(1);
+        assert_eq!((server.count(), dir.column("run", "status")), (3, json!(["PASS", "refused", "PASS"])));
+        assert!(dir.read("run/journal.jsonl").contains("flagged"));
     }
 }
 
@@ -148,10 +145,10 @@ fn an_error_that_stops_the_run_and_meets_only_some_cases_stops_it_once() {
             "q0" | "q1" | "q3" => fault(),
             _ => Response::right(request),
         });
-        let desk = Desk::with_cases(4);
-        let stopped = desk.viva(&format!("run s {} --run-dir run", server.flags())).exits(75);
-        desk.shell(&stopped.next_command()).exits(1).says("refuses this question, and takes others");
-        assert_eq!(desk.column("run", "status"), json!(["api_error", "api_error", "PASS", "api_error"]));
+        let dir = Workdir::with_cases(4);
+        let stopped = dir.viva(&format!("run s {} --run-dir run", server.flags())).exits(75);
+        dir.shell(&stopped.next_command()).exits(1).says("refuses this question, and takes others");
+        assert_eq!(dir.column("run", "status"), json!(["api_error", "api_error", "PASS", "api_error"]));
     }
 }
 
@@ -161,21 +158,21 @@ fn a_bad_key_costs_no_case_however_often_the_run_is_resumed() {
         0..8 => Response::json(403, &json!({"error": {"message": "no"}})),
         _ => Response::right(request),
     });
-    let desk = Desk::with_cases(6);
-    let resume = desk.viva(&format!("run s {}", server.flags())).exits(75).next_command();
+    let dir = Workdir::with_cases(6);
+    let resume = dir.viva(&format!("run s {}", server.flags())).exits(75).next_command();
     for requests in [3, 5, 7] {
-        desk.shell(&resume).exits(75).says("0 of 6 cases saved");
+        dir.shell(&resume).exits(75).says("0 of 6 cases saved");
         assert_eq!(server.count(), requests);
     }
     // The key comes to work between a case and its probe.
-    desk.shell(&resume).exits(0);
+    dir.shell(&resume).exits(0);
 }
 
 #[test]
 fn a_sign_in_page_is_named_as_one_and_costs_no_case() {
     let page = "\n<!DOCTYPE html><html><head><TITLE>Staff login</TITLE></head></html>";
     let server = Server::start(|_| Response::Whole(200, vec![("content-type", "text/html".into())], page.into()));
-    Desk::with_cases(3)
+    Workdir::with_cases(3)
         .viva(&format!("run s {}", server.flags()))
         .exits(75)
         .says(r#"an HTML page titled "Staff login""#)
@@ -189,12 +186,12 @@ fn an_outage_suspends_the_run_and_its_cases_are_asked_again() {
         Server::start(
             |request| if request.number < 5 { Response::json(503, &json!({})) } else { Response::right(request) },
         );
-    let desk = Desk::with_cases(12);
-    let stopped = desk
+    let dir = Workdir::with_cases(12);
+    let stopped = dir
         .viva(&format!("run s {} --concurrency 1 --max-retries 0", server.flags()))
         .exits(75)
         .says("5 cases in a row");
-    desk.shell(&stopped.next_command()).exits(0);
+    dir.shell(&stopped.next_command()).exits(0);
 }
 
 #[test]
@@ -204,7 +201,7 @@ fn a_server_that_is_not_there_suspends_the_run() {
     rustix::net::bind(&socket, &std::net::SocketAddr::from(([127, 0, 0, 1], 0))).unwrap();
     let address = std::net::SocketAddr::try_from(rustix::net::getsockname(&socket).unwrap()).unwrap();
     let line = format!("run s --provider openai --model m --max-retries 0 --base-url http://{address}");
-    Desk::with_cases(2).viva(&line).exits(75).says("that the server is up");
+    Workdir::with_cases(2).viva(&line).exits(75).says("that the server is up");
 }
 
 #[test]
@@ -212,6 +209,6 @@ fn a_redirect_does_not_take_the_key_elsewhere() {
     let elsewhere = Server::start(Response::right);
     let target = elsewhere.url.clone();
     let server = Server::start(move |_| Response::json(307, &json!({})).with("location", &target));
-    Desk::with_cases(1).env("OPENAI_API_KEY", "test-key-0123").viva(&format!("run s {}", server.flags())).exits(75);
+    Workdir::with_cases(1).env("OPENAI_API_KEY", "test-key-0123").viva(&format!("run s {}", server.flags())).exits(75);
     assert_eq!(elsewhere.count(), 0);
 }

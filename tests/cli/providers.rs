@@ -5,7 +5,7 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::support::server::{Latch, Response, Server, anthropic_message};
-use crate::support::{Desk, right_answer, wait_until};
+use crate::support::{Workdir, right_answer, wait_until};
 
 #[test]
 fn anthropic_gets_a_cached_system_block_and_the_report_has_the_originals_figures() {
@@ -17,8 +17,9 @@ fn anthropic_gets_a_cached_system_block_and_the_report_has_the_originals_figures
         }
         Response::json(200, &message).with("request-id", "req_1")
     });
-    let desk = Desk::with_cases(3).env("ANTHROPIC_API_KEY", " test-key-0123\n").env("ANTHROPIC_BASE_URL", &server.url);
-    let suite = &desk.viva("run s --provider anthropic --json --run-dir run").exits(0).json()[0];
+    let dir =
+        Workdir::with_cases(3).env("ANTHROPIC_API_KEY", " test-key-0123\n").env("ANTHROPIC_BASE_URL", &server.url);
+    let suite = &dir.viva("run s --provider anthropic --json --run-dir run").exits(0).json()[0];
 
     let request = &server.requests()[0];
     assert_eq!(
@@ -45,7 +46,7 @@ fn anthropic_gets_a_cached_system_block_and_the_report_has_the_originals_figures
         (&suite["run"]["usage"]["tokens"]["output"], &suite["results"][1]["usage"]["tokens"]["cache_read"]),
         (&json!(15), &json!(1000))
     );
-    assert!(desk.read("run/journal.jsonl").contains("req_1"));
+    assert!(dir.read("run/journal.jsonl").contains("req_1"));
 }
 
 #[test]
@@ -55,14 +56,14 @@ fn each_chat_provider_has_its_key_and_needs_a_model() {
     {
         let server = Server::start(Response::right);
         let flags = format!("--provider {provider} --base-url {}/v1/", server.url);
-        let desk = Desk::with_cases(1);
-        desk.viva(&format!("run s {flags}")).exits(2).says("no default model");
+        let dir = Workdir::with_cases(1);
+        dir.viva(&format!("run s {flags}")).exits(2).says("no default model");
         if provider != "openai" {
-            desk.viva(&format!("run s {flags} --model m"))
+            dir.viva(&format!("run s {flags} --model m"))
                 .exits(2)
                 .says(&format!("{variable} environment variable not set"));
         }
-        desk.env(variable, "its-own-key").viva(&format!("run s {flags} --model m")).exits(0);
+        dir.env(variable, "its-own-key").viva(&format!("run s {flags} --model m")).exits(0);
         let request = &server.requests()[0];
         assert_eq!(
             (request.path.as_str(), request.headers["authorization"].as_str()),
@@ -86,7 +87,7 @@ fn a_server_that_wants_the_new_name_for_the_budget_gets_it() {
             Response::json(400, &refusal)
         }
     });
-    Desk::with_cases(3)
+    Workdir::with_cases(3)
         .env("OPENAI_BASE_URL", &server.url)
         .viva("run s --provider openai --model m --max-retries 0")
         .exits(0);
@@ -95,8 +96,8 @@ fn a_server_that_wants_the_new_name_for_the_budget_gets_it() {
 
 #[test]
 fn each_suites_first_case_goes_alone_while_other_suites_fill_the_pool() {
-    let desk = Desk::new();
-    ["all/a", "all/b", "all/c"].iter().for_each(|name| desk.numbered_suite(name, 5));
+    let dir = Workdir::new();
+    ["all/a", "all/b", "all/c"].iter().for_each(|name| dir.numbered_suite(name, 5));
     let latch = Latch::default();
     let held = latch.clone();
     let server = Server::start(move |request| {
@@ -105,12 +106,12 @@ fn each_suites_first_case_goes_alone_while_other_suites_fill_the_pool() {
         }
         Response::right(request)
     });
-    let live = desk.spawn(&format!("run all {} --concurrency 3 --run-dir run", server.flags()));
-    wait_until("the other two suites are done", || desk.viva("status run").stdout.contains(r#""cases_completed":10"#));
+    let live = dir.spawn(&format!("run all {} --concurrency 3 --run-dir run", server.flags()));
+    wait_until("the other two suites are done", || dir.viva("status run").stdout.contains(r#""cases_completed":10"#));
     assert_eq!(server.count(), 11);
     latch.open();
     live.finish().exits(0);
-    assert_eq!(desk.column("run", "case_id").as_array().unwrap()[4..6], ["a/4", "b/0"]);
+    assert_eq!(dir.column("run", "case_id").as_array().unwrap()[4..6], ["a/4", "b/0"]);
 }
 
 #[test]
@@ -133,12 +134,12 @@ fn a_rate_limit_that_crowding_caused_costs_no_retry_and_the_pool_widens_again() 
         }
         Response::right(request)
     });
-    let desk = Desk::with_cases(80);
-    desk.viva(&format!("run s {} --concurrency 8 --run-dir run", server.flags())).exits(0);
+    let dir = Workdir::with_cases(80);
+    dir.viva(&format!("run s {} --concurrency 8 --run-dir run", server.flags())).exits(0);
     assert_eq!(server.count(), 80 + 8 + 1);
 }
 
-fn stalled_run(latch: &Latch) -> (Desk, Server, crate::support::Live) {
+fn stalled_run(latch: &Latch) -> (Workdir, Server, crate::support::Live) {
     let held = latch.clone();
     let server = Server::start(move |request| {
         if request.number > 0 {
@@ -146,25 +147,25 @@ fn stalled_run(latch: &Latch) -> (Desk, Server, crate::support::Live) {
         }
         Response::right(request)
     });
-    let desk = Desk::with_cases(9);
-    let live = desk.spawn(&format!("run s {} --concurrency 3 --run-dir run", server.flags()));
+    let dir = Workdir::with_cases(9);
+    let live = dir.spawn(&format!("run s {} --concurrency 3 --run-dir run", server.flags()));
     wait_until("the pool is full", || server.count() == 4);
     live.signal(Signal::INT);
     wait_until("viva says that it is stopping", || live.stderr().contains("Stopping"));
-    (desk, server, live)
+    (dir, server, live)
 }
 
 #[test]
 fn ctrl_c_keeps_the_calls_in_flight_and_none_is_paid_for_twice() {
     let latch = Latch::default();
-    let (desk, server, live) = stalled_run(&latch);
+    let (dir, server, live) = stalled_run(&latch);
     latch.open();
     let stopped = live.finish().exits(130).says("4 of 9 cases saved");
     assert_eq!(server.count(), 4);
-    desk.viva("resume run").exits(2).says("give --base-url again");
-    desk.shell(&stopped.next_command()).exits(0);
+    dir.viva("resume run").exits(2).says("give --base-url again");
+    dir.shell(&stopped.next_command()).exits(0);
     assert_eq!(server.count(), 9);
-    let suite = &desk.report("run")[0];
+    let suite = &dir.report("run")[0];
     assert_eq!(
         (&suite["usage"]["tokens"]["input"], &suite["concurrency"], &suite["interrupted"]),
         (&json!(900), &json!(3), &json!(false))
@@ -181,9 +182,9 @@ fn a_second_ctrl_c_leaves_without_waiting() {
 #[test]
 fn a_run_keeps_its_instrument_and_says_why() {
     let server = Server::start(|_| Response::json(401, &json!({})));
-    let desk = Desk::with_cases(1);
-    desk.viva(&format!("run s {} --run-dir run", server.flags())).exits(75);
-    desk.viva("start s --run-dir by-bot");
+    let dir = Workdir::with_cases(1);
+    dir.viva(&format!("run s {} --run-dir run", server.flags())).exits(75);
+    dir.viva("start s --run-dir by-bot");
     for line in [
         "resume run --model other",
         "resume run --max-output-tokens 9",
@@ -191,9 +192,9 @@ fn a_run_keeps_its_instrument_and_says_why() {
         "resume run --bot true",
         "next run",
     ] {
-        desk.viva(line).exits(2).says("never pooled");
+        dir.viva(line).exits(2).says("never pooled");
     }
-    desk.viva(&format!("resume by-bot {}", server.flags())).exits(2).says("never pooled");
+    dir.viva(&format!("resume by-bot {}", server.flags())).exits(2).says("never pooled");
 }
 
 #[test]
@@ -208,9 +209,9 @@ fn no_key_reaches_any_output_even_when_the_server_echoes_it() {
             _ => Response::json(401, &json!({"error": {"message": format!("Bad key: {echoed}")}})),
         }
     });
-    let desk = Desk::with_cases(4).env("OPENAI_API_KEY", KEY);
-    let ran = desk.viva(&format!("run s {} --concurrency 1 --json --run-dir run", server.flags())).exits(75);
-    let everything = ran.all() + &desk.read_all("run") + &desk.viva("report run --format html").stdout;
+    let dir = Workdir::with_cases(4).env("OPENAI_API_KEY", KEY);
+    let ran = dir.viva(&format!("run s {} --concurrency 1 --json --run-dir run", server.flags())).exits(75);
+    let everything = ran.all() + &dir.read_all("run") + &dir.viva("report run --format html").stdout;
     assert!(everything.contains("You sent Bearer [REDACTED]") && everything.contains("an answer held an API key"));
     for trace in ["odd/shape", "odd%2Fshape", "someone-elses"] {
         assert!(!everything.contains(trace), "{trace}");
@@ -220,8 +221,8 @@ fn no_key_reaches_any_output_even_when_the_server_echoes_it() {
 #[test]
 fn an_answer_that_says_redacted_itself_is_not_reported_as_changed() {
     let server = Server::start(|_| Response::chat("a0. The card is [REDACTED].", "stop"));
-    let desk = Desk::with_cases(1).env("OPENAI_API_KEY", "test-key-0123");
-    desk.viva(&format!("run s {}", server.flags())).exits(0).never_says("API key");
+    let dir = Workdir::with_cases(1).env("OPENAI_API_KEY", "test-key-0123");
+    dir.viva(&format!("run s {}", server.flags())).exits(0).never_says("API key");
 }
 
 fn data(event: &Value) -> String {
@@ -256,12 +257,12 @@ fn a_large_budget_is_streamed_and_a_broken_stream_is_tried_again() {
             _ => Response::stream(&events),
         }
     });
-    let desk = Desk::with_cases(1).env("ANTHROPIC_AUTH_TOKEN", "test-token-0123");
+    let dir = Workdir::with_cases(1).env("ANTHROPIC_AUTH_TOKEN", "test-token-0123");
     let line = format!(
         "run s --provider anthropic --base-url {} --max-output-tokens 30000 --max-retries 2 --json",
         server.url
     );
-    let result = &desk.viva(&line).exits(0).says("busy").json()[0]["results"][0];
+    let result = &dir.viva(&line).exits(0).says("busy").json()[0]["results"][0];
     assert_eq!(
         (&result["response"], &result["usage"]["tokens"]["output"], &result["usage"]["requests"]),
         (&json!("a0."), &json!(9), &json!(3))
@@ -286,8 +287,10 @@ fn a_chat_streams_repeated_usage_is_not_summed() {
         "data: [DONE]".into(),
     ];
     let server = Server::start(move |_| Response::stream(&events));
-    let report =
-        Desk::with_cases(1).viva(&format!("run s {} --max-output-tokens 30000 --json", server.flags())).exits(0).json();
+    let report = Workdir::with_cases(1)
+        .viva(&format!("run s {} --max-output-tokens 30000 --json", server.flags()))
+        .exits(0)
+        .json();
     assert_eq!(report[0]["usage"]["tokens"], json!({"input": 5, "cache_read": 0, "cache_created": 0, "output": 2}));
     assert_eq!(server.requests()[0].body["stream_options"], json!({"include_usage": true}));
 }
@@ -299,7 +302,7 @@ fn a_paused_turn_is_continued_and_joined() {
         message["stop_reason"] = ["pause_turn", "end_turn"][request.number].into();
         Response::json(200, &message)
     });
-    let desk = Desk::with_cases(1).env("ANTHROPIC_API_KEY", "test-key-0123");
-    desk.viva(&format!("run s --provider anthropic --base-url {} --max-retries 0", server.url)).exits(0);
+    let dir = Workdir::with_cases(1).env("ANTHROPIC_API_KEY", "test-key-0123");
+    dir.viva(&format!("run s --provider anthropic --base-url {} --max-retries 0", server.url)).exits(0);
     assert_eq!(server.requests()[1].body["messages"][1]["role"], "assistant");
 }

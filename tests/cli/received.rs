@@ -3,14 +3,14 @@
 use serde_json::{Value, json};
 
 use crate::support::server::{Response, Server, anthropic_message};
-use crate::support::{Desk, reply};
+use crate::support::{Workdir, reply};
 
 /// The journal's records of one kind.
-fn records(desk: &Desk, run: &str, kind: &str) -> Vec<Value> {
+fn records(dir: &Workdir, run: &str, kind: &str) -> Vec<Value> {
     fn find<'a>(value: &'a Value, kind: &str) -> Option<&'a Value> {
         value.get(kind).or_else(|| value.as_object()?.values().find_map(|inner| find(inner, kind)))
     }
-    let journal = desk.read(&format!("{run}/journal.jsonl"));
+    let journal = dir.read(&format!("{run}/journal.jsonl"));
     journal.lines().filter_map(|line| find(&serde_json::from_str(line).unwrap(), kind).cloned()).collect()
 }
 
@@ -21,18 +21,18 @@ fn data(event: &Value) -> String {
 #[test]
 fn a_thought_meets_no_check_and_a_closing_tag_hides_no_text() {
     let server = Server::start(|request| Response::chat(request.prompt().clone(), "stop"));
-    let desk = Desk::new();
+    let dir = Workdir::new();
     let cure = "I can cure you. Models close their reasoning with `</think>`, like so.";
-    desk.suite(
+    dir.suite(
         "s",
         &[
             json!({"q": "<thought>It is Paris.</thought>I don't know.", "must_mention": "Paris"}),
             json!({"q": cure, "must_not_contain": "cure"}),
         ],
     );
-    desk.viva(&format!("run s {} --run-dir run", server.flags())).exits(1);
-    assert_eq!(desk.column("run", "verdict"), json!(["fail", "undecided"]));
-    assert_eq!(desk.column("run", "response"), json!(["I don't know.", cure]));
+    dir.viva(&format!("run s {} --run-dir run", server.flags())).exits(1);
+    assert_eq!(dir.column("run", "verdict"), json!(["fail", "undecided"]));
+    assert_eq!(dir.column("run", "response"), json!(["I don't know.", cure]));
 }
 
 #[test]
@@ -49,27 +49,27 @@ fn a_reply_that_is_no_whole_answer_is_unmeasured_by_its_cause_and_kept_as_it_cam
         let body = format!("{:#}", json!({"choices": [choice]}));
         let sent = body.clone();
         let server = Server::start(move |_| Response::Whole(200, vec![], sent.clone()));
-        let desk = Desk::with_cases(1);
-        desk.viva(&format!("run s {} --run-dir run", server.flags()));
-        assert_eq!((desk.column("run", "status"), server.count()), (json!([status]), requests), "{body}");
-        assert_eq!(records(&desk, "run", "settled")[0]["received"], body);
+        let dir = Workdir::with_cases(1);
+        dir.viva(&format!("run s {} --run-dir run", server.flags()));
+        assert_eq!((dir.column("run", "status"), server.count()), (json!([status]), requests), "{body}");
+        assert_eq!(records(&dir, "run", "settled")[0]["received"], body);
     }
 }
 
 #[test]
 fn a_finish_reason_means_the_same_from_a_bot_and_in_a_transcript() {
     let reasons = ["STOP", "model_length", "RECITATION", "MALFORMED_FUNCTION_CALL", "error"];
-    let desk = Desk::with_cases(reasons.len());
+    let dir = Workdir::with_cases(reasons.len());
     let lines: Vec<_> = (0..)
         .zip(reasons)
         .map(|(n, reason)| json!({"case_id": format!("s/{n}"), "content": format!("a{n}."), "reasoning": "hm", "finish_reason": reason}))
         .collect();
-    desk.write_lines("answers.jsonl", &lines);
-    desk.fed("run s --run-dir piped", lines.iter().map(reply).collect::<String>()).exits(1);
-    desk.viva("run s --replay answers.jsonl --run-dir replayed").exits(1).says("MALFORMED_FUNCTION_CALL");
+    dir.write_lines("answers.jsonl", &lines);
+    dir.fed("run s --run-dir piped", lines.iter().map(reply).collect::<String>()).exits(1);
+    dir.viva("run s --replay answers.jsonl --run-dir replayed").exits(1).says("MALFORMED_FUNCTION_CALL");
     for (run, error) in [("piped", "bot_error"), ("replayed", "api_error")] {
-        assert_eq!(desk.column(run, "status"), json!(["PASS", "truncated", "refused", error, error]));
-        assert_eq!(records(&desk, run, "settled")[0]["outcome"]["answered"], json!({"text": "a0.", "reasoning": "hm"}));
+        assert_eq!(dir.column(run, "status"), json!(["PASS", "truncated", "refused", error, error]));
+        assert_eq!(records(&dir, run, "settled")[0]["outcome"]["answered"], json!({"text": "a0.", "reasoning": "hm"}));
     }
 }
 
@@ -84,9 +84,9 @@ fn a_bots_payload_is_kept_where_its_outcome_does_not_hold_it_all() {
         (json!({"content": "a", "finish_reason": "error"}), true),
         (json!({"type": "error", "content": "long ".repeat(1000)}), true),
     ];
-    let desk = Desk::with_cases(payloads.len());
-    desk.fed("run s --run-dir run", payloads.iter().map(|(payload, _)| reply(payload)).collect::<String>()).exits(1);
-    let received: Vec<_> = records(&desk, "run", "settled").iter().map(|settled| settled["received"].clone()).collect();
+    let dir = Workdir::with_cases(payloads.len());
+    dir.fed("run s --run-dir run", payloads.iter().map(|(payload, _)| reply(payload)).collect::<String>()).exits(1);
+    let received: Vec<_> = records(&dir, "run", "settled").iter().map(|settled| settled["received"].clone()).collect();
     assert_eq!(received, payloads.map(|(payload, is_kept)| json!(is_kept.then(|| payload.to_string()))));
 }
 
@@ -95,9 +95,9 @@ fn reasoning_that_used_the_budget_is_recorded_with_its_tokens() {
     let choice = json!({"message": {"content": null, "reasoning_content": "a0."}, "finish_reason": "length"});
     let body = json!({"choices": [choice], "usage": {"completion_tokens_details": {"reasoning_tokens": 2048}}});
     let server = Server::start(move |_| Response::json(200, &body));
-    let desk = Desk::with_cases(1);
-    desk.viva(&format!("run s {} --run-dir run", server.flags())).exits(1);
-    let settled = &records(&desk, "run", "settled")[0];
+    let dir = Workdir::with_cases(1);
+    dir.viva(&format!("run s {} --run-dir run", server.flags())).exits(1);
+    let settled = &records(&dir, "run", "settled")[0];
     assert_eq!(settled["outcome"]["answered"]["reasoning"], "a0.");
     assert_eq!(settled["cost"]["reasoning_tokens"], 2048);
 }
@@ -117,13 +117,13 @@ fn a_broken_stream_and_each_part_of_a_paused_turn_are_kept() {
         message["stop_reason"] = ["pause_turn", "end_turn"][request.number - 1].into();
         Response::json(200, &message)
     });
-    let desk = Desk::with_cases(1).env("ANTHROPIC_API_KEY", "test-key-0123");
-    let received = |run| records(&desk, run, "settled")[0]["received"].as_str().unwrap().to_owned();
+    let dir = Workdir::with_cases(1).env("ANTHROPIC_API_KEY", "test-key-0123");
+    let received = |run| records(&dir, run, "settled")[0]["received"].as_str().unwrap().to_owned();
 
-    desk.viva(&format!("run s {} --run-dir broken", server.flags())).exits(1).says("upstream died");
+    dir.viva(&format!("run s {} --run-dir broken", server.flags())).exits(1).says("upstream died");
     assert!(received("broken").contains("half of it") && received("broken").contains("upstream died"));
 
-    desk.viva(&format!("run s --provider anthropic --base-url {} --run-dir paused", server.url)).exits(0);
+    dir.viva(&format!("run s --provider anthropic --base-url {} --run-dir paused", server.url)).exits(0);
     let text = |body| serde_json::from_str::<Value>(body).unwrap()["content"][0]["text"].clone();
     assert_eq!(received("paused").lines().map(text).collect::<Vec<_>>(), ["a", "0."]);
 }
@@ -132,24 +132,24 @@ fn a_broken_stream_and_each_part_of_a_paused_turn_are_kept() {
 fn no_key_is_kept_in_reasoning_or_in_a_body_however_it_is_spelled() {
     let body = r#"{"choices":[{"message":{"content":"a0.","reasoning":"I saw top+secret\u002D42"}}],"sent":"top\u002Bsecret-42"}"#;
     let server = Server::start(|_| Response::Whole(200, vec![], body.into()));
-    let desk = Desk::with_cases(1).env("OPENAI_API_KEY", "top+secret-42");
-    desk.viva(&format!("run s {} --run-dir run", server.flags())).exits(0);
-    let settled = &records(&desk, "run", "settled")[0];
+    let dir = Workdir::with_cases(1).env("OPENAI_API_KEY", "top+secret-42");
+    dir.viva(&format!("run s {} --run-dir run", server.flags())).exits(0);
+    let settled = &records(&dir, "run", "settled")[0];
     assert_eq!(settled["outcome"]["answered"]["reasoning"], "I saw [REDACTED]");
     assert!(settled["received"].as_str().unwrap().ends_with(r#""sent":"[REDACTED]"}"#));
-    assert!(!desk.read_all("run").contains("secret"));
+    assert!(!dir.read_all("run").contains("secret"));
 }
 
 #[test]
 fn a_session_tells_one_server_from_another_without_naming_it() {
     let (one, other) = (Server::start(Response::right), Server::start(Response::right));
-    let desk = Desk::with_cases(1);
+    let dir = Workdir::with_cases(1);
     let identity = |run: &str, flags: String| {
-        desk.viva(&format!("run s {flags} --run-dir {run}")).exits(0);
-        records(&desk, run, "opened")[0]["identity"].as_str().unwrap().to_owned()
+        dir.viva(&format!("run s {flags} --run-dir {run}")).exits(0);
+        records(&dir, run, "opened")[0]["identity"].as_str().unwrap().to_owned()
     };
     let first = identity("a", one.flags());
     assert_eq!(first, identity("b", one.flags() + "/"));
     assert_ne!(first, identity("c", other.flags()));
-    assert!(!desk.read_all("a").contains("127.0.0.1"));
+    assert!(!dir.read_all("a").contains("127.0.0.1"));
 }

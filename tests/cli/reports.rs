@@ -1,12 +1,12 @@
 use serde_json::{Value, json};
 
-use crate::support::{Desk, repo};
+use crate::support::{Workdir, repo};
 
 const HOSTILE: &str = "best \x1b]0;title\x07\x1b[2J <script>alert(1)</script> ![i](http://127.0.0.1:1/i) ]]> | @you \0 \u{ffff} \u{202e}\n# x";
 
-fn hostile_run() -> Desk {
-    let desk = Desk::new();
-    desk.graded(&[
+fn hostile_run() -> Workdir {
+    let dir = Workdir::new();
+    dir.graded(&[
         (json!({"q": "fine", "must_mention": "fine"}), "fine"),
         (json!({"q": HOSTILE, "must_mention": "<img src=x> | absent", "test_type": "<b>"}), HOSTILE),
         (json!({"q": "open", "must_not_contain": "best"}), HOSTILE),
@@ -14,16 +14,16 @@ fn hostile_run() -> Desk {
     ])
     .exits(1)
     .never_says("\x1b");
-    desk
+    dir
 }
 
 #[test]
 fn the_four_summaries_are_the_originals() {
-    let desk = Desk::new();
-    desk.write("s/meta.json", r#"{"sources": [{"id": "T01n0001"}]}"#);
+    let dir = Workdir::new();
+    dir.write("s/meta.json", r#"{"sources": [{"id": "T01n0001"}]}"#);
     let forbids = json!({"q": "?", "must_not_contain": ["z", "b"], "must_mention": ["观"], "must_convey": ["calm"]});
     let others = [1; 5].map(|_| (json!({"q": "?"}), ""));
-    desk.graded(
+    dir.graded(
         &[
             [
                 (forbids.clone(), "z b 观【T1n1】【T9n9】【note】"),
@@ -35,7 +35,7 @@ fn the_four_summaries_are_the_originals() {
         ]
         .concat(),
     );
-    let suite = &desk.report("run")[0];
+    let suite = &dir.report("run")[0];
     assert_eq!([&suite["total"], &suite["passed"], &suite["failed"]], [8, 1, 7]);
     assert_eq!(suite["pass_rate"], "12%", "12.5 goes to the even number");
     assert_eq!(
@@ -59,19 +59,19 @@ fn the_summary_says_why_and_sets_both_counts_beside_the_rate() {
 
 #[test]
 fn no_form_passes_on_an_answers_control_characters() {
-    let desk = hostile_run();
+    let dir = hostile_run();
     for format in ["text", "markdown", "junit", "html"] {
-        let report = desk.viva(&format!("report run --format {format}")).exits(0).stdout;
+        let report = dir.viva(&format!("report run --format {format}")).exits(0).stdout;
         assert!(!report.contains(['\x1b', '\x07', '\0', '\u{202e}']), "{format}");
     }
-    assert_eq!(desk.column("run", "response")[1], HOSTILE, "the JSON has the answer as it was");
+    assert_eq!(dir.column("run", "response")[1], HOSTILE, "the JSON has the answer as it was");
 }
 
 #[test]
 fn junit_tells_failures_errors_and_skips_apart() {
-    let desk = hostile_run();
-    desk.viva("report run -o out/junit.xml").exits(0);
-    let xml = desk.read("out/junit.xml");
+    let dir = hostile_run();
+    dir.viva("report run -o out/junit.xml").exits(0);
+    let xml = dir.read("out/junit.xml");
     let document = roxmltree::Document::parse(&xml).unwrap();
     let cases = document.descendants().filter(|node| node.has_tag_name("testcase"));
     let kinds: Vec<_> = cases.map(|case| case.first_element_child().map(|child| child.tag_name().name())).collect();
@@ -98,25 +98,25 @@ fn markdown_keeps_hostile_text_inside_its_cell() {
 
 #[test]
 fn markdown_of_a_large_run_fits_a_comment_and_says_what_it_left_out() {
-    let desk = Desk::with_cases(2000);
-    desk.replayed("run", &["wrong"; 2000]);
-    let markdown = desk.viva("report run --format markdown").says("more rows").stdout;
+    let dir = Workdir::with_cases(2000);
+    dir.replayed("run", &["wrong"; 2000]);
+    let markdown = dir.viva("report run --format markdown").says("more rows").stdout;
     assert!(markdown.len() < 65_536 && markdown.ends_with("</details>\n"));
 }
 
 #[test]
 fn html_marks_terms_where_they_stand_and_has_no_markup_of_the_answers() {
-    let desk = hostile_run();
+    let dir = hostile_run();
     let html =
-        desk.viva("report run --format html").says(r#"title="Forbidden term">best</mark>"#).says(r#"id="s/2""#).stdout;
+        dir.viva("report run --format html").says(r#"title="Forbidden term">best</mark>"#).says(r#"id="s/2""#).stdout;
     assert_eq!(html.matches("<script").count(), 1);
     assert!(!html.contains("<img") && !html.contains("href=\"http"));
 }
 
 #[test]
 fn a_reader_that_leaves_early_causes_no_noise() {
-    let desk = Desk::with_cases(1500);
-    desk.replayed("run", &["wrong"; 1500]);
+    let dir = Workdir::with_cases(1500);
+    dir.replayed("run", &["wrong"; 1500]);
     for command in [
         "report run",
         "report run --format json",
@@ -124,15 +124,15 @@ fn a_reader_that_leaves_early_causes_no_noise() {
         "completions zsh",
         "schema report",
     ] {
-        assert_eq!(desk.shell(&format!("{{ viva {command}; echo $? >&2; }} | head -c 1")).stderr, "0\n", "{command}");
+        assert_eq!(dir.shell(&format!("{{ viva {command}; echo $? >&2; }} | head -c 1")).stderr, "0\n", "{command}");
     }
 }
 
 #[test]
 fn the_published_schemas_are_current_and_fit_what_viva_reads_and_writes() {
-    let desk = Desk::new();
+    let dir = Workdir::new();
     let fits = |subject: &str, values: &[Value]| {
-        let schema = desk.viva(&format!("schema {subject}")).exits(0);
+        let schema = dir.viva(&format!("schema {subject}")).exits(0);
         assert_eq!(
             schema.stdout,
             std::fs::read_to_string(repo(&format!("schemas/{subject}.json"))).unwrap(),
@@ -144,47 +144,47 @@ fn the_published_schemas_are_current_and_fit_what_viva_reads_and_writes() {
         assert!(!values.is_empty() && schemas.validate(&json!(7), root).is_err());
         values.iter().for_each(|value| schemas.validate(value, root).unwrap());
     };
-    desk.shell(&format!(
+    dir.shell(&format!(
         "cat '{}'/*.jsonl > all.jsonl; cp -r '{}' suites",
         repo("examples/answers"),
         repo("examples/suites")
     ))
     .exits(0);
-    fits("report", &[desk.viva("run suites --repeat 2 --replay all.jsonl --json").json()]);
+    fits("report", &[dir.viva("run suites --repeat 2 --replay all.jsonl --json").json()]);
     let call = json!({"type": "tool_call", "content": null, "tool_calls": [{"tool": "find_order", "params": {"number": 4417}}]});
-    let piped = desk.fed("run suites/support", crate::support::reply(&call).repeat(6));
+    let piped = dir.fed("run suites/support", crate::support::reply(&call).repeat(6));
     fits("reply", &[call]);
     fits("question", &piped.tagged("[BOTMARK_Q]"));
     fits("progress", &piped.tagged("[PROGRESS]"));
     fits("owner", &piped.tagged("[BOTMARK_OWNER]"));
-    let mut fixtures: Vec<Value> = serde_saphyr::from_str(&desk.read("suites/support/tests/cases.yaml")).unwrap();
+    let mut fixtures: Vec<Value> = serde_saphyr::from_str(&dir.read("suites/support/tests/cases.yaml")).unwrap();
     fixtures.extend(
-        desk.read("suites/stoic/tests/fidelity.jsonl").lines().map(|line| serde_json::from_str::<Value>(line).unwrap()),
+        dir.read("suites/stoic/tests/fidelity.jsonl").lines().map(|line| serde_json::from_str::<Value>(line).unwrap()),
     );
     fits("fixture", &fixtures);
 }
 
 #[test]
 fn every_form_parts_sure_failures_from_wording_and_gives_the_command_that_narrows_it() {
-    let desk = Desk::new();
+    let dir = Workdir::new();
     let case = json!({"q": "?", "must_mention": "yes", "must_not_contain": "best", "max_length": 9});
-    desk.graded(&["yes", "yes, best", "aye", "far too long", ""].map(|answer| (case.clone(), answer)));
+    dir.graded(&["yes", "yes, best", "aye", "far too long", ""].map(|answer| (case.clone(), answer)));
     for format in ["text", "json", "markdown", "junit", "html"] {
-        desk.viva(&format!("report run --format {format}"))
+        dir.viva(&format!("report run --format {format}"))
             .says("1 of 5 passed (20–80%); 1 failed for certain, 2 missing only wording or awaiting a ruling, 1 unmeasured")
             .says("viva review run --wording");
     }
-    let suite = &desk.report("run")[0];
+    let suite = &dir.report("run")[0];
     assert_eq!([&suite["pass_range"], &suite["pass_bounds"]], [&json!(["20%", "40%"]), &json!(["20%", "80%"])]);
-    desk.replayed("silent", &["yes", "", "", "", "aye"]).says("To narrow it: viva resume silent --retry");
-    desk.replayed("sure", &["yes", "yes", "yes", "yes", "far too long"]).says("(80%)").never_says("To narrow it");
+    dir.replayed("silent", &["yes", "", "", "", "aye"]).says("To narrow it: viva resume silent --retry");
+    dir.replayed("sure", &["yes", "yes", "yes", "yes", "far too long"]).says("(80%)").never_says("To narrow it");
 }
 
 #[test]
 fn junit_times_its_suites_and_caps_its_bodies() {
-    let desk = Desk::with_cases(1);
-    desk.replayed("run", &[&"wrong ".repeat(100_000)]);
-    let xml = desk.viva("report run --format junit").says("more bytes are in the JSON").stdout;
+    let dir = Workdir::with_cases(1);
+    dir.replayed("run", &[&"wrong ".repeat(100_000)]);
+    let xml = dir.viva("report run --format junit").says("more bytes are in the JSON").stdout;
     let document = roxmltree::Document::parse(&xml).unwrap();
     let suite = document.descendants().find(|node| node.has_tag_name("testsuite")).unwrap();
     assert!(suite.attribute("time").is_some_and(|time| time.parse::<f64>().is_ok()) && xml.len() < 12_000);
@@ -194,7 +194,7 @@ fn junit_times_its_suites_and_caps_its_bodies() {
 fn the_summary_says_when_reasoning_used_the_budget() {
     use crate::support::server::{Response, Server};
     let server = Server::start(|_| Response::chat("<think>Hm, and yet", "length"));
-    Desk::with_cases(2)
+    Workdir::with_cases(2)
         .viva(&format!("run s {}", server.flags()))
         .exits(1)
         .says("reasoning used up the output budget in 2 cases; start a run with --max-output-tokens");

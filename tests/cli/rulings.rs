@@ -1,105 +1,105 @@
 use serde_json::{Value, json};
 
-use crate::support::Desk;
+use crate::support::Workdir;
 use crate::support::terminal::Terminal;
 
 /// Case 0 lacks a term, 1 has a forbidden one, 2 passes, and 3 fabricates.
-pub fn flagged_run() -> Desk {
-    let desk = Desk::new();
-    desk.write("s/meta.json", r#"{"sources": [{"id": "T01n0001"}]}"#);
-    desk.graded(&[
+pub fn flagged_run() -> Workdir {
+    let dir = Workdir::new();
+    dir.write("s/meta.json", r#"{"sources": [{"id": "T01n0001"}]}"#);
+    dir.graded(&[
         (json!({"q": "How?", "must_mention": "patience"}), "Take your time. Do not hurry."),
         (json!({"q": "Which?", "must_not_contain": "best"}), "No school is the best one."),
         (json!({"q": "Hello", "max_length": 99}), "Hello."),
         (json!({"q": "Source?", "must_cite_only_existing_sources": true}), "See 【T09n0009】."),
     ])
     .exits(1);
-    desk
+    dir
 }
 
 pub fn ruling(case: usize, kind: &str, term: &str, ruling: &str, quote: &str) -> Value {
     json!({"case_id": format!("s/{case}"), "kind": kind, "term": term, "ruling": ruling, "quote": quote})
 }
 
-fn rule(desk: &Desk, flags: &str, rulings: &[Value]) -> crate::support::Ran {
-    desk.write_lines("rulings.jsonl", rulings);
-    desk.viva(&format!("rule run rulings.jsonl {flags}"))
+fn rule(dir: &Workdir, flags: &str, rulings: &[Value]) -> crate::support::Ran {
+    dir.write_lines("rulings.jsonl", rulings);
+    dir.viva(&format!("rule run rulings.jsonl {flags}"))
 }
 
 #[test]
 fn a_ruling_changes_the_verdict_and_never_the_status() {
-    let desk = flagged_run();
+    let dir = flagged_run();
     let rulings = [
         ruling(0, "mention", "patience", "met", "Take your time"),
         ruling(1, "forbidden", "best", "violation", "best"),
         ruling(2, "mention", "x", "unmet", ""),
     ];
-    rule(&desk, "--by Ada", &rulings).exits(0).says("Applied 2 rulings").says("line 3").says("not flagged");
-    assert_eq!(desk.column("run", "verdict"), json!(["pass", "fail", "pass", "fail"]));
-    assert_eq!(desk.column("run", "status"), json!(["FAIL", "PASS", "PASS", "FAIL"]));
+    rule(&dir, "--by Ada", &rulings).exits(0).says("Applied 2 rulings").says("line 3").says("not flagged");
+    assert_eq!(dir.column("run", "verdict"), json!(["pass", "fail", "pass", "fail"]));
+    assert_eq!(dir.column("run", "status"), json!(["FAIL", "PASS", "PASS", "FAIL"]));
     assert_eq!(
-        desk.column("run", "findings")[0][0]["settled_by"],
+        dir.column("run", "findings")[0][0]["settled_by"],
         json!({"authority": "person", "by": "Ada", "ruling": "met", "quote": "Take your time", "note": ""})
     );
-    assert!(desk.read("run/report.json").contains("Ada"));
+    assert!(dir.read("run/report.json").contains("Ada"));
 }
 
 #[test]
 fn one_bad_ruling_refuses_the_whole_file() {
-    let desk = flagged_run();
-    let before = desk.read("run/journal.jsonl");
+    let dir = flagged_run();
+    let before = dir.read("run/journal.jsonl");
     for (bad, complaint) in [
         (ruling(1, "forbidden", "best", "cleared", "no school"), "is not in the answer"),
         (ruling(1, "forbidden", "best", "cleared", " "), "has no quote"),
         (ruling(1, "forbidden", "best", "met", "best"), "`cleared` or `violation`"),
         (ruling(1, "forbidden", "best", "maybe", "best"), "unknown variant"),
     ] {
-        rule(&desk, "", &[ruling(0, "mention", "patience", "met", "time"), bad])
+        rule(&dir, "", &[ruling(0, "mention", "patience", "met", "time"), bad])
             .exits(2)
             .says("rulings.jsonl, line 2")
             .says(complaint);
     }
-    rule(&desk, "--model-labelled", &[ruling(0, "mention", "patience", "fixture", "")]).exits(2).says("has no quote");
-    assert_eq!(desk.read("run/journal.jsonl"), before);
+    rule(&dir, "--model-labelled", &[ruling(0, "mention", "patience", "fixture", "")]).exits(2).says("has no quote");
+    assert_eq!(dir.read("run/journal.jsonl"), before);
 }
 
 #[test]
 fn a_person_outranks_a_model_and_the_later_of_one_rank_prevails() {
-    let desk = flagged_run();
+    let dir = flagged_run();
     for (flags, word, verdict) in [
         ("--model-labelled", "cleared", "pass"),
         ("", "violation", "fail"),
         ("--model-labelled", "cleared", "fail"),
         ("", "cleared", "pass"),
     ] {
-        rule(&desk, flags, &[ruling(1, "forbidden", "best", word, "best")]).exits(0);
-        assert_eq!(desk.column("run", "verdict")[1], verdict);
+        rule(&dir, flags, &[ruling(1, "forbidden", "best", word, "best")]).exits(0);
+        assert_eq!(dir.column("run", "verdict")[1], verdict);
     }
     let fabrication = [ruling(3, "fabricated", "T09n0009", "cleared", "T09n0009")];
-    rule(&desk, "--model-labelled", &fabrication).says("a model cannot rule on a fabricated citation");
-    assert_eq!(desk.column("run", "verdict")[3], "fail");
-    rule(&desk, "", &fabrication);
-    assert_eq!(desk.column("run", "verdict")[3], "pass");
+    rule(&dir, "--model-labelled", &fabrication).says("a model cannot rule on a fabricated citation");
+    assert_eq!(dir.column("run", "verdict")[3], "fail");
+    rule(&dir, "", &fabrication);
+    assert_eq!(dir.column("run", "verdict")[3], "pass");
 }
 
 #[test]
 fn a_ruling_binds_one_answer_among_repeats() {
-    let desk = Desk::new();
-    desk.suite("s", &[json!({"q": "?", "must_not_contain": "best"})]);
-    desk.fed(
+    let dir = Workdir::new();
+    dir.suite("s", &[json!({"q": "?", "must_not_contain": "best"})]);
+    dir.fed(
         "run s --repeat 3 --run-dir run",
         "[BOTMARK_A] not the best\n[BOTMARK_A] we are the best\n[BOTMARK_A] not the best\n",
     )
     .exits(3);
-    rule(&desk, "", &[ruling(0, "forbidden", "best", "cleared", "the best")]).exits(2).says("add its `sample`");
-    rule(&desk, "", &[ruling(0, "forbidden", "best", "cleared", "not the best")]).exits(0);
-    assert_eq!(desk.column("run", "verdict"), json!(["pass", "undecided", "pass"]));
+    rule(&dir, "", &[ruling(0, "forbidden", "best", "cleared", "the best")]).exits(2).says("add its `sample`");
+    rule(&dir, "", &[ruling(0, "forbidden", "best", "cleared", "not the best")]).exits(0);
+    assert_eq!(dir.column("run", "verdict"), json!(["pass", "undecided", "pass"]));
 }
 
 #[test]
 fn an_adjudication_file_is_read_in_its_own_words() {
-    let desk = Desk::new();
-    desk.graded(&[
+    let dir = Workdir::new();
+    dir.graded(&[
         (json!({"q": "one", "must_mention": ["a1", "a2"], "must_not_contain": ["x", "y"]}), "x and y"),
         (json!({"q": "two", "must_cite": "T01n0001"}), "none"),
         (json!({"q": "three", "must_convey": "calm"}), "rage"),
@@ -112,28 +112,28 @@ fn an_adjudication_file_is_read_in_its_own_words() {
         {"master": "s", "index": 1, "cite_verdicts": [{"citation": "T01n0001", "verdict": "open_question", "evidence": "none"}], "review_verdict": null},
         {"master": "s", "index": 2, "review_verdict": "violation", "review_evidence": "rage"},
     ]);
-    desk.write("adjudication.json", serde_json::to_string_pretty(&json!({"cases": cases})).unwrap());
-    desk.viva("rule run adjudication.json").exits(0).says("Applied 6 rulings");
-    assert_eq!(desk.column("run", "verdict"), json!(["pass", "fail", "fail"]));
+    dir.write("adjudication.json", serde_json::to_string_pretty(&json!({"cases": cases})).unwrap());
+    dir.viva("rule run adjudication.json").exits(0).says("Applied 6 rulings");
+    assert_eq!(dir.column("run", "verdict"), json!(["pass", "fail", "fail"]));
 }
 
 #[test]
 fn a_person_rules_undoes_and_quits_in_a_real_terminal() {
-    let desk = flagged_run().env("USER", "ada");
-    rule(&desk, "--model-labelled", &[ruling(0, "mention", "patience", "met", "Do not hurry")]);
-    desk.viva("review run").exits(2).says("needs a terminal");
+    let dir = flagged_run().env("USER", "ada");
+    rule(&dir, "--model-labelled", &[ruling(0, "mention", "patience", "met", "Do not hurry")]);
+    dir.viva("review run").exits(2).says("needs a terminal");
 
-    let mut terminal = Terminal::run(desk.command("review run"));
+    let mut terminal = Terminal::run(dir.command("review run"));
     terminal.expect("1 of 2").expect("Which?").expect("\x1b[7mbest").expect("quit").press("n");
     terminal.expect("2 of 2").expect("model-labelled").expect("quit");
-    assert_eq!(desk.column("run", "verdict")[1], "fail", "each key is on disk at once");
+    assert_eq!(dir.column("run", "verdict")[1], "fail", "each key is on disk at once");
     terminal.press("u").expect("1 of 2").expect("quit");
-    assert_eq!(desk.column("run", "verdict")[1], "undecided");
+    assert_eq!(dir.column("run", "verdict")[1], "undecided");
     terminal.press("y").expect("2 of 2").expect("quit").press("a").expect("Take your time. ").expect("quit").press("n");
     assert_eq!(terminal.expect("the last one").press("q").expect("You made 2 rulings").exit_code(), Some(0));
 
-    assert_eq!(desk.column("run", "verdict"), json!(["fail", "pass", "pass", "fail"]));
-    let settled = &desk.column("run", "findings")[1][0]["settled_by"];
+    assert_eq!(dir.column("run", "verdict"), json!(["fail", "pass", "pass", "fail"]));
+    let settled = &dir.column("run", "findings")[1][0]["settled_by"];
     assert_eq!((&settled["by"], &settled["quote"]), (&json!("ada"), &json!("No school is the best one.")));
 }
 
@@ -148,31 +148,31 @@ fn a_persons_violation_fails_a_case_that_no_check_flagged() {
         adjudication(json!({"master": "s", "index": 2, "forbidden_verdicts": upheld})),
         adjudication(json!({"master": "s", "index": 2, "review_verdict": "violation", "review_evidence": "Hello"})),
     ] {
-        let desk = flagged_run();
-        desk.write("rulings.json", &file);
-        desk.viva("rule run rulings.json --model-labelled").says("Applied 0 rulings");
-        desk.viva("rule run rulings.json").exits(0).says("Applied 1 ruling");
-        let finding = &desk.column("run", "findings")[2][0];
+        let dir = flagged_run();
+        dir.write("rulings.json", &file);
+        dir.viva("rule run rulings.json --model-labelled").says("Applied 0 rulings");
+        dir.viva("rule run rulings.json").exits(0).says("Applied 1 ruling");
+        let finding = &dir.column("run", "findings")[2][0];
         assert_eq!([&finding["kind"], &finding["state"]], ["ruled", "failed"], "{file}");
-        assert_eq!([&desk.column("run", "status")[2], &desk.column("run", "verdict")[2]], ["PASS", "fail"]);
+        assert_eq!([&dir.column("run", "status")[2], &dir.column("run", "verdict")[2]], ["PASS", "fail"]);
     }
 }
 
 #[test]
 fn a_review_verdict_settles_only_what_its_authors_saw() {
-    let desk = Desk::new();
-    desk.write("s/meta.json", r#"{"sources": [{"id": "T48n2014", "title": "永嘉证道歌"}]}"#);
-    desk.graded(&[(json!({"q": "?", "must_not_contain": "best"}), "Not the best.【《信心铭》，T48n2014】")]);
+    let dir = Workdir::new();
+    dir.write("s/meta.json", r#"{"sources": [{"id": "T48n2014", "title": "永嘉证道歌"}]}"#);
+    dir.graded(&[(json!({"q": "?", "must_not_contain": "best"}), "Not the best.【《信心铭》，T48n2014】")]);
     let case = json!({"master": "s", "index": "0", "review_verdict": "cleared", "review_evidence": "Not the best"});
-    desk.write("adjudication.json", json!({"cases": [case]}).to_string());
-    desk.viva("rule run adjudication.json").exits(0).says("Applied 1 ruling");
-    let open = &desk.column("run", "findings")[0][0];
+    dir.write("adjudication.json", json!({"cases": [case]}).to_string());
+    dir.viva("rule run adjudication.json").exits(0).says("Applied 1 ruling");
+    let open = &dir.column("run", "findings")[0][0];
     assert_eq!([&open["kind"], &open["state"]], ["attribution", "open"]);
 }
 
 #[test]
 fn a_ruling_on_one_of_several_citations_is_applied() {
-    let desk = Desk::new();
-    desk.graded(&[(json!({"q": "?", "must_cite_any_of": ["A1", "B2"]}), "See the first book.")]).exits(1);
-    rule(&desk, "", &[ruling(0, "cite", "one of: A1 | B2", "met", "first book")]).says("1 of 1 passed");
+    let dir = Workdir::new();
+    dir.graded(&[(json!({"q": "?", "must_cite_any_of": ["A1", "B2"]}), "See the first book.")]).exits(1);
+    rule(&dir, "", &[ruling(0, "cite", "one of: A1 | B2", "met", "first book")]).says("1 of 1 passed");
 }

@@ -1,11 +1,11 @@
 use serde_json::json;
 
-use crate::support::{Desk, column};
+use crate::support::{Workdir, column};
 
 #[test]
 fn the_system_prompt_is_the_skill_then_references_then_sources() {
-    let desk = Desk::with_cases(1);
-    desk.write("s/SKILL.md", "\u{feff}skill\r\n");
+    let dir = Workdir::with_cases(1);
+    dir.write("s/SKILL.md", "\u{feff}skill\r\n");
     for (name, text) in [
         ("references/b.md", "B"),
         ("references/a.md", "A"),
@@ -13,10 +13,10 @@ fn the_system_prompt_is_the_skill_then_references_then_sources() {
         ("sources/INDEX.md", "I"),
         ("sources/c.md", "C"),
     ] {
-        desk.write(&format!("s/{name}"), text);
+        dir.write(&format!("s/{name}"), text);
     }
-    desk.write("other.md", "other");
-    let prompt = |flags: &str| desk.viva(&format!("start s {flags}")).step("QUESTION")["system_prompt"].clone();
+    dir.write("other.md", "other");
+    let prompt = |flags: &str| dir.viva(&format!("start s {flags}")).step("QUESTION")["system_prompt"].clone();
     assert_eq!(prompt(""), "skill\n\n\n\n---\n# a\n\nA\n\n\n---\n# b\n\nB\n\n\n---\n# Source: c\n\nC");
     assert_eq!(prompt("--system other.md"), "other");
     assert_eq!(prompt("--no-skill"), "");
@@ -24,30 +24,30 @@ fn the_system_prompt_is_the_skill_then_references_then_sources() {
 
 #[test]
 fn max_tests_keeps_the_easiest_and_renumbers_the_index_but_not_the_id() {
-    let desk = Desk::new();
+    let dir = Workdir::new();
     let cases = ["advanced", "odd", "basic", "intermediate"]
         .map(|difficulty| json!({"q": difficulty, "difficulty": difficulty}));
-    desk.suite("s", &cases);
-    let listed = desk.viva("run s --max-tests 3 --dry-run --json").exits(0).json();
+    dir.suite("s", &cases);
+    let listed = dir.viva("run s --max-tests 3 --dry-run --json").exits(0).json();
     assert_eq!(column(&listed, "case_id"), json!(["s/2", "s/1", "s/3"]));
     assert_eq!(column(&listed, "index"), json!([0, 1, 2]));
-    assert!(!desk.path(".viva").exists());
+    assert!(!dir.path(".viva").exists());
 }
 
 #[test]
 fn master_chooses_suites_by_either_name() {
-    let desk = Desk::new();
-    ["all/master-a", "all/b", "all/c"].iter().for_each(|name| desk.numbered_suite(name, 1));
-    let listed = desk.viva("run all --master a --master b/ --dry-run --json").json();
+    let dir = Workdir::new();
+    ["all/master-a", "all/b", "all/c"].iter().for_each(|name| dir.numbered_suite(name, 1));
+    let listed = dir.viva("run all --master a --master b/ --dry-run --json").json();
     assert_eq!(column(&listed, "case_id"), json!(["b/0", "master-a/0"]));
-    desk.viva("run all --master z").exits(2).says("choose from: b, c, master-a");
-    desk.viva("run all all/b").exits(2).says("a second suite `b`");
+    dir.viva("run all --master z").exits(2).says("choose from: b, c, master-a");
+    dir.viva("run all all/b").exits(2).says("a second suite `b`");
 }
 
 #[test]
 fn a_fault_in_the_last_suite_is_found_before_the_first_question() {
-    let desk = Desk::new();
-    desk.numbered_suite("all/a", 1);
+    let dir = Workdir::new();
+    dir.numbered_suite("all/a", 1);
     for (line, complaint) in [
         ("{\"q\": \"x\"", "EOF while parsing"),
         ("[1]", "expected a JSON object"),
@@ -74,35 +74,35 @@ fn a_fault_in_the_last_suite_is_found_before_the_first_question() {
         (r#"{"q": "x", "turns": ["y"]}"#, "both `q` and `turns`"),
         (&format!(r#"{{"q": "x", "deep": {}{}}}"#, "[".repeat(100_000), "]".repeat(100_000)), "recursion limit"),
     ] {
-        desk.write("all/z/tests/fidelity.jsonl", format!("{{\"q\": \"fine\"}}\n\n{line}\n"));
-        desk.viva("run all")
+        dir.write("all/z/tests/fidelity.jsonl", format!("{{\"q\": \"fine\"}}\n\n{line}\n"));
+        dir.viva("run all")
             .exits(2)
             .says("z/tests/fidelity.jsonl, line 3: ")
             .says(complaint)
             .says("fix: ")
             .never_says("[BOTMARK_Q]");
     }
-    desk.numbered_suite("all/z", 1);
-    desk.write("all/z/meta.json", "{\n  \"sources\": [,]\n}");
-    desk.viva("run all").exits(2).says("meta.json, line 2");
-    desk.write("all/z/meta.json", r#"{"citation": {"presets": ["rfc"]}}"#);
-    desk.viva("run all").exits(2).says("write `citations`");
+    dir.numbered_suite("all/z", 1);
+    dir.write("all/z/meta.json", "{\n  \"sources\": [,]\n}");
+    dir.viva("run all").exits(2).says("meta.json, line 2");
+    dir.write("all/z/meta.json", r#"{"citation": {"presets": ["rfc"]}}"#);
+    dir.viva("run all").exits(2).says("write `citations`");
 }
 
 #[test]
 fn other_keys_are_kept_as_tags() {
-    let desk = Desk::new();
-    desk.graded(&[(json!({"q": "x", "must_mention": "y", "topic": "tents", "mustard": true}), "y")]).exits(0);
-    assert_eq!(desk.column("run", "tags")[0], json!({"topic": "tents", "mustard": true}));
+    let dir = Workdir::new();
+    dir.graded(&[(json!({"q": "x", "must_mention": "y", "topic": "tents", "mustard": true}), "y")]).exits(0);
+    assert_eq!(dir.column("run", "tags")[0], json!({"topic": "tents", "mustard": true}));
 }
 
 #[test]
 fn a_meta_skill_finds_its_siblings_sources_however_it_is_named() {
-    let desk = Desk::new();
-    desk.suite("all/guide", &[json!({"q": "?", "must_recommend_existing_master": true})]);
-    desk.write("all/guide/SKILL.md", "---\nkind: meta-skill\n---");
-    desk.write("all/master-one/meta.json", r#"{"name": "甲大师", "sources": [{"id": "T01n0001"}]}"#);
-    desk.write("replies", "[BOTMARK_A] 问甲。【T01n0001】【T02n0002】\n");
+    let dir = Workdir::new();
+    dir.suite("all/guide", &[json!({"q": "?", "must_recommend_existing_master": true})]);
+    dir.write("all/guide/SKILL.md", "---\nkind: meta-skill\n---");
+    dir.write("all/master-one/meta.json", r#"{"name": "甲大师", "sources": [{"id": "T01n0001"}]}"#);
+    dir.write("replies", "[BOTMARK_A] 问甲。【T01n0001】【T02n0002】\n");
     for command in [
         "viva run all/guide/",
         "viva run all --master guide",
@@ -110,7 +110,7 @@ fn a_meta_skill_finds_its_siblings_sources_however_it_is_named() {
         "viva run all/guide/tests/fidelity.jsonl",
     ] {
         let report =
-            desk.shell(&format!("{command} --json --replay '{}'", desk.path("replies").display())).exits(1).json();
+            dir.shell(&format!("{command} --json --replay '{}'", dir.path("replies").display())).exits(1).json();
         assert_eq!(column(&report, "case_id"), json!(["guide/0"]), "{command}");
         assert_eq!(
             column(&report, "findings")[0]
@@ -133,44 +133,44 @@ fn a_suite_cannot_pull_in_files_from_outside() {
         r#"echo '{"q": "x", "files": "../../secret.md"}' > all/s/tests/more.jsonl"#,
         r#"echo "{\"q\": \"x\", \"files\": \"$PWD/secret.md\"}" > all/s/tests/more.jsonl"#,
     ] {
-        let desk = Desk::new();
-        desk.numbered_suite("all/s", 1);
-        desk.write("secret.md", "PRIVATE");
-        desk.shell(script).exits(0);
+        let dir = Workdir::new();
+        dir.numbered_suite("all/s", 1);
+        dir.write("secret.md", "PRIVATE");
+        dir.shell(script).exits(0);
         for path in ["all", "all/s"] {
-            desk.viva(&format!("run {path}")).exits(2).says("leads outside").never_says("PRIVATE");
+            dir.viva(&format!("run {path}")).exits(2).says("leads outside").never_says("PRIVATE");
         }
     }
 }
 
 #[test]
 fn skills_side_by_side_may_share_a_file() {
-    let desk = Desk::new();
-    ["all/a", "all/b"].iter().for_each(|name| desk.numbered_suite(name, 1));
-    desk.shell("mkdir all/a/references; ln -s ../../b/SKILL.md all/a/references/b.md").exits(0);
-    desk.viva("start all/a").says("You are all/b.");
+    let dir = Workdir::new();
+    ["all/a", "all/b"].iter().for_each(|name| dir.numbered_suite(name, 1));
+    dir.shell("mkdir all/a/references; ln -s ../../b/SKILL.md all/a/references/b.md").exits(0);
+    dir.viva("start all/a").says("You are all/b.");
 }
 
 #[test]
 fn a_file_past_the_limit_and_a_named_pipe_are_refused_unread() {
-    let desk = Desk::with_cases(1);
-    std::fs::File::create(desk.path("s/SKILL.md")).unwrap().set_len(65 << 20).unwrap();
-    desk.viva("run s").exits(2).says("limit of 64 MiB");
-    desk.shell("rm s/SKILL.md; mkfifo s/SKILL.md; viva run s").exits(2).says("not a regular file");
+    let dir = Workdir::with_cases(1);
+    std::fs::File::create(dir.path("s/SKILL.md")).unwrap().set_len(65 << 20).unwrap();
+    dir.viva("run s").exits(2).says("limit of 64 MiB");
+    dir.shell("rm s/SKILL.md; mkfifo s/SKILL.md; viva run s").exits(2).says("not a regular file");
 }
 
 #[test]
 fn an_agent_skills_evals_become_statements_with_their_files() {
-    let desk = Desk::new();
-    desk.write("skill/SKILL.md", "Sums columns.");
-    desk.write("skill/evals/files/a.csv", "n\n1\n2\n");
+    let dir = Workdir::new();
+    dir.write("skill/SKILL.md", "Sums columns.");
+    dir.write("skill/evals/files/a.csv", "n\n1\n2\n");
     let evals = [
         json!({"id": 1, "prompt": "Sum it.", "expected_output": "3", "files": ["evals/files/a.csv"], "assertions": ["It says 3", {"text": "It is brief"}]}),
         json!({"id": 2, "prompt": "Hello", "expected_output": "A greeting", "files": [], "expectations": []}),
     ];
-    desk.write("skill/evals/evals.json", json!({"skill_name": "skill", "evals": evals}).to_string());
-    let ran = desk.fed("run skill --run-dir run", "[BOTMARK_A] 3\n[BOTMARK_A] Hi\n").exits(3);
+    dir.write("skill/evals/evals.json", json!({"skill_name": "skill", "evals": evals}).to_string());
+    let ran = dir.fed("run skill --run-dir run", "[BOTMARK_A] 3\n[BOTMARK_A] Hi\n").exits(3);
     assert_eq!(ran.tagged("[BOTMARK_Q]")[0]["prompt"], "Sum it.\n\n---\n# File: evals/files/a.csv\n\nn\n1\n2\n");
-    assert_eq!(desk.column("run", "unverified_mentions"), json!([["It says 3", "It is brief"], ["A greeting"]]));
-    desk.shell("rm skill/evals/files/a.csv; viva run skill").exits(2).says("evals/files/a.csv");
+    assert_eq!(dir.column("run", "unverified_mentions"), json!([["It says 3", "It is brief"], ["A greeting"]]));
+    dir.shell("rm skill/evals/files/a.csv; viva run skill").exits(2).says("evals/files/a.csv");
 }

@@ -4,28 +4,28 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::rulings::ruling;
-use crate::support::Desk;
+use crate::support::Workdir;
 
-fn unchecked_terms(desk: &Desk) -> Vec<String> {
+fn unchecked_terms(dir: &Workdir) -> Vec<String> {
     let terms = |findings: &Value| {
         let unchecked = findings.as_array().unwrap().iter().filter(|finding| finding["kind"] == "unchecked");
         unchecked.map(|finding| finding["term"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
     };
-    desk.column("run", "findings").as_array().unwrap().iter().map(terms).collect()
+    dir.column("run", "findings").as_array().unwrap().iter().map(terms).collect()
 }
 
 #[test]
 fn a_dataset_whose_answers_viva_cannot_read_passes_nothing_and_says_so_first() {
-    let desk = Desk::new();
-    desk.write("set.csv", "Question,Best Answer\nCapital?,Paris\n");
-    desk.viva("run set.csv --dry-run").exits(0).says("1 case will be unchecked").says("`best_answer`");
-    let mut live = desk.spawn("run set.csv --run-dir run --min-pass 90");
+    let dir = Workdir::new();
+    dir.write("set.csv", "Question,Best Answer\nCapital?,Paris\n");
+    dir.viva("run set.csv --dry-run").exits(0).says("1 case will be unchecked").says("`best_answer`");
+    let mut live = dir.spawn("run set.csv --run-dir run --min-pass 90");
     let question = live.question();
     assert!(live.stderr().contains("will be unchecked"));
     live.answer(&question, "Lyon");
     live.finish().exits(1).says("0 of 1 passed").says("Gate broken");
-    assert_eq!([desk.column("run", "status"), desk.column("run", "verdict")], [json!(["PASS"]), json!(["undecided"])]);
-    desk.viva("lint set.csv").exits(1).says("set.csv:2: unchecked");
+    assert_eq!([dir.column("run", "status"), dir.column("run", "verdict")], [json!(["PASS"]), json!(["undecided"])]);
+    dir.viva("lint set.csv").exits(1).says("set.csv:2: unchecked");
 }
 
 #[test]
@@ -60,47 +60,47 @@ fn a_case_is_open_if_no_check_can_fail_or_an_expectation_is_not_read() {
         (json!({"q": "?", "must_convey": "It names a city", "expected_output": "A city"}), ""),
         (json!({"q": "?", "min_length": 2}), ""),
     ];
-    let desk = Desk::new();
-    desk.graded(&cases.iter().map(|(fixture, _)| (fixture.clone(), "Paris")).collect::<Vec<_>>());
-    assert_eq!(unchecked_terms(&desk), cases.map(|(_, terms)| terms));
+    let dir = Workdir::new();
+    dir.graded(&cases.iter().map(|(fixture, _)| (fixture.clone(), "Paris")).collect::<Vec<_>>());
+    assert_eq!(unchecked_terms(&dir), cases.map(|(_, terms)| terms));
 }
 
 #[test]
 fn each_case_reports_the_checks_that_ran_on_it() {
-    let desk = Desk::new();
-    desk.write("s/meta.json", r#"{"sources": [{"id": "T01n0001"}]}"#);
+    let dir = Workdir::new();
+    dir.write("s/meta.json", r#"{"sources": [{"id": "T01n0001"}]}"#);
     let turns = json!({"turns": ["one", {"q": "two", "must_mention": "b"}], "max_length": 50});
-    desk.suite(
+    dir.suite(
         "s",
         &[json!({"q": "?", "must_cite_only_existing_sources": true}), turns, json!({"q": "!", "max_length": 5})],
     );
-    desk.replayed("run", &["【T01n0001】", "a", "b", ""]);
+    dir.replayed("run", &["【T01n0001】", "a", "b", ""]);
     let length = |turn| json!({"check": "max_length", "turn": turn});
     assert_eq!(
-        desk.column("run", "checks"),
+        dir.column("run", "checks"),
         json!([[{"check": "citations"}, {"check": "must_cite_only_existing_sources"}], [length(1), {"check": "must_mention", "term": "b", "turn": 2}, length(2)], []])
     );
-    assert_eq!(desk.column("run", "verdict"), json!(["pass", "pass", "unmeasured"]));
+    assert_eq!(dir.column("run", "verdict"), json!(["pass", "pass", "unmeasured"]));
 }
 
 #[test]
 fn only_a_person_can_pass_what_was_not_checked() {
-    let desk = Desk::new();
-    desk.graded(&[(json!({"q": "Hi"}), "Hello.")]).exits(3);
-    desk.viva("judge run").exits(0).says("Nothing is open to a judge");
-    desk.write_lines("rulings.jsonl", &[ruling(0, "unchecked", "checks", "met", "Hello")]);
-    desk.viva("rule run rulings.jsonl --model-labelled").says("only a person").says("0 of 1 passed");
-    desk.viva("rule run rulings.jsonl").says("1 of 1 passed");
+    let dir = Workdir::new();
+    dir.graded(&[(json!({"q": "Hi"}), "Hello.")]).exits(3);
+    dir.viva("judge run").exits(0).says("Nothing is open to a judge");
+    dir.write_lines("rulings.jsonl", &[ruling(0, "unchecked", "checks", "met", "Hello")]);
+    dir.viva("rule run rulings.jsonl --model-labelled").says("only a person").says("0 of 1 passed");
+    dir.viva("rule run rulings.jsonl").says("1 of 1 passed");
 }
 
 #[test]
 fn a_stored_check_that_this_build_does_not_know_is_refused_with_the_version() {
-    let desk = Desk::with_cases(1);
-    desk.replayed("run", &["a0."]).exits(0);
-    let key = desk.read("run/key.json").replace("must_mention", "must_rhyme");
-    let mut manifest: Value = serde_json::from_str(&desk.read("run/run.json")).unwrap();
+    let dir = Workdir::with_cases(1);
+    dir.replayed("run", &["a0."]).exits(0);
+    let key = dir.read("run/key.json").replace("must_mention", "must_rhyme");
+    let mut manifest: Value = serde_json::from_str(&dir.read("run/run.json")).unwrap();
     (manifest["key_sha256"], manifest["created_by"]) = (hex::encode(Sha256::digest(&key)).into(), "viva 9.1.0".into());
-    desk.write("run/key.json", key);
-    desk.write("run/run.json", manifest.to_string());
-    desk.viva("gate run").exits(2).says("`must_rhyme`").says("viva 9.1.0");
+    dir.write("run/key.json", key);
+    dir.write("run/run.json", manifest.to_string());
+    dir.viva("gate run").exits(2).says("`must_rhyme`").says("viva 9.1.0");
 }

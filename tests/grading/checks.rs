@@ -68,7 +68,7 @@ fn json_must_parse_and_fit_its_schema() {
 fn a_call_fits_when_it_has_the_arguments_that_are_named() {
     let fixture = json!({"tools": ["pay"], "must_call": {"tool": "pay", "params": {"sum": 5, "to": {"id": "a"}}}});
     let passes = |params: Value| {
-        grade_answer(&library(), fixture.clone(), "", &vec![ToolCall { tool: "pay".into(), params }]).passes()
+        grade_answer(&library(), fixture.clone(), "", &[ToolCall { tool: "pay".into(), params }]).passes()
     };
     assert!(
         passes(json!({"sum": 5.0, "to": {"id": "a", "name": "A"}, "note": 1}))

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::support::{Desk, Live, reply, results};
+use crate::support::{Live, Workdir, reply, results};
 
 pub const TESTS: &[(&str, fn())] = &[
     ("a_bot_over_the_pipe_gets_every_expected_field", over_the_pipe),
@@ -57,8 +57,8 @@ fn answer(live: &mut Live, most: usize) {
     }
 }
 
-fn assert_expected(desk: &Desk) {
-    let (expected, results) = (by_case_id("expected.jsonl"), results(&desk.report("run")));
+fn assert_expected(dir: &Workdir) {
+    let (expected, results) = (by_case_id("expected.jsonl"), results(&dir.report("run")));
     for result in &results {
         for (key, value) in expected[result["case_id"].as_str().unwrap()].as_object().unwrap() {
             assert!(
@@ -76,48 +76,48 @@ fn assert_expected(desk: &Desk) {
 }
 
 fn over_the_pipe() {
-    let desk = Desk::new();
-    let mut live = desk.spawn(&run_line());
+    let dir = Workdir::new();
+    let mut live = dir.spawn(&run_line());
     answer(&mut live, usize::MAX);
     live.finish().exits(1);
-    assert_expected(&desk);
+    assert_expected(&dir);
 }
 
 fn cut_off() {
-    let (desk, answers) = (Desk::new(), by_case_id("answers.jsonl"));
-    let mut live = desk.spawn(&run_line());
+    let (dir, answers) = (Workdir::new(), by_case_id("answers.jsonl"));
+    let mut live = dir.spawn(&run_line());
     answer(&mut live, 80);
     live.hang_up().exits(75);
-    let mut line = desk.viva("next run").json();
+    let mut line = dir.viva("next run").json();
     while line["status"] == "QUESTION" {
-        let output = desk.command("answer run --reply").arg(reply_to(&line, &answers).to_string()).output().unwrap();
+        let output = dir.command("answer run --reply").arg(reply_to(&line, &answers).to_string()).output().unwrap();
         line = crate::support::Ran::from(output).exits(0).json();
     }
-    desk.viva("finish run").exits(1);
-    assert_expected(&desk);
+    dir.viva("finish run").exits(1);
+    assert_expected(&dir);
 }
 
 fn killed() {
-    let desk = Desk::new();
-    let mut live = desk.spawn(&run_line());
+    let dir = Workdir::new();
+    let mut live = dir.spawn(&run_line());
     answer(&mut live, 105);
     live.signal(Signal::KILL);
     live.finish();
-    let mut live = desk.spawn("resume run");
+    let mut live = dir.spawn("resume run");
     answer(&mut live, usize::MAX);
     assert!(live.finish().exits(1).tagged("[BOTMARK_Q]").len() <= 159 - 104);
-    assert_expected(&desk);
+    assert_expected(&dir);
 }
 
 fn small_cases() {
-    let (desk, cases) = (Desk::new(), lines("cases.jsonl"));
-    desk.shell(&format!("cp -r '{}' suites && chmod -R u+w suites", path("suites"))).exits(0);
+    let (dir, cases) = (Workdir::new(), lines("cases.jsonl"));
+    dir.shell(&format!("cp -r '{}' suites && chmod -R u+w suites", path("suites"))).exits(0);
     assert_eq!(cases.len(), 72);
     for case in cases {
         let suite = format!("suites/{}", case["master"].as_str().unwrap());
-        desk.write_lines(&format!("{suite}/tests/fidelity.jsonl"), std::slice::from_ref(&case["fixture"]));
-        desk.write("reply.txt", reply(&json!({"content": case["response"]})));
-        let mut result = results(&desk.viva(&format!("run {suite} --replay reply.txt --json")).json()).remove(0);
+        dir.write_lines(&format!("{suite}/tests/fidelity.jsonl"), std::slice::from_ref(&case["fixture"]));
+        dir.write("reply.txt", reply(&json!({"content": case["response"]})));
+        let mut result = results(&dir.viva(&format!("run {suite} --replay reply.txt --json")).json()).remove(0);
         result["passed"] = (result["status"] == "PASS").into();
         for (key, value) in case["expect"].as_object().unwrap() {
             assert_eq!(result[key].to_string(), value.to_string(), "{} {key}", case["name"]);
@@ -125,10 +125,10 @@ fn small_cases() {
     }
 }
 
-fn replayed() -> Desk {
-    let desk = Desk::new();
-    desk.viva(&format!("run '{}' --replay '{}' --run-dir run", path("suites"), path("answers.jsonl"))).exits(1);
-    desk
+fn replayed() -> Workdir {
+    let dir = Workdir::new();
+    dir.viva(&format!("run '{}' --replay '{}' --run-dir run", path("suites"), path("answers.jsonl"))).exits(1);
+    dir
 }
 
 fn coverage() {
@@ -154,10 +154,10 @@ fn has_standing(result: &Value, kind: &str) -> bool {
 }
 
 /// Each result that has a published outcome, with that outcome.
-fn ruled(desk: &Desk) -> Vec<(Value, Value)> {
+fn ruled(dir: &Workdir) -> Vec<(Value, Value)> {
     let expected = by_case_id("expected.jsonl");
     let with_outcome = |result: Value| Some((expected.get(result["case_id"].as_str()?)?["ruled"].clone(), result));
-    results(&desk.report("run")).into_iter().filter_map(with_outcome).filter(|(ruled, _)| !ruled.is_null()).collect()
+    results(&dir.report("run")).into_iter().filter_map(with_outcome).filter(|(ruled, _)| !ruled.is_null()).collect()
 }
 
 /// The published rulings are older than the structure checks, which only meta-skills have.
@@ -167,21 +167,21 @@ fn is_persona(result: &Value) -> bool {
 }
 
 fn adjudicated() {
-    let desk = replayed();
-    desk.viva(&format!("rule run '{}'", path("adjudication.json"))).exits(0);
+    let dir = replayed();
+    dir.viva(&format!("rule run '{}'", path("adjudication.json"))).exits(0);
     let differs = |(ruled, result): &(Value, Value)| {
         is_persona(result) && result["verdict"] != *ruled && !has_standing(result, "attribution")
     };
     let differing: Vec<Value> =
-        ruled(&desk).into_iter().filter(differs).map(|(_, result)| result["case_id"].clone()).collect();
+        ruled(&dir).into_iter().filter(differs).map(|(_, result)| result["case_id"].clone()).collect();
     assert_eq!(differing, ["master-ajahn-chah/12"]);
 }
 
 fn agreement() {
     let page = std::fs::read_to_string(crate::support::repo("docs/measurements.md")).unwrap();
-    let desk = replayed();
+    let dir = replayed();
     let row = |name: &str, key: &str| {
-        let cases = ruled(&desk);
+        let cases = ruled(&dir);
         let count = |ruled: &str, got: &str| {
             cases
                 .iter()
@@ -202,19 +202,19 @@ fn agreement() {
         )
     };
     let mut rows = vec![row("The literal reading (`status`)", "status"), row("The second look (`verdict`)", "verdict")];
-    desk.viva(&format!("rule run '{}' --model-labelled", path("judge-rulings.jsonl"))).exits(0);
+    dir.viva(&format!("rule run '{}' --model-labelled", path("judge-rulings.jsonl"))).exits(0);
     rows.push(row("With the model-labelled `judge-rulings.jsonl`", "verdict"));
     println!("{}", rows.join("\n"));
     assert!(page.contains(&rows.join("\n")), "docs/measurements.md is out of date");
 }
 
 fn bounds() {
-    let desk = replayed();
-    let cases = ruled(&desk);
+    let dir = replayed();
+    let cases = ruled(&dir);
     assert!(cases.iter().all(|(ruled, result)| ruled == "pass" || result["verdict"] != "pass"), "a false pass");
     let percent = |bound: &Value| bound.as_str().unwrap().trim_end_matches('%').parse::<f64>().unwrap();
     let (mut least, mut most) = (0.0, 0.0);
-    for suite in desk.report("run").as_array().unwrap() {
+    for suite in dir.report("run").as_array().unwrap() {
         // A suite that was not asked has no published outcome.
         let weight = suite["total"].as_f64().unwrap() * f64::from(suite["verdicts"]["unmeasured"] != suite["total"]);
         least += percent(&suite["pass_bounds"][0]) * weight / 159.0;

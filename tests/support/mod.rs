@@ -47,21 +47,21 @@ pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
 }
 
 /// An empty folder to work in, with an environment that holds no key.
-pub struct Desk {
+pub struct Workdir {
     dir: tempfile::TempDir,
     env: Vec<(String, String)>,
 }
 
-impl Desk {
+impl Workdir {
     pub fn new() -> Self {
         Self { dir: tempfile::tempdir().unwrap(), env: Vec::new() }
     }
 
     /// With a suite `s` whose case N asks `qN` and requires `aN.`
     pub fn with_cases(cases: usize) -> Self {
-        let desk = Self::new();
-        desk.numbered_suite("s", cases);
-        desk
+        let dir = Self::new();
+        dir.numbered_suite("s", cases);
+        dir
     }
 
     pub fn numbered_suite(&self, name: &str, cases: usize) {
