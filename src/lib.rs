@@ -56,8 +56,9 @@ mod review;
 mod session;
 mod store;
 mod suite;
+mod tools;
 
-pub use candidate::{ApiSpec, Question, Spec};
+pub use candidate::{ApiSpec, HttpSpec, ProgramSpec, Question, Spec};
 pub use exam::{FindingKind, Shard, Verdicts};
 pub use grade::{Finding, State, Status, Verdict};
 pub use report::{CaseReport, Comparison, DryRun, Format, GateOutcome, Gates, MinPass, Percentage, Report, Summary};

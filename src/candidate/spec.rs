@@ -6,14 +6,12 @@ use std::path::PathBuf;
 use clap::builder::PossibleValuesParser;
 use serde::{Deserialize, Serialize};
 
-use super::{BotPace, Child, Pipe, Replay, Transcript};
+use super::{ApiSpec, BotPace, Child, HttpSpec, Pipe, ProgramSpec, Replay, Takes, Transcript};
 use crate::exam::{ApiPace, Candidate, Channel, Instrument, Ledger, Model, NEVER_POOLED};
 use crate::model::{self, Batches, Endpoint, Provider};
 use crate::pool::Pool;
 use crate::protocol::Wire;
 use crate::support::{Error, Settings, http, seconds, seconds_or_zero, settings, width};
-
-const DEFAULT_BUDGET: u32 = 2048;
 
 /// Who answers, and how hard it is driven. Its fields are the command line's flags, and the keys of `viva.toml`.
 ///
@@ -42,58 +40,31 @@ pub struct Spec {
     /// How many questions a bot that sends ids may hold [default: 1]
     #[arg(long, value_name = "N", value_parser = width)]
     pub window: Option<usize>,
-    /// What only a model's API takes.
+    /// A program that is started for each case.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub program: ProgramSpec,
+    /// A bot behind a JSON endpoint.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub service: HttpSpec,
+    /// What a model's API takes. Its pace is also that of a program or an endpoint.
     #[command(flatten)]
     #[serde(flatten)]
     pub api: ApiSpec,
-}
-
-/// The part of a [`Spec`] that is for a model's API.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, clap::Args)]
-#[serde(default)]
-#[command(next_help_heading = "Model APIs")]
-#[non_exhaustive]
-pub struct ApiSpec {
-    /// The model's id
-    #[arg(long, help = model::MODEL_HELP)]
-    pub model: Option<String>,
-    /// Another server that speaks the provider's API, such as llama.cpp, Ollama or vLLM
-    #[arg(long, value_name = "URL")]
-    pub base_url: Option<String>,
-    /// Also trust the certificate authorities in this PEM file
-    #[arg(long, value_name = "FILE")]
-    #[serde(serialize_with = "settings::lossy_option")]
-    pub ca_cert: Option<PathBuf>,
-    /// The budget for each answer [default: 2048]
-    #[arg(long, value_name = "N")]
-    pub max_output_tokens: Option<NonZeroU32>,
-    /// Requests in flight at once [default: 4]
-    #[arg(long, value_name = "N", value_parser = width)]
-    pub concurrency: Option<usize>,
-    /// Seconds for one request [default: 180]
-    #[arg(long, value_name = "SECS", value_parser = seconds)]
-    pub request_timeout: Option<f64>,
-    /// Further tries after an error that may pass [default: 1]
-    #[arg(long, value_name = "N")]
-    pub max_retries: Option<u32>,
-    /// The most seconds that one answer waits because a server said so [default: 120]
-    #[arg(long, value_name = "SECS", value_parser = seconds_or_zero)]
-    pub max_retry_wait: Option<f64>,
-    /// Send the questions in batches
-    #[arg(long, help = model::BATCH_HELP)]
-    pub batch: bool,
 }
 
 impl Settings for Spec {
     fn check(&self) -> Result<(), Error> {
         settings::check("timeout", self.timeout, seconds)?;
         settings::check("window", self.window, width)?;
-        settings::check("concurrency", self.api.concurrency, width)?;
-        settings::check("request-timeout", self.api.request_timeout, seconds)?;
-        settings::check("max-retry-wait", self.api.max_retry_wait, seconds_or_zero)?;
+        self.api.check()?;
         self.provider.as_deref().map(Provider::named).transpose()?;
         if self.kinds() > 1 {
-            return Err(Error::usage("more than one candidate is named", "keep one of bot, replay and provider"));
+            return Err(Error::usage(
+                "more than one candidate is named",
+                "keep one of bot, replay, provider, command, agent and http",
+            ));
         }
         Ok(())
     }
@@ -102,16 +73,16 @@ impl Settings for Spec {
     fn fill(&mut self, mut defaults: Self) {
         // One provider's model and address are not another's, and its key must not go there.
         if self.provider.is_some() && defaults.provider.is_some() && self.provider != defaults.provider {
-            (defaults.api.model, defaults.api.base_url, defaults.api.batch) = (None, None, false);
+            defaults.api.forget_provider();
         }
-        if self.kinds() == 0 {
+        let is_unnamed = self.kinds() == 0;
+        if is_unnamed {
             fill!(self, defaults: pipe, bot, replay, provider);
         }
-        let (api, usual) = (&mut self.api, defaults.api);
-        fill!(api, usual: ca_cert);
-        if self.provider.is_some() {
-            fill!(api, usual: model, base_url, max_output_tokens, concurrency, request_timeout, max_retries, max_retry_wait, batch);
-        } else {
+        self.program.fill(defaults.program, is_unnamed);
+        self.service.fill(defaults.service, is_unnamed);
+        self.api.fill(defaults.api, self.takes());
+        if self.provider.is_none() {
             fill!(self, defaults: timeout, window);
         }
     }
@@ -120,7 +91,17 @@ impl Settings for Spec {
 impl Spec {
     /// How many kinds of candidate it names.
     pub(crate) fn kinds(&self) -> usize {
-        [self.pipe, self.bot.is_some(), self.replay.is_some(), self.provider.is_some()].map(usize::from).iter().sum()
+        let own = [self.pipe, self.bot.is_some(), self.replay.is_some(), self.provider.is_some()];
+        own.map(usize::from).iter().sum::<usize>() + self.program.kinds() + self.service.kinds()
+    }
+
+    fn takes(&self) -> Takes {
+        match self {
+            _ if self.provider.is_some() => Takes::All,
+            _ if self.service.kinds() > 0 => Takes::Requests,
+            _ if self.program.kinds() > 0 => Takes::Concurrency,
+            _ => Takes::Nothing,
+        }
     }
 
     pub(crate) fn is_pipe(&self, instrument: &Instrument) -> bool {
@@ -129,18 +110,13 @@ impl Spec {
 
     /// The instrument that it describes, for a new run.
     pub(crate) fn instrument(&self) -> Result<Instrument, Error> {
-        let Some(provider) = self.provider.clone() else { return Ok(Instrument::Bot) };
-        let name = Provider::named(&provider)?.model_name(self.api.model.as_deref())?;
-        let max_output_tokens = self.api.max_output_tokens.map_or(DEFAULT_BUDGET, NonZeroU32::get);
-        Ok(Instrument::Model(Model { provider, name, max_output_tokens, custom_endpoint: false }))
+        self.provider.clone().map_or(Ok(Instrument::Bot), |provider| self.api.model(provider).map(Instrument::Model))
     }
 
     /// Refuses what would bring another instrument into a run.
     pub(crate) fn check_same(&self, instrument: &Instrument) -> Result<(), Error> {
         let differs = instrument.model().map_or(self.provider.is_some(), |model| {
-            (self.kinds() > 0 && self.provider.as_ref() != Some(&model.provider))
-                || self.api.model.as_ref().is_some_and(|name| *name != model.name)
-                || self.api.max_output_tokens.is_some_and(|budget| budget.get() != model.max_output_tokens)
+            (self.kinds() > 0 && self.provider.as_ref() != Some(&model.provider)) || self.api.differs_from(model)
         });
         let fix = "start a new run, and set the two side by side with `viva compare`";
         if differs { Err(Error::usage(format!("this run examines {instrument}; {NEVER_POOLED}"), fix)) } else { Ok(()) }
@@ -159,10 +135,12 @@ impl Spec {
         if let Instrument::Model(model) = instrument {
             return self.api.candidate(model, ledger, retry);
         }
-        // viva.toml gives the certificate to every run, since a resume does not say who answers.
-        if (ApiSpec { ca_cert: None, ..self.api.clone() }) != ApiSpec::default() {
-            let problem = "options for a model's API were given, and no provider";
-            return Err(Error::usage(problem, "add --provider, or drop them"));
+        self.api.refuse_all_but(self.takes())?;
+        if let Some(candidate) = self.program.candidate(self.timeout, &self.api, ledger)? {
+            return Ok(candidate);
+        }
+        if let Some(candidate) = self.service.candidate(self.timeout, &self.api, ledger)? {
+            return Ok(candidate);
         }
         let usual = BotPace::default();
         let pace =
@@ -175,32 +153,5 @@ impl Spec {
             Self { replay: Some(path), .. } => Box::new(Replay::new(Transcript::open(path)?, ledger)?),
             _ => Box::new(Pipe::open(pace, wire.clone()).map_err(Error::system("open the pipe"))?),
         })
-    }
-}
-
-impl ApiSpec {
-    pub(crate) fn endpoint(&self, model: &Model) -> Result<Endpoint, Error> {
-        let authorities = self.ca_cert.as_deref().map(http::read_authorities).transpose()?.unwrap_or_default();
-        Endpoint::new(model.clone(), self.base_url.as_deref(), authorities)
-    }
-
-    fn candidate(&self, model: &mut Model, ledger: &Ledger, retry: bool) -> Result<Box<dyn Candidate>, Error> {
-        let before =
-            ledger.last_session().and_then(|session| session.api).filter(ApiPace::is_sound).unwrap_or_default();
-        let pace = ApiPace {
-            concurrency: self.concurrency.unwrap_or(before.concurrency),
-            request_timeout_s: self.request_timeout.unwrap_or(before.request_timeout_s),
-            max_retries: self.max_retries.unwrap_or(before.max_retries),
-            max_wait_s: self.max_retry_wait.unwrap_or(before.max_wait_s),
-        };
-        Provider::named(&model.provider)?.admit(ledger, self.batch)?;
-        let endpoint = self.endpoint(model)?;
-        model.custom_endpoint = endpoint.model.custom_endpoint;
-        // A run that has used batches goes on with them: that collects what is paid for.
-        if self.batch || !ledger.batches().is_empty() {
-            return Ok(Box::new(Batches::new(endpoint, pace, ledger, retry)));
-        }
-        let (session, redactor) = (endpoint.session(Channel::Api, pace), endpoint.redactor.clone());
-        Ok(Box::new(Pool::new(endpoint, session, redactor, ledger)))
     }
 }

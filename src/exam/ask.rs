@@ -1,8 +1,10 @@
 //! One putting of one question, and the id that names it.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
-use super::{Actor, Case, Step, SystemPrompt, Tool};
+use super::{Actor, Case, Paper, Step, SystemPrompt, Tool, ToolOffer, ToolResult};
 use crate::support::{digest, is_default};
 
 /// One sample of one case: the unit that gets a verdict.
@@ -13,7 +15,7 @@ pub struct Seat {
     pub sample: u32,
 }
 
-/// One attempt at one turn of a seat. All three numbers count from 0.
+/// One attempt at one turn of a seat. All the numbers count from 0.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Asking {
     pub seat: Seat,
@@ -21,6 +23,9 @@ pub struct Asking {
     pub turn: u32,
     #[serde(default, skip_serializing_if = "is_default")]
     pub attempt: u32,
+    /// How many replies the turn has had that called tools.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub step: u32,
 }
 
 /// The part of an `ask_id` that names the case.
@@ -61,10 +66,13 @@ pub struct Ask {
     pub asking: Asking,
     pub suite: String,
     pub system_prompt: SystemPrompt,
-    /// The conversation before `prompt`.
+    /// The conversation before `prompt`. After a turn's first step it is all so far, and ends with results.
     pub history: Vec<Step>,
     pub prompt: String,
-    pub tools: Vec<Tool>,
+    pub tools: Vec<ToolOffer>,
+    pub paper: Arc<Paper>,
+    /// A position in the paper's cases.
+    pub case: usize,
     /// The question's place in the run, from 1. A resume does not change it.
     pub number: usize,
     pub total: usize,
@@ -72,8 +80,12 @@ pub struct Ask {
 }
 
 impl Ask {
+    pub fn case(&self) -> &Case {
+        &self.paper.cases[self.case]
+    }
+
     /// The history, with each of the candidate's steps beside the results of its calls.
-    pub fn history_with_results(&self) -> impl Iterator<Item = (&Step, Vec<&str>)> {
+    pub fn history_with_results(&self) -> impl Iterator<Item = (&Step, Vec<&ToolResult>)> {
         let groups = self.history.chunk_by(|_, step| step.actor() == Actor::Tool);
         groups.map(|group| (&group[0], group.iter().filter_map(Step::result).collect()))
     }

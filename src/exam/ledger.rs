@@ -215,7 +215,7 @@ impl Ledger {
             .by_stem
             .get_or_init(|| self.by_case_id.values().map(|&position| (stem(self.case(position)), position)).collect());
         let seat = Seat { case_id: self.case(*by_stem.get(wanted)?).id.clone(), sample };
-        (sample < self.samples).then_some(Asking { seat, turn, attempt })
+        (sample < self.samples).then_some(Asking { seat, turn, attempt, step: 0 })
     }
 
     pub fn position(&self, seat: &Seat) -> Option<usize> {
@@ -239,7 +239,12 @@ impl Ledger {
     /// The asking that an open seat is waiting for.
     pub fn asking(&self, position: usize) -> Asking {
         let conversation = &self.conversations[position];
-        Asking { seat: self.seat(position), turn: conversation.answered.len() as u32, attempt: conversation.attempt }
+        Asking {
+            seat: self.seat(position),
+            turn: conversation.answered.len() as u32,
+            attempt: conversation.attempt,
+            step: 0,
+        }
     }
 
     /// Who makes a seat's next step; `None` once its conversation is over.
@@ -270,7 +275,9 @@ impl Ledger {
             system_prompt: self.paper.prompt_of(case.suite).clone(),
             history,
             prompt,
-            tools: case.tools.clone(),
+            tools: case.tools.iter().map(|tool| tool.offer.clone()).collect(),
+            paper: Arc::clone(&self.paper),
+            case: conversation.case,
             number: conversation.first_question + conversation.answered.len() + 1,
             total: self.questions,
             timeout_s: case.timeout_s.unwrap_or(default_timeout_s),

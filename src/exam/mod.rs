@@ -5,6 +5,7 @@
 
 mod ask;
 mod candidate;
+mod files;
 mod finish;
 mod halt;
 mod hint;
@@ -19,6 +20,7 @@ mod queue;
 pub mod reasoning;
 mod record;
 mod ruling;
+mod skill;
 mod step;
 #[cfg(test)]
 pub mod tests;
@@ -26,6 +28,7 @@ mod verdicts;
 
 pub use ask::{Ask, Asking, Seat, stem};
 pub use candidate::{Candidate, Event};
+pub use files::{Content, FileUse, Files, StoredFile, is_confined};
 pub use finish::Finish;
 pub use halt::Halt;
 pub use hint::{CaseFinder, CaseHint, question_wording};
@@ -39,5 +42,6 @@ pub use plan::{ApiPace, Instrument, Model, NEVER_POOLED, Plan, Shard, describe_m
 pub use queue::Queue;
 pub use record::{Batch, Channel, Entry, Ignored, Lease, Reason, Record, Session, Settled};
 pub use ruling::{Authority, Decision, FindingKind, Ruling, Rulings};
-pub use step::{Actor, Step, StepList};
+pub use skill::{Skill, SkillMode};
+pub use step::{Actor, MadeCall, Round, Step, StepList, ToolResult};
 pub use verdicts::Verdicts;

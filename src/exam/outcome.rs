@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Case;
+use super::{Case, Files, Round};
 use crate::support::{digest, is_default, json, limits};
 
 /// How one asking ended. Only an answer can be graded; the rest say whose fault it was.
@@ -53,6 +53,12 @@ pub struct Answer {
     /// The provider's own form of the turn, where it wants that back untouched in later turns.
     #[serde(skip_serializing_if = "is_default")]
     pub echo: Option<Value>,
+    /// What an agent that runs its own tools did before it answered.
+    #[serde(skip_serializing_if = "is_default")]
+    pub rounds: Vec<Round>,
+    /// What it has written or changed in its workspace so far. `None`: it has no workspace.
+    #[serde(skip_serializing_if = "is_default")]
+    pub files: Option<Files>,
 }
 
 impl Answer {
@@ -181,6 +187,9 @@ pub struct Cost {
     pub request_id: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub stop_reason: Option<String>,
+    /// The model that the server says it served.
+    #[serde(skip_serializing_if = "is_default")]
+    pub served_model: Option<String>,
 }
 
 /// Token counts. No token is in two of them.

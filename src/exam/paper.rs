@@ -1,11 +1,13 @@
 //! The open half of an exam: all that a candidate may see.
 
+use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::{Files, Skill, SkillMode, is_confined};
 use crate::support::{is_default, json, limits};
 
 /// The questions of an exam, in the order in which they are reported.
@@ -15,6 +17,11 @@ pub struct Paper {
     pub prompts: Vec<SystemPrompt>,
     pub suites: Vec<Suite>,
     pub cases: Vec<Case>,
+    /// Empty unless a candidate can open them: through viva's tools, or in its workspace.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub skills: Vec<Skill>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub skill_mode: SkillMode,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -22,6 +29,9 @@ pub struct Suite {
     pub name: String,
     /// A position in [`Paper::prompts`].
     pub prompt: usize,
+    /// Positions in [`Paper::skills`]: its own, and then the siblings that it may use.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub skills: Vec<usize>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -42,6 +52,12 @@ pub struct Case {
     /// Why the case cannot be asked. It is unmeasured from the start.
     #[serde(default, skip_serializing_if = "is_default")]
     pub skipped: Option<String>,
+    /// How many replies a turn may take while the candidate calls tools.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub max_steps: Option<NonZeroU32>,
+    /// What goes into its workspace, or the images and PDFs that go with its first message.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub files: Files,
 }
 
 impl Case {
@@ -82,7 +98,7 @@ impl Paper {
             self.prompts.push(prompt);
             self.prompts.len() - 1
         });
-        self.suites.push(Suite { name, prompt });
+        self.suites.push(Suite { name, prompt, skills: Vec::new() });
         self.suites.len() - 1
     }
 
@@ -90,11 +106,22 @@ impl Paper {
         &self.prompts[self.suites[suite].prompt]
     }
 
+    /// A suite's own skill, and then the siblings that it may use.
+    pub fn skills_of(&self, suite: usize) -> impl Iterator<Item = &Skill> {
+        self.suites[suite].skills.iter().map(|&position| &self.skills[position])
+    }
+
     /// Whether every position points at something. Stored papers are checked before use.
     pub fn is_sound(&self) -> bool {
         let usable = |seconds: f64| seconds > 0.0 && seconds <= limits::SECONDS;
         let mut ids = std::collections::HashSet::with_capacity(self.cases.len());
         self.suites.iter().all(|suite| suite.prompt < self.prompts.len())
+            && self.suites.iter().flat_map(|suite| &suite.skills).all(|&skill| skill < self.skills.len())
+            && self
+                .skills
+                .iter()
+                .all(|skill| is_confined(&skill.folder) && skill.files.keys().all(|path| is_confined(path)))
+            && self.cases.iter().flat_map(|case| case.files.keys()).all(|path| is_confined(path))
             && self.cases.iter().all(|case| ids.insert(&case.id))
             && self.cases.iter().all(|case| {
                 case.suite < self.suites.len() && !case.turns.is_empty() && case.timeout_s.is_none_or(usable)

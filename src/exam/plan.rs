@@ -6,6 +6,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use super::ToolOffer;
 use crate::support::{Error, limits};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -14,11 +15,14 @@ pub struct Plan {
     /// How many times each case is asked.
     pub samples: NonZeroU32,
     pub shard: Option<Shard>,
+    /// The tools of MCP servers, which every case is offered.
+    #[serde(default, skip_serializing_if = "crate::support::is_default")]
+    pub served_tools: Vec<ToolOffer>,
 }
 
 impl Default for Plan {
     fn default() -> Self {
-        Self { instrument: Instrument::Bot, samples: NonZeroU32::MIN, shard: None }
+        Self { instrument: Instrument::Bot, samples: NonZeroU32::MIN, shard: None, served_tools: Vec::new() }
     }
 }
 

@@ -90,6 +90,12 @@ pub enum Channel {
     Batch,
     /// A function in the program that uses the library.
     Library,
+    /// A command that is started for each turn.
+    Command,
+    /// An agent that speaks the Agent Client Protocol.
+    Agent,
+    /// A bot behind a JSON endpoint.
+    Http,
 }
 
 impl fmt::Display for Channel {

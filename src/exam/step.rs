@@ -1,8 +1,10 @@
 //! A conversation, as a list of steps.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Answer, Case, ToolCall};
+use crate::support::is_default;
 
 /// Who makes a step.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -20,10 +22,37 @@ pub enum Step {
     #[serde(skip)]
     Candidate(Answer),
     /// The result of the candidate's earliest call that had none.
-    Tool {
-        tool: String,
-        result: String,
-    },
+    Tool(ToolResult),
+}
+
+/// What a call gave back.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ToolResult {
+    pub tool: String,
+    pub result: String,
+    /// The tool failed or refused. The candidate is told, and goes on.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_error: bool,
+}
+
+/// A reply that called tools on the way to an answer.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Round {
+    /// What the candidate said before it called.
+    pub text: String,
+    pub calls: Vec<MadeCall>,
+}
+
+/// A call, with what came of it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct MadeCall {
+    #[serde(flatten)]
+    pub call: ToolCall,
+    /// Null if none came.
+    pub result: Option<String>,
+    /// The tool failed or refused.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_error: bool,
 }
 
 impl Step {
@@ -31,12 +60,12 @@ impl Step {
         match self {
             Self::User(_) => Actor::User,
             Self::Candidate(_) => Actor::Candidate,
-            Self::Tool { .. } => Actor::Tool,
+            Self::Tool(_) => Actor::Tool,
         }
     }
 
-    pub fn result(&self) -> Option<&str> {
-        if let Self::Tool { result, .. } = self { Some(result) } else { None }
+    pub fn result(&self) -> Option<&ToolResult> {
+        if let Self::Tool(result) = self { Some(result) } else { None }
     }
 }
 
@@ -77,7 +106,7 @@ impl StepList {
             Actor::Tool => self.open_call().map(|call| {
                 let offered = case.tools.iter().find(|tool| tool.offer.name == call.tool);
                 let result = offered.map_or("no such tool", |tool| &tool.result);
-                Step::Tool { tool: call.tool.clone(), result: result.to_owned() }
+                Step::Tool(ToolResult { tool: call.tool.clone(), result: result.to_owned(), is_error: false })
             }),
         }
     }

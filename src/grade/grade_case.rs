@@ -189,7 +189,7 @@ mod tests {
     fn a_panic_while_grading_is_that_cases_grader_error_and_keeps_the_answer() {
         let case = Case { id: "s/0".into(), turns: vec!["Why?".into()], ..Case::default() };
         let rubric = Rubric { turns: vec![Checks::default()], ..Rubric::default() };
-        let asking = Asking { seat: Seat { case_id: case.id.clone(), sample: 0 }, turn: 0, attempt: 0 };
+        let asking = Asking { seat: Seat { case_id: case.id.clone(), sample: 0 }, turn: 0, attempt: 0, step: 0 };
         let history = SeatHistory {
             turns: vec![Settled::new(asking, Reply::anonymous(Outcome::text("Because.")))],
             costs: vec![],

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{Assembly, Completion, Object};
-use crate::exam::{Answer, Ask, Model, Step, SystemPrompt, Tool};
+use crate::exam::{Answer, Ask, Model, Step, SystemPrompt, Tool, ToolResult};
 use crate::pool::Failure;
 
 pub trait Dialect: fmt::Debug + Sync {
@@ -62,10 +62,11 @@ impl<'a> Request<'a> {
         for (number, (step, results)) in self.ask.history_with_results().enumerate() {
             match step {
                 Step::Candidate(Answer { echo: Some(echo), .. }) => {
+                    let results: Vec<_> = results.iter().map(|given| given.result.as_str()).collect();
                     messages.extend(echoed(echo, &results, number / 2).into_iter().map(Message::Other));
                 }
                 Step::Candidate(answer) => messages.push(Message::Text { role: "assistant", content: &answer.text }),
-                Step::User(content) | Step::Tool { result: content, .. } => {
+                Step::User(content) | Step::Tool(ToolResult { result: content, .. }) => {
                     messages.push(Message::Text { role: "user", content });
                 }
             }
@@ -76,7 +77,7 @@ impl<'a> Request<'a> {
 
     /// The tools, with their schemas under `schema_key`.
     pub fn tools(self, schema_key: &str) -> impl Iterator<Item = Value> {
-        self.ask.tools.iter().map(move |Tool { offer, .. }| {
+        self.ask.tools.iter().map(move |offer| {
             let mut tool = json!({"name": offer.name, "description": offer.description, schema_key: offer.parameters});
             offer.strict.inspect(|strict| tool["strict"] = (*strict).into());
             tool

@@ -301,21 +301,22 @@ fn a_stream_cannot_pile_up_values_without_end() {
     assert_eq!((0..10).find_map(|_| add_event(&Chat, &mut assembly, &event).err()), Some(Failure::too_many_values()));
 }
 
-fn tool(name: &str, strict: Option<bool>) -> Tool {
-    let offer = ToolOffer { name: name.to_owned(), description: String::new(), parameters: json!({}), strict };
-    Tool { offer, result: String::new() }
+fn tool(name: &str, strict: Option<bool>) -> ToolOffer {
+    ToolOffer { name: name.to_owned(), description: String::new(), parameters: json!({}), strict }
 }
 
 #[test]
 fn strict_is_sent_where_each_dialect_has_it() {
     let ask = Ask {
         id: String::new(),
-        asking: Asking { seat: Seat { case_id: String::new(), sample: 0 }, turn: 0, attempt: 0 },
+        asking: Asking { seat: Seat { case_id: String::new(), sample: 0 }, turn: 0, attempt: 0, step: 0 },
         suite: String::new(),
         system_prompt: SystemPrompt::new(""),
         history: Vec::new(),
         prompt: String::new(),
         tools: vec![tool("a", Some(true)), tool("b", Some(false)), tool("c", None)],
+        paper: Default::default(),
+        case: 0,
         number: 1,
         total: 1,
         timeout_s: 1.0,

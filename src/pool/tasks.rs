@@ -9,7 +9,7 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use super::{Answerer, CallEnd, Caller, Redactor, Spending, Throttle};
-use crate::exam::{ApiPace, Ask, Candidate, Event, Halt, Handling, Ledger, Outcome, Record, Seat, Session};
+use crate::exam::{ApiPace, Ask, Candidate, Channel, Event, Halt, Handling, Ledger, Outcome, Record, Seat, Session};
 
 /// After this many cases in a row fail with no answer in between, the provider is taken to be down.
 const OUTAGE: usize = 5;
@@ -99,7 +99,11 @@ impl<A: Answerer> Candidate for Pool<A> {
     }
 
     fn handling(&self) -> Handling {
-        let paid = |pace: ApiPace| Handling { warm_cache: true, paid: true, ..Handling::holding(pace.concurrency) };
+        let paid = |pace: ApiPace| Handling {
+            warm_cache: self.session.channel == Channel::Api,
+            paid: true,
+            ..Handling::holding(pace.concurrency)
+        };
         self.session.api.map_or(Handling::holding(1), paid)
     }
 

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{OWNER_TAG, PROGRESS_TAG, QUESTION_TAG};
-use crate::exam::{Ask, Reason, Step, SystemPrompt, ToolCall, ToolOffer, Verdicts};
+use crate::exam::{Ask, Reason, Step, SystemPrompt, ToolCall, ToolOffer, ToolResult, Verdicts};
 use crate::support::{is_default, json};
 
 #[derive(Debug, Clone)]
@@ -77,6 +77,9 @@ enum Message {
     Tool {
         tool: String,
         content: String,
+        /// The tool failed or refused.
+        #[serde(default, skip_serializing_if = "is_default")]
+        is_error: bool,
     },
 }
 
@@ -89,7 +92,7 @@ impl From<Ask> for Question {
         let message = |step| match step {
             Step::User(content) => Message::User { content },
             Step::Candidate(answer) => Message::Assistant { content: answer.text, tool_calls: answer.tool_calls },
-            Step::Tool { tool, result } => Message::Tool { tool, content: result },
+            Step::Tool(ToolResult { tool, result, is_error }) => Message::Tool { tool, content: result, is_error },
         };
         let Ask { number, total, .. } = ask;
         let is_news = number == 1 || number == total || milestone(number - 1, number, total).is_some();
@@ -99,7 +102,7 @@ impl From<Ask> for Question {
             prompt: ask.prompt,
             system_prompt: ask.system_prompt,
             dimension: ask.suite,
-            tools: (!ask.tools.is_empty()).then(|| ask.tools.into_iter().map(|tool| tool.offer).collect()),
+            tools: (!ask.tools.is_empty()).then_some(ask.tools),
             question_number: number,
             total_questions: total,
             owner_update: if is_news { format!("Question {number} of {total}.") } else { String::new() },

@@ -100,7 +100,8 @@ impl Run {
         }
 
         let samples = judging.votes.and_then(|votes| NonZeroU32::new(votes.min(99))).unwrap_or(NonZeroU32::MIN);
-        let (mut plan, votes) = (Plan { instrument: spec.instrument()?, samples, shard: None }, samples.get() as usize);
+        let (mut plan, votes) =
+            (Plan { instrument: spec.instrument()?, samples, ..Plan::default() }, samples.get() as usize);
         let name = judging.by.as_ref().or(plan.instrument.model().map(|model| &model.name));
         let (author, paper) =
             (Author::model(name.map_or("a judge", String::as_str)), Arc::new(judge::paper(&due.all())));

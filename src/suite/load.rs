@@ -106,6 +106,7 @@ pub fn survey(selection: &Selection) -> Result<Loaded, InputError> {
                 tools,
                 timeout_s,
                 skipped,
+                ..Case::default()
             });
             exam.key.rubrics.push(rubric);
             exam.origins.push(Origin { file: file.to_owned(), line });

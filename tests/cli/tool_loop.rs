@@ -1,0 +1,1 @@
+//! A call's result goes back to the candidate.
