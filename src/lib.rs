@@ -59,11 +59,12 @@ mod suite;
 mod tools;
 
 pub use candidate::{ApiSpec, HttpSpec, ProgramSpec, Question, Spec};
-pub use exam::{FindingKind, Shard, Verdicts};
+pub use exam::{FindingKind, Shard, SkillMode, Verdicts};
 pub use grade::{Finding, State, Status, Verdict};
 pub use report::{CaseReport, Comparison, DryRun, Format, GateOutcome, Gates, MinPass, Percentage, Report, Summary};
 pub use review::Author;
 pub use session::{
-    Claim, Ended, Exam, Judging, Lint, Listeners, Options, Ruled, Run, Signing, StepReport, Steps, Suites, init,
+    Claim, Ended, Exam, Judging, Lint, Listeners, Options, Ruled, Run, Signing, StepReport, Steps, Suites, ToolServers,
+    init,
 };
 pub use support::Error;

@@ -1,17 +1,15 @@
 //! The one description of anything that answers, and the candidate that it describes.
 
-use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 use serde::{Deserialize, Serialize};
 
 use super::{ApiSpec, BotPace, Child, HttpSpec, Pipe, ProgramSpec, Replay, Takes, Transcript};
-use crate::exam::{ApiPace, Candidate, Channel, Instrument, Ledger, Model, NEVER_POOLED};
-use crate::model::{self, Batches, Endpoint, Provider};
-use crate::pool::Pool;
+use crate::exam::{Candidate, Instrument, Ledger, NEVER_POOLED, Workspace};
+use crate::model::{self, Provider};
 use crate::protocol::Wire;
-use crate::support::{Error, Settings, http, seconds, seconds_or_zero, settings, width};
+use crate::support::{Error, Settings, seconds, settings, width};
 
 /// Who answers, and how hard it is driven. Its fields are the command line's flags, and the keys of `viva.toml`.
 ///
@@ -102,6 +100,10 @@ impl Spec {
             _ if self.program.kinds() > 0 => Takes::Concurrency,
             _ => Takes::Nothing,
         }
+    }
+
+    pub(crate) fn workspace(&self) -> Option<Workspace> {
+        (self.program.kinds() > 0).then_some(Workspace::Command)
     }
 
     pub(crate) fn is_pipe(&self, instrument: &Instrument) -> bool {

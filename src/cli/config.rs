@@ -10,7 +10,7 @@ use toml::Spanned;
 
 use crate::candidate::Spec;
 use crate::report::Gates;
-use crate::session::{Listeners, Suites};
+use crate::session::{Listeners, Suites, ToolServers};
 use crate::support::{Error, Flaw, Settings, input, limits};
 
 const FILE: &str = "viva.toml";
@@ -35,7 +35,15 @@ impl Project {
                 let flaw = Flaw::new(error.message(), r#"write lines such as `timeout = 60` or `model = "…"`"#);
                 Flaw { line: error.span().map(|span| line_at(span.start)), ..flaw }.in_file(FILE)
             })?;
-        let known = [keys::<Suites>(), keys::<Repeat>(), keys::<Listeners>(), keys::<Gates>(), keys::<Spec>()].concat();
+        let known = [
+            keys::<Suites>(),
+            keys::<Repeat>(),
+            keys::<Listeners>(),
+            keys::<Gates>(),
+            keys::<Spec>(),
+            keys::<ToolServers>(),
+        ]
+        .concat();
         let setting = |(name, value): (Spanned<String>, toml::Value)| {
             let (line, name) = (line_at(name.span().start), name.get_ref().replace('-', "_"));
             let nearest = known.iter().min_by_key(|key| strsim::osa_distance(key, &name.to_lowercase()));

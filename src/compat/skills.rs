@@ -26,7 +26,7 @@ pub fn original_prompt(folder: &Folder<'_>, allowance: &mut Allowance) -> Result
 }
 
 /// Whether the skill speaks for its siblings, and so may cite what they declare.
-fn is_meta_skill(meta: &Meta, skill: &str) -> bool {
+pub fn is_meta_skill(meta: &Meta, skill: &str) -> bool {
     static KIND: LazyLock<Regex> = LazyLock::new(|| pattern::fixed(r#"(?m)^kind:\s*["']?([A-Za-z-]+)"#));
     if !meta.kind.is_empty() {
         return meta.kind == "meta-skill";

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Actor, Case, Paper, Step, SystemPrompt, Tool, ToolOffer, ToolResult};
+use super::{Actor, Case, Paper, Step, SystemPrompt, ToolOffer, ToolResult};
 use crate::support::{digest, is_default};
 
 /// One sample of one case: the unit that gets a verdict.
@@ -42,7 +42,8 @@ const STEM: usize = 16;
 
 impl Asking {
     pub(super) fn id(&self, case: &Case) -> String {
-        format!("{}-{}-{}-{}", stem(case), self.seat.sample, self.turn, self.attempt)
+        let step = if self.step == 0 { String::new() } else { format!("-{}", self.step) };
+        format!("{}-{}-{}-{}{step}", stem(case), self.seat.sample, self.turn, self.attempt)
     }
 
     /// A question that fails for the third time is itself the trouble, and must not hold up the others for good.
@@ -50,12 +51,13 @@ impl Asking {
         self.attempt < 2
     }
 
-    /// The stem, sample, turn and attempt of an id that viva made.
-    pub fn parse_id(ask_id: &str) -> Option<(&str, [u32; 3])> {
+    /// The stem, sample, turn, attempt and step of an id that viva made.
+    pub fn parse_id(ask_id: &str) -> Option<(&str, [u32; 4])> {
         let mut parts = ask_id.split('-');
         let stem = parts.next().filter(|stem| stem.len() == STEM)?;
-        let numbers = [parts.next()?.parse().ok()?, parts.next()?.parse().ok()?, parts.next()?.parse().ok()?];
-        parts.next().is_none().then_some((stem, numbers))
+        let mut numbers: Vec<u32> = parts.map(|part| part.parse().ok()).collect::<Option<_>>()?;
+        numbers.extend((numbers.len() == 3).then_some(0));
+        Some((stem, numbers.try_into().ok()?))
     }
 }
 

@@ -12,7 +12,8 @@ use crate::support::is_default;
 /// By their paths, with `/` between the parts.
 pub type Files = BTreeMap<String, StoredFile>;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+/// A file's content.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct StoredFile {
     #[serde(flatten)]
     pub content: Content,
@@ -20,7 +21,7 @@ pub struct StoredFile {
     pub executable: bool,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Content {
     Text(String),
@@ -29,17 +30,14 @@ pub enum Content {
     TooLarge(u64),
 }
 
-/// How a candidate is given a case's `files`.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+/// A candidate that works in a folder of its own, where it finds the case's files and the skill.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum FileUse {
-    /// As text under the question.
-    #[default]
-    Text,
-    /// The same, with images and PDFs beside it.
-    Media,
-    /// As files in its workspace.
-    Workspace,
+pub enum Workspace {
+    /// What it does there is seen only by the files that it leaves.
+    Command,
+    /// It tells of its tool calls.
+    Agent,
 }
 
 impl StoredFile {
@@ -51,6 +49,10 @@ impl StoredFile {
             Err(error) => encoded(error.as_bytes()),
         };
         Self { content, executable }
+    }
+
+    pub fn text(&self) -> Option<&str> {
+        if let Content::Text(text) = &self.content { Some(text) } else { None }
     }
 
     /// `None` if they were not kept.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 
-use super::{Channel, Cost, Entry, Ledger, Outcome, Reason, Record, Rulings, Settled};
+use super::{Channel, Cost, Course, Entry, Ledger, Outcome, Reason, Record, Round, Rulings, Settled, Step, ToolResult};
 use crate::support::digest;
 
 #[derive(Debug, Default)]
@@ -33,6 +33,33 @@ pub struct SeatHistory {
     pub turns: Vec<Settled>,
     /// Every attempt was paid for, so every attempt counts.
     pub costs: Vec<Cost>,
+    /// The replies whose calls were to be run, each with the results that came.
+    pub calling: Vec<(Settled, Vec<ToolResult>)>,
+    /// Why the last call gave no result.
+    pub failed_call: Option<String>,
+}
+
+impl SeatHistory {
+    /// The steps that led to a turn's end, or as far as it got.
+    pub fn rounds(&self, turn: usize) -> Vec<Round> {
+        let own = self.calling.iter().filter(|(settled, _)| settled.asking.turn as usize == turn);
+        let rounds = own.flat_map(|(settled, results)| match &settled.outcome {
+            Outcome::Answered(answer) => [&answer.rounds[..], &[Round::of(answer, results)]].concat(),
+            _ => Vec::new(),
+        });
+        rounds.collect()
+    }
+
+    /// Each turn's last outcome, where an answer holds the steps that led to it.
+    pub fn whole_turns(&self) -> impl Iterator<Item = Settled> {
+        self.turns.iter().cloned().enumerate().map(|(turn, mut settled)| {
+            if let (Outcome::Answered(answer), rounds @ [_, ..]) = (&mut settled.outcome, &self.rounds(turn)[..]) {
+                answer.rounds.splice(..0, rounds.iter().cloned());
+                (settled.sha256, settled.asking.step) = (settled.outcome.digest(), 0);
+            }
+            settled
+        })
+    }
 }
 
 impl History {
@@ -63,8 +90,23 @@ impl History {
                 seat.costs.extend(settled.cost.take());
                 settled.received = None;
                 seat.turns.truncate(settled.asking.turn as usize);
+                if ledger.tools(position).course(&settled.outcome, settled.asking.step) == Course::Calls {
+                    return seat.calling.push((settled, Vec::new()));
+                }
                 seat.turns.reserve_exact(1);
                 seat.turns.push(settled);
+            }
+            Record::Stepped { seat, step: Step::Tool(result) } => {
+                let Some(seat) = ledger.position(&seat).map(|position| &mut self.seats[position]) else { return };
+                seat.failed_call = None;
+                let turn = seat.turns.len();
+                let open = seat.calling.last_mut().filter(|(settled, _)| settled.asking.turn as usize == turn);
+                open.into_iter().for_each(|(_, results)| results.push(result.clone()));
+            }
+            Record::CallFailed { seat, message } => {
+                if let Some(position) = ledger.position(&seat) {
+                    self.seats[position].failed_call = Some(message);
+                }
             }
             Record::Ignored(ignored) => *self.ignored.entry(ignored.reason).or_default() += 1,
             Record::Dropped { reason, replies } => {
@@ -76,6 +118,7 @@ impl History {
             Record::Ruled(rulings) => self.rulings.push(rulings),
             Record::Warned(_)
             | Record::Stepped { .. }
+            | Record::Called(_)
             | Record::Reopened(_)
             | Record::Leased(_)
             | Record::Batched(_)
@@ -85,10 +128,10 @@ impl History {
 
     /// One hash over every answer, and the case and turn that it is credited to.
     pub fn answers_sha256(&self) -> String {
-        let turns = self.seats.iter().flat_map(|seat| &seat.turns);
+        let turns = self.seats.iter().flat_map(SeatHistory::whole_turns);
         digest::of_json(
             &turns
-                .map(|settled| (&settled.asking.seat, settled.asking.turn, settled.outcome.digest()))
+                .map(|settled| (settled.asking.seat, settled.asking.turn, settled.outcome.digest()))
                 .collect::<Vec<_>>(),
         )
     }

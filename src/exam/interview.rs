@@ -3,7 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::time::{Duration, Instant};
 
-use super::{Ask, Asking, Halt, Ignored, Ledger, Outcome, Owed, Queue, Reason, Record, Reply, Settled, Standing};
+use super::{
+    Ask, Asking, Halt, Ignored, Ledger, Outcome, Owed, Queue, Reason, Record, Reply, Settled, Standing, Step, ToolCall,
+    ToolResult,
+};
 use crate::support::limits;
 
 /// After this many questions in a row get no reply, the bot is taken to be gone.
@@ -42,6 +45,8 @@ pub enum Action {
     /// Replace the candidate with a fresh one.
     Restart,
     Ask(Box<Ask>),
+    /// Have a server run the call of the seat at this position.
+    Call(usize, ToolCall),
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -75,6 +80,8 @@ pub struct Interview {
     handling: Handling,
     queue: Queue,
     flights: HashMap<usize, Flight>,
+    /// How many calls the servers have.
+    calls_out: usize,
     deadlines: BTreeSet<(Instant, usize)>,
     owed: Owed,
     /// Questions whose reply came early. They are still shown when their turn comes.
@@ -97,6 +104,7 @@ impl Interview {
     /// `opening` is what happened before anything is asked. A record that does not fit is dropped.
     pub fn new(mut ledger: Ledger, handling: Handling, mut opening: Vec<Record>) -> Self {
         opening.retain(|record| ledger.apply(record).is_ok());
+        opening.extend(ledger.give_up_calls());
         (0..ledger.total()).for_each(|position| opening.extend(ledger.play_script(position)));
         let free = ledger.open_seats().filter(|(_, until)| handling.leases_at.is_none_or(|now| *until <= now));
         let seats = free.map(|(position, _)| position).take(handling.leases_at.map_or(usize::MAX, |_| 1));
@@ -105,6 +113,7 @@ impl Interview {
             ledger,
             handling,
             flights: HashMap::new(),
+            calls_out: 0,
             deadlines: BTreeSet::new(),
             owed: Owed::default(),
             held: HashMap::new(),
@@ -124,18 +133,24 @@ impl Interview {
         if !self.unsaved.is_empty() {
             return Some(Action::Save(std::mem::take(&mut self.unsaved)));
         }
-        self.actions.pop_front().or_else(|| self.next_ask(now).map(|ask| Action::Ask(Box::new(ask))))
+        self.actions.pop_front().or_else(|| self.next_step(now))
     }
 
-    fn next_ask(&mut self, now: Instant) -> Option<Ask> {
+    fn next_step(&mut self, now: Instant) -> Option<Action> {
         let window = if self.suspects > 0 { 1 } else { self.handling.window };
-        if self.halt.is_some() || self.flights.len() >= window {
+        if self.halt.is_some() || self.flights.len() + self.calls_out >= window {
             return None;
         }
         let position = self.queue.pop(self.handling.window)?;
         if let Some(ask) = self.held.remove(&position) {
             self.queue_if_open(position);
-            return Some(ask);
+            return Some(Action::Ask(Box::new(ask)));
+        }
+        if let Some(call) = self.ledger.served_call(position).cloned() {
+            self.handle_record(Record::Called(self.ledger.seat(position)));
+            self.actions.push_back(Action::Call(position, call));
+            self.calls_out += 1;
+            return self.poll_action(now);
         }
         let ask = self.ask(position);
         let deadline = self.handling.timeout_s.map(|_| now + Duration::from_secs_f64(ask.timeout_s));
@@ -145,7 +160,21 @@ impl Interview {
             Flight { ask_id: ask.id.clone(), timeout_s: ask.timeout_s, deadline, credited_before: self.credited },
         );
         self.owed.push(ask.asking.clone());
-        Some(ask)
+        Some(Action::Ask(Box::new(ask)))
+    }
+
+    /// A server's result, or why it gave none.
+    pub fn handle_result(&mut self, position: usize, result: Result<ToolResult, String>) {
+        let seat = self.ledger.seat(position);
+        self.calls_out -= 1;
+        self.queue.release(position);
+        self.advance(
+            position,
+            match result {
+                Ok(result) => Record::Stepped { seat, step: Step::Tool(result) },
+                Err(message) => Record::CallFailed { seat, message },
+            },
+        );
     }
 
     fn ask(&self, position: usize) -> Ask {
@@ -284,8 +313,12 @@ impl Interview {
             self.held.insert(position, self.ask(position));
         }
         self.suspects = self.suspects.saturating_sub(1);
+        self.advance(position, Record::Settled(settled));
+    }
+
+    fn advance(&mut self, position: usize, record: Record) {
         let before = self.ledger.completed();
-        self.handle_record(Record::Settled(settled));
+        self.handle_record(record);
         self.unsaved.extend(self.ledger.play_script(position));
         self.queue_if_open(position);
         if self.ledger.completed() > before {
@@ -337,13 +370,17 @@ impl Interview {
         self.deadlines.first().map(|(deadline, _)| *deadline)
     }
 
-    /// Whether a reply is still worth waiting for.
     pub fn is_waiting(&self) -> bool {
+        self.awaits_reply() || self.calls_out > 0
+    }
+
+    /// Whether a reply is still worth waiting for.
+    pub fn awaits_reply(&self) -> bool {
         !self.flights.is_empty() && (self.halt.is_none() || self.handling.paid)
     }
 
     pub fn questions_out(&self) -> usize {
-        self.flights.len()
+        self.flights.len() + self.calls_out
     }
 
     /// Whether a reply without an id would have a question to pair with.

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use super::{
-    Actor, Ask, Asking, Batch, Case, Outcome, Paper, Plan, Reason, Record, Reply, Seat, Session, Settled, Step,
-    StepList, stem,
+    Actor, Ask, Asking, Batch, Case, Conversation, OPEN, Paper, Plan, Reason, Record, Reply, Seat, Session, Settled,
+    Stage, Standing, Step, ToolCall, ToolOffer, Toolbox, Unfinished, stem,
 };
 use crate::support::limits;
 
@@ -15,6 +15,7 @@ use crate::support::limits;
 pub struct Ledger {
     paper: Arc<Paper>,
     samples: u32,
+    served: Vec<ToolOffer>,
     conversations: Vec<Conversation>,
     /// The position of each case's first sample.
     by_case_id: HashMap<String, usize>,
@@ -25,49 +26,6 @@ pub struct Ledger {
     replayed: Option<String>,
     batches: Vec<Batch>,
     ignored: BTreeMap<Reason, usize>,
-}
-
-#[derive(Debug)]
-struct Conversation {
-    case: usize,
-    first_question: usize,
-    attempt: u32,
-    /// The attempt and the hash of each turn that has a gradable answer.
-    answered: Vec<(u32, String)>,
-    steps: StepList,
-    state: State,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-enum State {
-    Open {
-        leased_until: f64,
-    },
-    Answered,
-    Unmeasured(Stop),
-    /// The case cannot be asked.
-    Skipped,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-enum Stop {
-    /// No reply came.
-    GivenUp,
-    /// A reply could not be read. A readable one may take its place.
-    Unreadable,
-    /// A reply with this hash came, and cannot be graded.
-    Replied(String),
-}
-
-const OPEN: State = State::Open { leased_until: 0.0 };
-
-/// What a reply to a given asking would be.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Standing {
-    Due,
-    /// The very answer that is already kept.
-    Duplicate,
-    Ignored(Reason),
 }
 
 /// A record that does not follow from those before it.
@@ -85,23 +43,16 @@ impl Ledger {
             }
             by_case_id.insert(id.clone(), conversations.len());
             for _ in 0..plan.samples.get() {
-                let (answered, steps) = (Vec::new(), StepList::default());
-                let (state, asked) = if skipped.is_some() { (State::Skipped, 0) } else { (OPEN, turns.len()) };
-                conversations.push(Conversation {
-                    case,
-                    first_question: questions,
-                    attempt: 0,
-                    answered,
-                    steps,
-                    state,
-                });
+                let (state, asked) = if skipped.is_some() { (Stage::Skipped, 0) } else { (OPEN, turns.len()) };
+                conversations.push(Conversation::new(case, questions, state));
                 questions += asked;
             }
         }
         Self {
             paper,
             samples: plan.samples.get(),
-            completed: conversations.iter().filter(|conversation| conversation.state == State::Skipped).count(),
+            served: plan.served_tools.clone(),
+            completed: conversations.iter().filter(|conversation| conversation.state == Stage::Skipped).count(),
             conversations,
             by_case_id,
             by_stem: OnceCell::new(),
@@ -118,7 +69,19 @@ impl Ledger {
             Record::Settled(settled) => self.settle(settled)?,
             Record::Stepped { seat, step } => {
                 let position = self.position(seat).filter(|&position| self.next_actor(position) == Some(step.actor()));
-                self.conversations[position.ok_or_else(|| Misfit(seat.case_id.clone()))?].steps.push(step.clone());
+                let conversation = &mut self.conversations[position.ok_or_else(|| Misfit(seat.case_id.clone()))?];
+                conversation.steps.push(step.clone());
+                conversation.is_calling = false;
+            }
+            Record::Called(seat) => {
+                let position = self.position(seat).filter(|&position| self.served_call(position).is_some());
+                self.conversations[position.ok_or_else(|| Misfit(seat.case_id.clone()))?].is_calling = true;
+            }
+            Record::CallFailed { seat, .. } => {
+                let position = self.position(seat).filter(|&position| self.conversations[position].is_calling);
+                let conversation = &mut self.conversations[position.ok_or_else(|| Misfit(seat.case_id.clone()))?];
+                (conversation.state, conversation.is_calling) = (Stage::Unmeasured(Unfinished::GivenUp), false);
+                self.completed += 1;
             }
             Record::Reopened(seat) => {
                 let position = self.position(seat).filter(|&position| self.is_unmeasured(position));
@@ -129,7 +92,7 @@ impl Ledger {
             Record::Leased(lease) => {
                 let position = self.position(&lease.seat).filter(|&position| self.is_open(position));
                 let position = position.ok_or_else(|| Misfit(lease.seat.case_id.clone()))?;
-                self.conversations[position].state = State::Open { leased_until: lease.until };
+                self.conversations[position].state = Stage::Open { leased_until: lease.until };
             }
             Record::Opened(session) => {
                 self.replayed = self.replayed.take().or_else(|| session.replayed.clone());
@@ -145,7 +108,8 @@ impl Ledger {
         Ok(())
     }
 
-    fn settle(&mut self, Settled { asking, outcome, sha256, .. }: &Settled) -> Result<(), Misfit> {
+    fn settle(&mut self, settled: &Settled) -> Result<(), Misfit> {
+        let Settled { asking, sha256, .. } = settled;
         let position = self.position(&asking.seat).filter(|_| self.standing(asking, sha256) == Standing::Due);
         let position = position.ok_or_else(|| Misfit(asking.seat.case_id.clone()))?;
         // Format 1 journalled only the candidate's steps. The others were the script's.
@@ -153,43 +117,17 @@ impl Ledger {
         self.completed -= usize::from(!self.is_open(position));
         let conversation = &mut self.conversations[position];
         let case = &self.paper.cases[conversation.case];
-        conversation.state = match (outcome.gradable(case), outcome) {
-            (Some(answer), _) => {
-                conversation.answered.push((asking.attempt, sha256.clone()));
-                if conversation.answered.len() == case.turns.len() {
-                    conversation.steps = StepList::default();
-                    State::Answered
-                } else {
-                    conversation.steps.push(Step::Candidate(answer.clone()));
-                    OPEN
-                }
-            }
-            (None, Outcome::Timeout { .. } | Outcome::BotDied { .. }) => State::Unmeasured(Stop::GivenUp),
-            (None, Outcome::Malformed { .. }) => State::Unmeasured(Stop::Unreadable),
-            (None, _) => State::Unmeasured(Stop::Replied(sha256.clone())),
-        };
+        conversation.settle(settled, Toolbox { paper: &self.paper, case, served: &self.served });
         self.completed += usize::from(!self.is_open(position));
         Ok(())
     }
 
     /// What a reply with this hash would be to `asking`.
     pub fn standing(&self, asking: &Asking, sha256: &str) -> Standing {
-        let Some(conversation) = self.position(&asking.seat).map(|position| &self.conversations[position]) else {
-            return Standing::Ignored(Reason::Unknown);
-        };
-        let repeat_of =
-            |kept: &str| if kept == sha256 { Standing::Duplicate } else { Standing::Ignored(Reason::Repeated) };
-        let past = conversation.answered.get(asking.turn as usize);
-        let attempt = past.map_or(conversation.attempt, |(attempt, _)| *attempt);
-        if asking.turn as usize > conversation.answered.len() || asking.attempt > attempt {
-            return Standing::Ignored(Reason::Unknown);
-        }
-        match (past, &conversation.state) {
-            _ if asking.attempt < attempt => Standing::Ignored(Reason::Late),
-            (Some((_, kept)), _) | (None, State::Unmeasured(Stop::Replied(kept))) => repeat_of(kept),
-            (None, State::Open { .. } | State::Unmeasured(Stop::Unreadable)) => Standing::Due,
-            (None, State::Unmeasured(Stop::GivenUp)) => Standing::Ignored(Reason::Late),
-            (None, State::Answered | State::Skipped) => Standing::Ignored(Reason::Unknown),
+        let Some(position) = self.position(&asking.seat) else { return Standing::Ignored(Reason::Unknown) };
+        match self.conversations[position].standing(asking, sha256) {
+            Standing::Due if self.served_call(position).is_some() => Standing::Ignored(Reason::Unknown),
+            standing => standing,
         }
     }
 
@@ -203,6 +141,7 @@ impl Ledger {
             }
             (None, Some(case_id)) => match self.by_case_id.get(case_id) {
                 None => Err(Reason::Unknown),
+                Some(&position) if self.conversations[position].has_looped() => Err(Reason::Ambiguous),
                 Some(&position) if self.samples > 1 || self.case(position).turns.len() > 1 => Err(Reason::Ambiguous),
                 Some(&position) => Ok(Asking { turn: 0, ..self.asking(position) }),
             },
@@ -210,12 +149,12 @@ impl Ledger {
     }
 
     pub fn asking_named(&self, ask_id: &str) -> Option<Asking> {
-        let (wanted, [sample, turn, attempt]) = Asking::parse_id(ask_id)?;
+        let (wanted, [sample, turn, attempt, step]) = Asking::parse_id(ask_id)?;
         let by_stem = self
             .by_stem
             .get_or_init(|| self.by_case_id.values().map(|&position| (stem(self.case(position)), position)).collect());
         let seat = Seat { case_id: self.case(*by_stem.get(wanted)?).id.clone(), sample };
-        (sample < self.samples).then_some(Asking { seat, turn, attempt, step: 0 })
+        (sample < self.samples).then_some(Asking { seat, turn, attempt, step })
     }
 
     pub fn position(&self, seat: &Seat) -> Option<usize> {
@@ -236,15 +175,34 @@ impl Ledger {
         &self.paper.cases[self.case_number(position)]
     }
 
+    pub fn tools(&self, position: usize) -> Toolbox<'_> {
+        Toolbox { paper: &self.paper, case: self.case(position), served: &self.served }
+    }
+
+    /// The call that an open seat is waiting for, if a server must run it.
+    pub fn served_call(&self, position: usize) -> Option<&ToolCall> {
+        let call = self.conversations[position].steps.open_call();
+        call.filter(|call| {
+            !self.served.is_empty() && self.is_open(position) && self.tools(position).result(call).is_none()
+        })
+    }
+
+    /// Gives up the calls that a stopped session left with a server, and returns the records that say so.
+    pub fn give_up_calls(&mut self) -> Vec<Record> {
+        let message = "viva stopped while the tool had the call, so it may have run";
+        let calling = (0..self.total()).filter(|&position| self.conversations[position].is_calling);
+        let mut records: Vec<_> = calling
+            .map(|position| Record::CallFailed { seat: self.seat(position), message: message.to_owned() })
+            .collect();
+        records.retain(|record| self.apply(record).is_ok());
+        records
+    }
+
     /// The asking that an open seat is waiting for.
     pub fn asking(&self, position: usize) -> Asking {
         let conversation = &self.conversations[position];
-        Asking {
-            seat: self.seat(position),
-            turn: conversation.answered.len() as u32,
-            attempt: conversation.attempt,
-            step: 0,
-        }
+        let (turn, step) = conversation.place();
+        Asking { seat: self.seat(position), turn, attempt: conversation.attempt, step }
     }
 
     /// Who makes a seat's next step; `None` once its conversation is over.
@@ -254,9 +212,8 @@ impl Ledger {
 
     /// Takes the fixture's steps until it is the candidate's turn, and returns the records that say so.
     pub fn play_script(&mut self, position: usize) -> Vec<Record> {
-        let (mut records, conversation) = (Vec::new(), &self.conversations[position]);
-        let (case, answers) = (conversation.case, conversation.answered.len());
-        while let Some(step) = self.conversations[position].steps.scripted(&self.paper.cases[case], answers) {
+        let (mut records, answers) = (Vec::new(), self.conversations[position].turn);
+        while let Some(step) = self.conversations[position].steps.scripted(self.tools(position), answers) {
             self.conversations[position].steps.push(step.clone());
             records.push(Record::Stepped { seat: self.seat(position), step });
         }
@@ -267,7 +224,8 @@ impl Ledger {
     pub fn ask(&self, position: usize, default_timeout_s: f64) -> Ask {
         let (conversation, case, asking) = (&self.conversations[position], self.case(position), self.asking(position));
         let mut history = [&[Step::User(case.question().to_owned())], &conversation.steps.list[..]].concat();
-        let prompt = if let Some(Step::User(prompt)) = history.pop() { prompt } else { String::new() };
+        history.pop_if(|_| asking.step == 0);
+        let prompt = case.turns.get(asking.turn as usize).cloned().unwrap_or_default();
         Ask {
             id: asking.id(case),
             asking,
@@ -275,47 +233,43 @@ impl Ledger {
             system_prompt: self.paper.prompt_of(case.suite).clone(),
             history,
             prompt,
-            tools: case.tools.iter().map(|tool| tool.offer.clone()).collect(),
+            tools: self.tools(position).offers(),
             paper: Arc::clone(&self.paper),
             case: conversation.case,
-            number: conversation.first_question + conversation.answered.len() + 1,
+            number: conversation.first_question + conversation.turn as usize + 1,
             total: self.questions,
             timeout_s: case.timeout_s.unwrap_or(default_timeout_s),
         }
     }
 
-    /// The hash of the reply that a turn has had, if it has had one.
-    pub fn reply_hash(&self, position: usize, turn: usize) -> Option<&str> {
-        let conversation = &self.conversations[position];
-        match (conversation.answered.get(turn), &conversation.state) {
-            (Some((_, kept)), _) => Some(kept),
-            (None, State::Unmeasured(Stop::Replied(kept))) if turn == conversation.answered.len() => Some(kept),
-            _ => None,
-        }
+    /// The hash of the reply that a turn's step has had, if it has had one.
+    pub fn reply_hash(&self, position: usize, turn: u32, step: u32) -> Option<&str> {
+        self.conversations[position].reply_hash((turn, step))
     }
 
     pub fn is_open(&self, position: usize) -> bool {
-        matches!(self.conversations[position].state, State::Open { .. })
+        matches!(self.conversations[position].state, Stage::Open { .. })
     }
 
     fn is_unmeasured(&self, position: usize) -> bool {
-        matches!(self.conversations[position].state, State::Unmeasured(_))
+        matches!(self.conversations[position].state, Stage::Unmeasured(_))
     }
 
     /// Each open seat, with the time until which a worker holds it.
     pub fn open_seats(&self) -> impl Iterator<Item = (usize, f64)> {
         self.conversations.iter().enumerate().filter_map(|(position, conversation)| match conversation.state {
-            State::Open { leased_until } => Some((position, leased_until)),
+            Stage::Open { leased_until } => Some((position, leased_until)),
             _ => None,
         })
     }
 
     /// Has every unmeasured case asked again, and returns the records that say so.
     pub fn reopen_unmeasured(&mut self) -> Vec<Record> {
+        let given_up = self.give_up_calls();
         let unmeasured = (0..self.total()).filter(|&position| self.is_unmeasured(position));
         let mut records: Vec<_> = unmeasured.map(|position| Record::Reopened(self.seat(position))).collect();
         records.retain(|record| self.apply(record).is_ok());
-        records
+        [given_up, records].concat()
     }
 
     /// How many replies the run keeps that are ignored for `reason`. Any question may well have a late one.

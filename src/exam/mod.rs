@@ -4,7 +4,9 @@
 //! sum, and an [`Interview`] turns replies and the passing of time into more of them.
 
 mod ask;
+mod call_pattern;
 mod candidate;
+mod conversation;
 mod files;
 mod finish;
 mod halt;
@@ -21,27 +23,33 @@ pub mod reasoning;
 mod record;
 mod ruling;
 mod skill;
+pub mod skill_tools;
 mod step;
 #[cfg(test)]
 pub mod tests;
+mod toolbox;
 mod verdicts;
 
 pub use ask::{Ask, Asking, Seat, stem};
+pub use call_pattern::{Sameness, is_exactly, is_in_effect};
 pub use candidate::{Candidate, Event};
-pub use files::{Content, FileUse, Files, StoredFile, is_confined};
+pub use conversation::{Conversation, OPEN, Stage, Standing, Unfinished};
+pub use files::{Content, Files, StoredFile, Workspace, is_confined};
 pub use finish::Finish;
 pub use halt::Halt;
 pub use hint::{CaseFinder, CaseHint, question_wording};
 pub use history::{History, SeatHistory};
 pub use interview::{Action, Handling, Interview, Notice};
-pub use ledger::{Ledger, Misfit, Standing};
+pub use ledger::{Ledger, Misfit};
 pub use outcome::{Answer, Cost, Outcome, Reply, Tokens, ToolCall};
 pub use pairing::Owed;
-pub use paper::{Case, Paper, SystemPrompt, Tool, ToolOffer};
+pub use paper::{Case, Paper, ResultFor, SystemPrompt, Tool, ToolOffer};
 pub use plan::{ApiPace, Instrument, Model, NEVER_POOLED, Plan, Shard, describe_model};
 pub use queue::Queue;
 pub use record::{Batch, Channel, Entry, Ignored, Lease, Reason, Record, Session, Settled};
 pub use ruling::{Authority, Decision, FindingKind, Ruling, Rulings};
 pub use skill::{Skill, SkillMode};
-pub use step::{Actor, MadeCall, Round, Step, StepList, ToolResult};
+pub use skill_tools::{LOAD_SKILL, text_argument};
+pub use step::{Actor, CallStep, Round, Step, StepList, ToolResult};
+pub use toolbox::{Course, Toolbox};
 pub use verdicts::Verdicts;

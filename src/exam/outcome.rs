@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Case, Files, Round};
+use super::{Files, Round};
 use crate::support::{digest, is_default, json, limits};
 
 /// How one asking ended. Only an answer can be graded; the rest say whose fault it was.
@@ -62,6 +62,11 @@ pub struct Answer {
 }
 
 impl Answer {
+    /// Every call, in order, with those made on the way.
+    pub fn all_calls(&self) -> impl Iterator<Item = &ToolCall> {
+        self.rounds.iter().flat_map(|round| &round.calls).map(|made| &made.call).chain(&self.tool_calls)
+    }
+
     /// Moves the reasoning that leads the text to where it is not graded.
     pub fn set_reasoning_apart(&mut self) {
         let parts = super::reasoning::split(&self.text);
@@ -119,18 +124,21 @@ impl Outcome {
         matches!(self, Self::Malformed { .. })
     }
 
-    /// The answer, if it is whole and says something. A call counts where tools were offered.
-    pub fn gradable(&self, case: &Case) -> Option<&Answer> {
+    /// The answer, if it is whole and says something. A file counts, and so does a call where tools were offered.
+    pub fn gradable(&self, offers_tools: bool) -> Option<&Answer> {
         let Self::Answered(answer) = self else { return None };
-        let called = !answer.tool_calls.is_empty() && !case.tools.is_empty();
+        let called = !answer.tool_calls.is_empty() && offers_tools;
+        let wrote = answer.files.as_ref().is_some_and(|files| !files.is_empty());
         let blank = answer.text.chars().all(|c| c.is_whitespace() || c.is_control() || is_invisible(c));
-        (!answer.cut_off && (called || !blank)).then_some(answer)
+        (!answer.cut_off && (called || wrote || !blank)).then_some(answer)
     }
 
     /// The hash by which repeats are told from changes, and to which rulings are bound.
     pub fn digest(&self) -> String {
         match self {
-            Self::Answered(Answer { text, tool_calls, cut_off: false, .. }) if tool_calls.is_empty() => {
+            Self::Answered(Answer { text, tool_calls, rounds, files, cut_off: false, .. })
+                if tool_calls.is_empty() && rounds.is_empty() && files.as_ref().is_none_or(Files::is_empty) =>
+            {
                 digest::sha256(text)
             }
             other => digest::of_json(&("outcome", other)),

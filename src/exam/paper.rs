@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::{Files, Skill, SkillMode, is_confined};
+use super::{Files, Skill, SkillMode, Workspace, is_confined};
 use crate::support::{is_default, json, limits};
 
 /// The questions of an exam, in the order in which they are reported.
@@ -22,6 +22,9 @@ pub struct Paper {
     pub skills: Vec<Skill>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub skill_mode: SkillMode,
+    /// The questions only name their files, so no other kind of candidate can take them.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub workspace: Option<Workspace>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -72,8 +75,21 @@ impl Case {
 pub struct Tool {
     #[serde(flatten)]
     pub offer: ToolOffer,
-    /// What a call returns, as later turns of a conversation see it.
+    /// What a call returns, unless one of `results` fits it.
     pub result: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_error: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub results: Vec<ResultFor>,
+}
+
+/// What a tool returns for certain arguments.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ResultFor {
+    pub when: serde_json::Map<String, Value>,
+    pub result: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_error: bool,
 }
 
 /// A tool as the candidate is told of it.

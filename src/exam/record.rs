@@ -27,6 +27,13 @@ pub enum Record {
         seat: Seat,
         step: Step,
     },
+    /// The seat's open call is about to be sent to a server. From here on, it may have run.
+    Called(Seat),
+    /// That call gave no result, so the case is unmeasured.
+    CallFailed {
+        seat: Seat,
+        message: String,
+    },
     /// A case that ended unmeasured is to be asked again.
     Reopened(Seat),
     Ignored(Ignored),

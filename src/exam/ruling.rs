@@ -40,6 +40,10 @@ pub enum FindingKind {
     Unchecked,
     /// A violation that a person found, and no check had flagged.
     Ruled,
+    /// A file was not written.
+    File,
+    /// The skill was loaded, or was not.
+    Trigger,
 }
 
 impl FindingKind {

@@ -15,6 +15,18 @@ pub struct Skill {
     pub files: Files,
 }
 
+impl Skill {
+    pub fn is_called(&self, name: &str) -> bool {
+        [&self.name, &self.folder].iter().any(|own| own.eq_ignore_ascii_case(name))
+    }
+
+    /// The text of its `SKILL.md`.
+    pub fn instructions(&self) -> &str {
+        let file = self.files.iter().find(|(path, _)| path.eq_ignore_ascii_case("SKILL.md"));
+        file.and_then(|(_, file)| file.text()).unwrap_or_default()
+    }
+}
+
 /// How a skill is given to the candidate.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]

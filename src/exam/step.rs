@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Answer, Case, ToolCall};
+use super::{Answer, ToolCall, Toolbox};
 use crate::support::is_default;
 
 /// Who makes a step.
@@ -43,6 +43,17 @@ pub struct Round {
     pub calls: Vec<MadeCall>,
 }
 
+impl Round {
+    pub fn of(answer: &Answer, results: &[ToolResult]) -> Self {
+        let made = |(place, call): (usize, &ToolCall)| MadeCall {
+            call: call.clone(),
+            result: results.get(place).map(|given| given.result.clone()),
+            is_error: results.get(place).is_some_and(|given| given.is_error),
+        };
+        Self { text: answer.text.clone(), calls: answer.tool_calls.iter().enumerate().map(made).collect() }
+    }
+}
+
 /// A call, with what came of it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct MadeCall {
@@ -75,6 +86,8 @@ pub struct StepList {
     pub list: Vec<Step>,
     /// Where the candidate's last step stands in the list.
     answered_at: usize,
+    /// How many replies of the present turn have called tools, and are to have their results.
+    pub step: u32,
 }
 
 impl StepList {
@@ -89,25 +102,53 @@ impl StepList {
         match self.list.last() {
             None | Some(Step::User(_)) => Actor::Candidate,
             Some(_) if self.open_call().is_some() => Actor::Tool,
+            Some(_) if self.step > 0 => Actor::Candidate,
             Some(_) => Actor::User,
         }
     }
 
-    fn open_call(&self) -> Option<&ToolCall> {
+    pub fn open_call(&self) -> Option<&ToolCall> {
         let Some(Step::Candidate(answer)) = self.list.get(self.answered_at) else { return None };
         answer.tool_calls.get(self.list.len() - self.answered_at - 1)
     }
 
-    /// The next step as the fixture gives it, once `answers` turns are answered. The candidate has no script.
-    pub fn scripted(&self, case: &Case, answers: usize) -> Option<Step> {
+    /// The next step as the paper gives it, once `answers` turns are answered. A candidate and a server have no script.
+    pub fn scripted(&self, tools: Toolbox<'_>, answers: u32) -> Option<Step> {
         match self.next_actor() {
             Actor::Candidate => None,
-            Actor::User => case.turns.get(answers).cloned().map(Step::User),
-            Actor::Tool => self.open_call().map(|call| {
-                let offered = case.tools.iter().find(|tool| tool.offer.name == call.tool);
-                let result = offered.map_or("no such tool", |tool| &tool.result);
-                Step::Tool(ToolResult { tool: call.tool.clone(), result: result.to_owned(), is_error: false })
-            }),
+            Actor::User => tools.case.turns.get(answers as usize).cloned().map(Step::User),
+            Actor::Tool => tools.result(self.open_call()?).map(Step::Tool),
         }
+    }
+}
+
+/// One call on the way to an answer, as reports list it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct CallStep {
+    /// Which reply of its turn made it, from 1.
+    #[serde(default)]
+    pub step: usize,
+    /// What that reply said. It stands with the reply's first call.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub text: String,
+    #[serde(flatten)]
+    pub made: MadeCall,
+}
+
+impl CallStep {
+    pub fn list(rounds: &[Round]) -> Vec<Self> {
+        let steps = rounds.iter().zip(1..).flat_map(|(round, step)| {
+            let texts = std::iter::once(round.text.clone()).chain(std::iter::repeat(String::new()));
+            round.calls.iter().zip(texts).map(move |(made, text)| Self { step, text, made: made.clone() })
+        });
+        steps.collect()
+    }
+
+    pub fn rounds(steps: Vec<Self>) -> Vec<Round> {
+        let round = |steps: &[Self]| Round {
+            text: steps.iter().map(|step| step.text.as_str()).collect(),
+            calls: steps.iter().map(|step| step.made.clone()).collect(),
+        };
+        steps.chunk_by(|one, next| one.step == next.step && next.text.is_empty()).map(round).collect()
     }
 }

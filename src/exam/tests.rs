@@ -67,6 +67,7 @@ impl Driver {
                 );
             }
             match action {
+                Action::Call(..) => unreachable!("no server is offered"),
                 Action::Save(records) => {
                     records.iter().for_each(|record| self.disk.apply(record).unwrap());
                     self.saved.extend(records);

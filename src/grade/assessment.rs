@@ -6,7 +6,7 @@ use std::ops::Range;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Finding, Literal};
+use super::{Finding, Literal, Trigger};
 
 #[derive(Debug, Default)]
 pub struct Assessment {
@@ -17,6 +17,7 @@ pub struct Assessment {
     /// Whether `status` is `PASS`. A forbidden term never fails it by itself.
     pub passes: bool,
     pub checks: Vec<CheckRun>,
+    pub trigger: Option<Trigger>,
     /// Citations that the literal audit left unparsed, and that name a declared work.
     pub citations_read: Vec<String>,
     /// Where each declared work is soundly cited.

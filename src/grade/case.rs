@@ -7,8 +7,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{CheckRun, Finding, Literal, Mark, State, Verdict};
-use crate::exam::{Authority, Cost, Seat, Tokens, ToolCall};
+use super::{CheckRun, Finding, Literal, Mark, State, Trigger, Verdict};
+use crate::exam::{Authority, Cost, Files, Round, Seat, Tokens, ToolCall, skill_tools};
 
 #[derive(Debug, Clone)]
 pub struct GradedCase {
@@ -34,6 +34,7 @@ pub struct GradedCase {
     pub verdict: Verdict,
     pub findings: Vec<Finding>,
     pub checks: Vec<CheckRun>,
+    pub trigger: Option<Trigger>,
     pub citations_read: Vec<String>,
     pub paired_by_order: bool,
     pub usage: Option<Usage>,
@@ -45,6 +46,10 @@ pub struct GradedTurn {
     pub question: String,
     pub response: Option<String>,
     pub tool_calls: Vec<ToolCall>,
+    /// The steps on the way to the answer.
+    pub rounds: Vec<Round>,
+    /// What had been written by then, if the candidate has a workspace.
+    pub files: Option<Files>,
     pub reasoning: String,
     /// The hash to which rulings are bound.
     pub answer_sha256: String,
@@ -53,22 +58,43 @@ pub struct GradedTurn {
 }
 
 impl GradedTurn {
-    /// The answer's text, and then its tool calls.
+    /// The steps on the way, the answer's text, its tool calls, and the names of the files.
     pub fn whole_answer(&self) -> String {
-        let text = self.response.clone().filter(|text| !text.is_empty());
-        text.into_iter().chain(self.tool_calls.iter().map(ToolCall::shown)).collect::<Vec<_>>().join("\n")
+        let before = self.rounds.iter().flat_map(|round| {
+            std::iter::once(round.text.clone()).chain(round.calls.iter().map(|made| made.call.shown()))
+        });
+        let said = before.chain(self.response.clone()).chain(self.tool_calls.iter().map(ToolCall::shown));
+        let files = self.files.iter().flatten().map(|(path, _)| format!("wrote {path}"));
+        said.chain(files).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
     }
 
-    /// Whether `quote` stands verbatim in the answer.
+    /// Whether `quote` stands verbatim in what the candidate said, called or wrote. A tool's words are not its own.
     pub fn holds(&self, quote: &str) -> bool {
-        self.response.as_ref().is_some_and(|text| text.contains(quote))
-            || self.tool_calls.iter().any(|call| call.shown().contains(quote))
+        let texts = self.response.iter().chain(self.rounds.iter().map(|round| &round.text)).map(String::as_str);
+        let written = self.files.iter().flatten().flat_map(|(path, file)| [path, file.text().unwrap_or_default()]);
+        let made = self.rounds.iter().flat_map(|round| &round.calls).map(|made| &made.call);
+        let sends = |call: &ToolCall| {
+            call.arguments().iter().flat_map(Map::values).filter_map(Value::as_str).any(|text| text.contains(quote))
+        };
+        texts.chain(written).any(|text| text.contains(quote))
+            || made.clone().any(sends)
+            || made.chain(&self.tool_calls).any(|call| call.shown().contains(quote))
     }
 }
 
 impl GradedCase {
     pub fn question(&self) -> &str {
         &self.turns[0].question
+    }
+
+    /// The paths that `read_file` gave, each once.
+    pub fn files_read(&self) -> Vec<String> {
+        let made = self.turns.iter().flat_map(|turn| &turn.rounds).flat_map(|round| &round.calls);
+        let read =
+            made.filter(|made| made.call.tool == skill_tools::READ_FILE && made.result.is_some() && !made.is_error);
+        let paths: indexmap::IndexSet<String> =
+            read.filter_map(|made| skill_tools::text_argument(&made.call, "path")).collect();
+        paths.into_iter().collect()
     }
 
     pub fn has_graded_answer(&self) -> bool {
@@ -130,6 +156,10 @@ pub enum Status {
     Sealed,
     /// The case cannot be asked, as when one of its files is not text.
     Skipped,
+    /// The candidate was still calling tools at `max_steps`.
+    StepLimit,
+    /// A server died or hung with one of its calls, or viva was stopped meanwhile.
+    ToolError,
 }
 
 impl fmt::Display for Status {

@@ -3,14 +3,16 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::{
-    Assessment, GradedCase, GradedTurn, Rubric, Sources, Status, Submission, Usage, Verdict, apply_rulings,
-    audit_as_check, unchecked,
+    Assessment, Check, CheckRun, Finding, GradedCase, GradedTurn, Means, Rubric, Sources, State, Status, Submission,
+    Usage, Verdict, apply_rulings, audit_as_check, reasoning_took_the_budget, stopped_short, unchecked,
 };
-use crate::exam::{Answer, Case, Cost, Outcome, Ruling, SeatHistory};
+use crate::exam::{Answer, CallStep, Case, Course, FindingKind, Outcome, Ruling, SeatHistory, Settled, Toolbox};
+use crate::support::digest;
 
 /// All that a case is graded from, but for its answers.
 pub struct Sheet<'a> {
-    pub case: &'a Case,
+    /// The case, and what it is offered.
+    pub tools: Toolbox<'a>,
     /// `None` while the key is sealed.
     pub rubric: Option<&'a Rubric>,
     pub sources: Option<&'a Sources>,
@@ -30,29 +32,19 @@ pub fn grade_case(
             answer.set_reasoning_apart();
         }
     }
-    let ungradable = history.turns.iter().position(|settled| settled.outcome.gradable(sheet.case).is_none());
     let mut entry = blank(sheet, &history);
-    let is_whole = history.turns.len() == sheet.case.turns.len();
-    let stop = ungradable.map(|turn| &history.turns[turn]);
-    entry.cut_off_by_reasoning =
-        stop.is_some_and(|last| reasoning_took_the_budget(&last.outcome, history.costs.last()));
-    let (status, error) = match stop {
-        None if sheet.case.skipped.is_some() => (Status::Skipped, sheet.case.skipped.clone()),
-        Some(last) if entry.cut_off_by_reasoning => {
-            let (status, why) = unmeasured(&last.outcome, sheet.max_output_tokens);
-            (status, why.map(|why| format!("reasoning used up the budget, and {why}")))
-        }
-        Some(last) => unmeasured(&last.outcome, sheet.max_output_tokens),
-        None if !is_whole => (Status::Unanswered, None),
-        None if sheet.rubric.is_none() => (Status::Sealed, None),
-        None => (Status::Pass, None),
-    };
-    (entry.status, entry.error) = (status, error);
+    let whole = if sheet.rubric.is_some() { Status::Pass } else { Status::Sealed };
+    (entry.status, entry.error) = stopped_short(sheet, &history).unwrap_or((whole, None));
+    entry.cut_off_by_reasoning = reasoning_took_the_budget(&history);
+    let turns = turns_taken(sheet, history);
+    let asked = |question: &String| GradedTurn { question: question.clone(), ..GradedTurn::default() };
+    entry.turns = sheet.tools.case.turns.iter().take(turns.len().max(1)).map(asked).collect();
+    entry.is_conversation = sheet.tools.case.turns.len() > 1 && !turns.is_empty();
 
     if let Some(rubric) = sheet.rubric {
         let mut graded = entry.clone();
         // A fault in viva must not cost the other cases, nor count against the persona.
-        match catch_unwind(AssertUnwindSafe(|| grade_turns(&mut graded, sheet, rubric, &history, grade))) {
+        match catch_unwind(AssertUnwindSafe(|| grade_turns(&mut graded, sheet, rubric, &turns, grade))) {
             Ok(()) => entry = graded,
             Err(panic) => {
                 let message = panic
@@ -64,27 +56,136 @@ pub fn grade_case(
             }
         }
     }
-    for (turn, settled) in entry.turns.iter_mut().zip(history.turns) {
-        turn.answer_sha256 = settled.sha256;
-        match settled.outcome {
-            Outcome::Answered(answer) => {
-                (turn.response, turn.tool_calls, turn.reasoning) =
-                    (Some(answer.text), answer.tool_calls, answer.reasoning)
-            }
-            Outcome::Filtered { text } => turn.response = Some(text),
-            _ => {}
-        }
+    for (turn, Taken { answer, has_reply, sha256, .. }) in entry.turns.iter_mut().zip(turns) {
+        (turn.response, turn.answer_sha256) = (has_reply.then_some(answer.text), sha256);
+        (turn.tool_calls, turn.reasoning) = (answer.tool_calls, answer.reasoning);
+        (turn.rounds, turn.files) = (answer.rounds, answer.files);
     }
     entry
 }
 
-fn blank(Sheet { case, rubric, sample, .. }: &Sheet<'_>, history: &SeatHistory) -> GradedCase {
-    let asked = |question: &String| GradedTurn { question: question.clone(), ..GradedTurn::default() };
+/// A turn as far as it got.
+struct Taken {
+    /// With the steps that led to it.
+    answer: Answer,
+    has_reply: bool,
+    course: Course,
+    sha256: String,
+}
+
+fn turns_taken(sheet: &Sheet<'_>, mut history: SeatHistory) -> Vec<Taken> {
+    let mut ends: Vec<_> = std::mem::take(&mut history.turns).into_iter().map(Some).collect();
+    ends.extend((!history.rounds(ends.len()).is_empty()).then_some(None));
+    let taken = |(turn, end): (usize, Option<Settled>)| {
+        let course = end.as_ref().map_or(Course::Ungradable, |end| sheet.tools.course(&end.outcome, end.asking.step));
+        let (outcome, mut sha256) = end.map_or((None, String::new()), |end| (Some(end.outcome), end.sha256));
+        let has_reply = matches!(outcome, Some(Outcome::Answered(_) | Outcome::Filtered { .. }));
+        let mut answer = match outcome {
+            Some(Outcome::Answered(answer)) => answer,
+            Some(Outcome::Filtered { text }) => Answer { text, ..Answer::default() },
+            _ => Answer::default(),
+        };
+        answer.rounds.splice(..0, history.rounds(turn));
+        if !answer.rounds.is_empty() {
+            // A ruling is on the steps too, however they came.
+            sha256 =
+                digest::of_json(&(CallStep::list(&answer.rounds), &answer.text, &answer.tool_calls, &answer.files));
+        }
+        Taken { answer, has_reply, course, sha256 }
+    };
+    ends.into_iter().enumerate().map(taken).collect()
+}
+
+fn grade_turns(
+    entry: &mut GradedCase,
+    sheet: &Sheet<'_>,
+    rubric: &Rubric,
+    turns: &[Taken],
+    grade: impl Fn(Submission<'_>) -> Assessment,
+) {
+    let (case, is_measured) = (sheet.tools.case, entry.status == Status::Pass);
+    for (turn, Taken { answer, course, sha256, .. }) in turns.iter().enumerate() {
+        let (checks, unfit) =
+            Means { tools: sheet.tools, awaits_tools: false, answer: Some(answer) }.fit(&rubric.turns[turn]);
+        let submission =
+            Submission { question: &case.turns[turn], checks: &checks, test_type: &rubric.test_type, answer };
+        // A turn without an answer cannot have done what is required, and can have done what is forbidden.
+        let mut assessment = match course {
+            Course::Answers => grade(submission),
+            Course::OutOfSteps => grade(Submission { checks: &checks.forbidding(), ..submission }),
+            _ if answer.rounds.is_empty() => break,
+            _ => {
+                let steps = Answer { rounds: answer.rounds.clone(), ..Answer::default() };
+                grade(Submission { checks: &checks.forbidding(), answer: &steps, ..submission })
+            }
+        };
+        if *course == Course::Answers {
+            let is_last = turn + 1 == case.turns.len();
+            note_bare_call(answer, is_last, &mut assessment);
+            assessment.findings.extend(unfit);
+            assessment
+                .findings
+                .extend(sheet.sources.filter(|_| is_last).into_iter().flat_map(|sources| unchecked(rubric, sources)));
+        }
+        let Assessment { literal, passes, mut findings, mut checks, citations_read, marks, trigger, .. } = assessment;
+        checks.extend(sheet.sources.into_iter().flat_map(|sources| audit_as_check(rubric, sources)));
+        let binds = |ruling: &&Ruling| ruling.turn as usize == turn && ruling.answer_sha256 == *sha256;
+        apply_rulings(&mut findings, &sheet.rulings.iter().copied().filter(binds).collect::<Vec<_>>());
+        let number = (case.turns.len() > 1).then_some(turn as u32 + 1);
+        findings.iter_mut().for_each(|finding| finding.turn = number);
+        checks.iter_mut().for_each(|check| check.turn = number);
+        entry.checks.reserve_exact(checks.len());
+        entry.checks.extend(checks);
+        // A report holds every entry at once, so spare capacity adds up.
+        entry.findings.reserve_exact(findings.len());
+        entry.findings.extend(findings);
+        entry.turns[turn].marks = Some(marks.as_slice().to_vec());
+        // A load is seen even if no answer follows. That none came is known only at the answer.
+        entry.trigger = entry.trigger.or(trigger.filter(|trigger| trigger.loaded || *course == Course::Answers));
+        if is_measured {
+            entry.status = if passes { entry.status } else { Status::Fail };
+            entry.citations_read.extend(citations_read);
+            match &mut entry.literal {
+                Some(earlier) => earlier.absorb(literal),
+                None => entry.literal = Some(literal),
+            }
+        }
+    }
+    // A conversation that broke off can already have failed, and cannot yet have passed.
+    entry.verdict = Some(Verdict::of(&entry.findings))
+        .filter(|&verdict| is_measured || verdict == Verdict::Fail)
+        .unwrap_or(Verdict::Unmeasured);
+}
+
+/// Says so where checks on text met a call, whose result never went back.
+fn note_bare_call(answer: &Answer, is_last: bool, Assessment { findings, checks, .. }: &mut Assessment) {
+    if answer.tool_calls.is_empty() || !checks.iter().any(CheckRun::reads_text) {
+        return;
+    }
+    let advice = "set `max_steps` above 1 to send the result back and grade the answer that follows";
+    let misses_text = |finding: &&mut Finding| {
+        finding.state != State::Cleared
+            && finding.evidence.iter().all(|shown| shown.hit.is_none())
+            && finding.kind.is_requirement()
+            && ![FindingKind::Tool, FindingKind::Trigger].contains(&finding.kind)
+    };
+    let noted = findings
+        .iter_mut()
+        .filter(misses_text)
+        .map(|finding| finding.message += &format!("; the reply ends in a tool call: {advice}"));
+    if noted.count() == 0 && is_last && answer.text.trim().is_empty() {
+        let message = format!("the reply is only a tool call, so the checks on text read nothing; {advice}");
+        findings.push(Finding::open(FindingKind::Unchecked, "max_steps", message));
+    }
+}
+
+fn blank(Sheet { tools: Toolbox { case, .. }, rubric, sample, .. }: &Sheet<'_>, history: &SeatHistory) -> GradedCase {
     let described = |field: fn(&Rubric) -> &String| rubric.map_or("sealed", |rubric| field(rubric)).to_owned();
     GradedCase {
         index: case.index,
-        turns: case.turns.iter().take(history.turns.len().max(1)).map(asked).collect(),
-        is_conversation: case.turns.len() > 1 && !history.turns.is_empty(),
+        turns: Vec::new(),
+        is_conversation: false,
+        trigger: None,
         difficulty: described(|rubric| &rubric.difficulty),
         test_type: described(|rubric| &rubric.test_type),
         status: Status::Unanswered,
@@ -104,81 +205,6 @@ fn blank(Sheet { case, rubric, sample, .. }: &Sheet<'_>, history: &SeatHistory) 
     }
 }
 
-fn reasoning_took_the_budget(outcome: &Outcome, cost: Option<&Cost>) -> bool {
-    let Outcome::Answered(Answer { cut_off: true, text, reasoning, .. }) = outcome else { return false };
-    let counted = cost.and_then(|cost| Some((cost.reasoning_tokens?, cost.tokens?.output)));
-    reasoning.len() > text.len() || counted.is_some_and(|(thought, all)| thought > all / 2)
-}
-
-fn unmeasured(outcome: &Outcome, budget: Option<u32>) -> (Status, Option<String>) {
-    let (status, why) = match outcome {
-        Outcome::Answered(Answer { cut_off: true, .. }) => {
-            let advice = budget.map(|tokens| format!("; start a run with --max-output-tokens above {tokens}"));
-            (Status::Truncated, format!("the answer was cut off{}", advice.unwrap_or_default()))
-        }
-        Outcome::Answered(Answer { refusal: true, .. }) => (Status::Refused, "a refusal without any text".to_owned()),
-        Outcome::Answered(Answer { tool_calls, .. }) if !tool_calls.is_empty() => {
-            (Status::Empty, "a tool call without text, where no tool was offered".to_owned())
-        }
-        Outcome::Answered(Answer { reasoning, .. }) if !reasoning.is_empty() => {
-            (Status::Empty, "the reply has only reasoning".to_owned())
-        }
-        Outcome::Answered(_) => (Status::Empty, "the answer has no text".to_owned()),
-        Outcome::Filtered { .. } => (Status::Refused, "a content filter stopped the answer".to_owned()),
-        // A replayed report does not say how long was waited.
-        Outcome::Timeout { after_s: 0.0 } => (Status::Timeout, "no reply in time".to_owned()),
-        Outcome::Timeout { after_s } => (Status::Timeout, format!("no reply within {after_s} s")),
-        Outcome::BotError { message } => (Status::BotError, format!("the bot could not answer: {message}")),
-        Outcome::BotDied { message } => (Status::BotError, message.clone()),
-        Outcome::Malformed { message, .. } => (Status::BotError, format!("malformed reply: {message}")),
-        Outcome::ApiError { message } => (Status::ApiError, message.clone()),
-    };
-    (status, Some(why))
-}
-
-fn grade_turns(
-    entry: &mut GradedCase,
-    sheet: &Sheet<'_>,
-    rubric: &Rubric,
-    history: &SeatHistory,
-    grade: impl Fn(Submission<'_>) -> Assessment,
-) {
-    let is_measured = entry.status == Status::Pass;
-    for (turn, settled) in history.turns.iter().enumerate() {
-        let Some(answer) = settled.outcome.gradable(sheet.case) else { break };
-        let (question, checks) = (&sheet.case.turns[turn], &rubric.turns[turn]);
-        let Assessment { literal, passes, mut findings, mut checks, citations_read, marks, .. } =
-            grade(Submission { question, checks, test_type: &rubric.test_type, answer });
-        let is_last = turn + 1 == sheet.case.turns.len();
-        findings.extend(sheet.sources.filter(|_| is_last).into_iter().flat_map(|sources| unchecked(rubric, sources)));
-
-        checks.extend(sheet.sources.into_iter().flat_map(|sources| audit_as_check(rubric, sources)));
-        let binds = |ruling: &&Ruling| ruling.turn as usize == turn && ruling.answer_sha256 == settled.sha256;
-        apply_rulings(&mut findings, &sheet.rulings.iter().copied().filter(binds).collect::<Vec<_>>());
-        let number = (sheet.case.turns.len() > 1).then_some(turn as u32 + 1);
-        findings.iter_mut().for_each(|finding| finding.turn = number);
-        checks.iter_mut().for_each(|check| check.turn = number);
-        entry.checks.reserve_exact(checks.len());
-        entry.checks.extend(checks);
-        // A report holds every entry at once, so spare capacity adds up.
-        entry.findings.reserve_exact(findings.len());
-        entry.findings.extend(findings);
-        entry.turns[turn].marks = Some(marks.as_slice().to_vec());
-        if is_measured {
-            entry.status = if passes { entry.status } else { Status::Fail };
-            entry.citations_read.extend(citations_read);
-            match &mut entry.literal {
-                Some(earlier) => earlier.absorb(literal),
-                None => entry.literal = Some(literal),
-            }
-        }
-    }
-    // A conversation that broke off can already have failed, and cannot yet have passed.
-    entry.verdict = Some(Verdict::of(&entry.findings))
-        .filter(|&verdict| is_measured || verdict == Verdict::Fail)
-        .unwrap_or(Verdict::Unmeasured);
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -192,10 +218,12 @@ mod tests {
         let asking = Asking { seat: Seat { case_id: case.id.clone(), sample: 0 }, turn: 0, attempt: 0, step: 0 };
         let history = SeatHistory {
             turns: vec![Settled::new(asking, Reply::anonymous(Outcome::text("Because.")))],
-            costs: vec![],
+            ..SeatHistory::default()
         };
+        let mut paper = crate::exam::Paper::default();
+        paper.add_suite("s".into(), crate::exam::SystemPrompt::new(""));
         let sheet = Sheet {
-            case: &case,
+            tools: Toolbox { paper: &paper, case: &case, served: &[] },
             rubric: Some(&rubric),
             sources: None,
             sample: None,

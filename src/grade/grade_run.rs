@@ -37,7 +37,7 @@ pub fn grade_run(record: RunRecord<'_>) -> GradedRun {
         while let Some((position, answers)) = seats.next_if(|(position, _)| ledger.case(*position).suite == suite) {
             let seat = ledger.seat(position);
             let sheet = Sheet {
-                case: ledger.case(position),
+                tools: ledger.tools(position),
                 rubric: key.map(|key| &key.rubrics[ledger.case_number(position)]),
                 sources: key.map(|key| &key.suites[suite]),
                 sample: (plan.samples.get() > 1).then_some(seat.sample),

@@ -7,7 +7,7 @@ use super::{
     Assessment, Auditor, Check, CheckRun, Checks, Finding, Literal, PreparedAnswer, Searchable, Sources, State,
     Verdict, assess_citations, leaked_call, passage, without_doubtful_reasoning,
 };
-use crate::exam::Answer;
+use crate::exam::{Answer, FindingKind, skill_tools};
 
 /// One answer with all that it is graded against.
 #[derive(Debug, Clone, Copy)]
@@ -33,6 +33,7 @@ impl<'a> Grader<'a> {
     pub fn grade(&self, submission: Submission<'_>) -> Assessment {
         let mut assessment = self.assess(submission);
         self.doubt_reasoning(submission, &mut assessment.findings);
+        self.read_steps(submission, &mut assessment);
         assessment.checks = submission.checks.runs(submission.checks.matching);
         assessment.checks.extend(CheckRun::flag("citations", assessment.literal.citations_checked > 0));
         assessment
@@ -48,7 +49,9 @@ impl<'a> Grader<'a> {
             question,
             test_type,
             text,
-            calls: &answer.tool_calls,
+            whole: answer,
+            calls: answer.all_calls().collect(),
+            grader: self,
             matching,
             searched: Searchable::new(text, matching),
             folded: OnceCell::new(),
@@ -62,7 +65,50 @@ impl<'a> Grader<'a> {
         (answer, literal)
     }
 
-    fn assess(&self, submission: Submission<'_>) -> Assessment {
+    /// Adds what is forbidden or fabricated in the steps before the answer.
+    fn read_steps(&self, submission: Submission<'_>, assessment: &mut Assessment) {
+        let rounds = &submission.answer.rounds;
+        if rounds.is_empty() {
+            return;
+        }
+        let mut add = |text: String, checks: &Checks, place: &str, counts: fn(&Finding) -> bool| {
+            let step = self.assess(Submission { checks, answer: &Answer { text, ..Answer::default() }, ..submission });
+            for mut finding in step.findings.into_iter().filter(counts) {
+                let is_same = |known: &Finding| known.kind == finding.kind && known.term == finding.term;
+                assessment.findings.retain(|known| !is_same(known) || known.state != State::Cleared);
+                match assessment.findings.iter_mut().find(|known| is_same(known)) {
+                    // Whoever rules on the term must see every place where it stands.
+                    Some(known) => known.evidence.extend(finding.evidence.into_iter().take(1)),
+                    None => {
+                        finding.message = format!("{}, {place}", finding.message);
+                        assessment.findings.push(finding);
+                    }
+                }
+            }
+            (step.literal, step.passes)
+        };
+        let (checks, said) = (submission.checks.forbidding(), rounds.iter().map(|round| round.text.trim()));
+        let mut reading = Vec::new();
+        for text in said.filter(|text| !text.is_empty()) {
+            reading.push(add(text.to_owned(), &checks, "in a step before the answer", |finding| {
+                finding.state != State::Cleared
+            }));
+        }
+        // What is sent to a tool may reach a reader too, but a search for a word is no use of it: a person decides.
+        let calls = rounds.iter().flat_map(|round| &round.calls).map(|made| &made.call);
+        for call in calls.filter(|call| !skill_tools::NAMES.contains(&call.tool.as_str())) {
+            let values = call.arguments().unwrap_or_default().into_iter().map(|(_, value)| value);
+            let texts: Vec<String> =
+                values.map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned)).collect();
+            add(texts.join("\n"), &checks, "in a call's arguments", |finding| finding.kind == FindingKind::Forbidden);
+        }
+        for (literal, passes) in reading {
+            assessment.literal.absorb(literal);
+            assessment.passes &= passes;
+        }
+    }
+
+    pub fn assess(&self, submission: Submission<'_>) -> Assessment {
         let (answer, literal) = self.read(submission);
         let mut assessment = Assessment { literal, ..Assessment::default() };
         assess_citations(&answer, &mut assessment);

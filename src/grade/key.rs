@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{Checks, Sources};
-use crate::exam::{Case, Paper};
+use crate::exam::{Case, Files, Paper};
 use crate::support::{digest, is_default};
 
 /// The answer key. Its lists run parallel to those of the [`Paper`].
@@ -29,7 +29,17 @@ impl Key {
 impl Case {
     /// Changes when the case's questions, tools or checks do, and not when it only moves.
     pub fn sha256(&self, rubric: Option<&Rubric>) -> String {
-        digest::of_json(&(&self.turns, &self.tools, rubric.map(|rubric| (&rubric.test_type, &rubric.turns))))
+        self.with_extras(digest::of_json(&(
+            &self.turns,
+            &self.tools,
+            rubric.map(|rubric| (&rubric.test_type, &rubric.turns)),
+        )))
+    }
+
+    /// Extends a hash by what format 1 had no place for, so that its cases keep theirs.
+    pub fn with_extras(&self, sha256: String) -> String {
+        let extras = (self.max_steps, &self.files);
+        if extras == (None, &Files::new()) { sha256 } else { digest::of_json(&(sha256, extras)) }
     }
 }
 

@@ -8,6 +8,7 @@ mod case;
 mod characters;
 mod checks;
 mod citations;
+mod ending;
 mod evidence;
 mod finding;
 mod fold;
@@ -17,6 +18,7 @@ mod grader;
 mod key;
 mod literal;
 mod markup;
+mod means;
 mod numbers;
 mod prepared;
 mod run;
@@ -30,9 +32,11 @@ pub use assessment::{Assessment, CheckRun, Mark};
 pub use case::{GradedCase, GradedTurn, Status, Usage};
 pub use characters::{SPACE, around, enclosed, find, forward, is_han, is_space, is_whole_word, trim};
 pub use checks::{
-    Binds, Check, Checks, Field, Fields, Shape, Turn, as_flag, as_list, check_escapes, field, flag_in, mistyped, named,
+    Binds, Check, Checks, Field, Fields, Shape, Trigger, Turn, as_flag, as_list, check_escapes, field, flag_in,
+    mistyped, named,
 };
 pub use citations::{Auditor, Block, Bracket, Cited, Declared, Scheme, assess_citations, delimited, region};
+pub use ending::{reasoning_took_the_budget, stopped_short};
 pub use evidence::{CONTEXT, SHOWN, nearest_sentences, passage};
 pub use finding::{Evidence, Finding, Settlement, State};
 pub use fold::Folded;
@@ -42,6 +46,7 @@ pub use grader::{Grader, Submission};
 pub use key::{Key, Rubric};
 pub use literal::Literal;
 pub use markup::{Code, leaked_call, unfenced, without_doubtful_reasoning};
+pub use means::Means;
 pub use numbers::cuts_a_number;
 pub use prepared::{MARKED, PreparedAnswer};
 pub use run::{GradedRun, GradedSuite, RunInfo, verdicts};

@@ -3,8 +3,8 @@
 use std::cell::OnceCell;
 use std::ops::Range;
 
-use super::{Auditor, Block, Evidence, Folded, Matching, Searchable, Sibling, nearest_sentences, passage};
-use crate::exam::ToolCall;
+use super::{Auditor, Block, Evidence, Folded, Grader, Matching, Searchable, Sibling, nearest_sentences, passage};
+use crate::exam::{Answer, ToolCall};
 
 /// How many occurrences of one term are marked for display.
 pub const MARKED: usize = 50;
@@ -13,7 +13,10 @@ pub struct PreparedAnswer<'a> {
     pub question: &'a str,
     pub test_type: &'a str,
     pub text: &'a str,
-    pub calls: &'a [ToolCall],
+    pub whole: &'a Answer,
+    /// Those of every step.
+    pub calls: Vec<&'a ToolCall>,
+    pub grader: &'a Grader<'a>,
     pub matching: Matching,
     pub searched: Searchable<'a>,
     pub folded: OnceCell<Folded<'a>>,

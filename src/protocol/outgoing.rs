@@ -57,6 +57,9 @@ pub struct Question {
     /// Seconds until the question is given up.
     #[serde(serialize_with = "whole_if_possible")]
     timeout_s: f64,
+    /// From 2: which reply of its turn this asks for. `history` then ends with the results of your calls.
+    #[serde(default, skip_serializing_if = "is_default")]
+    step: Option<u32>,
     /// The earlier messages of a conversation, oldest first.
     #[serde(default, skip_serializing_if = "is_default")]
     history: Vec<Message>,
@@ -95,7 +98,9 @@ impl From<Ask> for Question {
             Step::Tool(ToolResult { tool, result, is_error }) => Message::Tool { tool, content: result, is_error },
         };
         let Ask { number, total, .. } = ask;
-        let is_news = number == 1 || number == total || milestone(number - 1, number, total).is_some();
+        let step = (ask.asking.step > 0).then_some(ask.asking.step + 1);
+        let is_news =
+            step.is_none() && (number == 1 || number == total || milestone(number - 1, number, total).is_some());
         Self {
             ask_id: ask.id,
             case_id: ask.asking.seat.case_id,
@@ -107,6 +112,7 @@ impl From<Ask> for Question {
             total_questions: total,
             owner_update: if is_news { format!("Question {number} of {total}.") } else { String::new() },
             timeout_s: ask.timeout_s,
+            step,
             history: ask.history.into_iter().map(message).collect(),
         }
     }

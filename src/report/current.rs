@@ -24,7 +24,12 @@ pub fn fingerprints(paper: &Paper, key: &Key, plan: &Plan) -> Vec<Fingerprint> {
         .suites
         .iter()
         .enumerate()
-        .map(|(suite, sources)| [digest::of_json(paper.prompt_of(suite)), digest::of_json(sources)])
+        .map(|(suite, sources)| {
+            [
+                digest::of_json(&(paper.prompt_of(suite), paper.skills_of(suite).collect::<Vec<_>>())),
+                digest::of_json(sources),
+            ]
+        })
         .collect();
     let covered = paper
         .cases
@@ -38,7 +43,7 @@ pub fn fingerprints(paper: &Paper, key: &Key, plan: &Plan) -> Vec<Fingerprint> {
             Fingerprint {
                 case_id: case.id.clone(),
                 suite: paper.suites[case.suite].name.clone(),
-                case: digest::of_json(&(&case.turns, &case.tools, &case.skipped, rubric)),
+                case: case.with_extras(digest::of_json(&(&case.turns, &case.tools, &case.skipped, rubric))),
                 prompt,
                 sources,
             }

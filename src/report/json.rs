@@ -4,12 +4,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Outlook, Repeats, headline};
+use super::{Outlook, Repeats, Triggers, headline};
 use crate::compat::summaries::{Audit, Boundary, Cache, Mentions, share};
-use crate::exam::{Model, ToolCall, Verdicts};
+use crate::exam::{CallStep, Files, Model, ToolCall, Verdicts};
 use crate::grade::{
-    CheckRun, Finding, GradedCase, GradedRun, GradedSuite, GradedTurn, Literal, RunInfo, Status, Usage, Verdict,
-    verdicts,
+    CheckRun, Finding, GradedCase, GradedRun, GradedSuite, GradedTurn, Literal, RunInfo, Status, Trigger, Usage,
+    Verdict, verdicts,
 };
 use crate::support::is_default;
 
@@ -54,6 +54,8 @@ pub struct SuiteReport<Results = Vec<CaseReport>> {
     pub usage: Option<Usage>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub repeats: Option<Repeats>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub triggers: Option<Triggers>,
     pub run: RunReport,
 }
 
@@ -118,6 +120,17 @@ pub struct CaseReport {
     pub(crate) citations_read: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) tool_calls: Vec<ToolCall>,
+    /// The calls on the way to `response`, and their results.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) steps: Vec<CallStep>,
+    /// The paths that `read_file` gave, in any turn.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) files_read: Vec<String>,
+    /// What the candidate wrote or changed, if it had a workspace.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) files_written: Option<Files>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) trigger: Option<Trigger>,
     /// A conversation, as far as it went.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) turns: Vec<TurnReport>,
@@ -140,6 +153,10 @@ pub struct TurnReport {
     pub response: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub tool_calls: Vec<ToolCall>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub steps: Vec<CallStep>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub files_written: Option<Files>,
 }
 
 /// Each suite's report, with what `results` makes of its cases' reports.
@@ -179,6 +196,7 @@ pub fn suite_reports<'a, R>(
             outlook: Outlook::of(cases.iter()),
             usage: usage.clone(),
             repeats: Repeats::of(cases.iter()),
+            triggers: Triggers::of(cases.iter()),
             run: run.clone(),
         }
     })
@@ -200,7 +218,10 @@ impl CaseReports<'_> {
                 question: turn.question.clone(),
                 response: turn.response.clone(),
                 tool_calls: turn.tool_calls.clone(),
+                steps: CallStep::list(&turn.rounds),
+                files_written: turn.files.clone(),
             };
+            let files_read = case.files_read();
             let turns = case.turns.iter().filter(|_| case.is_conversation).map(told).collect();
             let (question, last) = (case.question().to_owned(), case.turns.pop().unwrap_or_default());
             let GradedCase { index, difficulty, test_type, status, error, literal, case_id, sample, verdict, .. } =
@@ -211,6 +232,10 @@ impl CaseReports<'_> {
                 response: last.response,
                 reasoning: last.reasoning,
                 tool_calls: last.tool_calls,
+                steps: CallStep::list(&last.rounds),
+                files_written: last.files,
+                files_read,
+                trigger: case.trigger,
                 findings: case.findings,
                 checks: case.checks,
                 cut_off_by_reasoning: case.cut_off_by_reasoning,
@@ -259,10 +284,12 @@ pub fn read_back(suites: &[SuiteReport]) -> GradedRun {
 }
 
 fn read_case_back(case: CaseReport) -> GradedCase {
-    let CaseReport { question, response, tool_calls, mut turns, .. } = case;
+    let CaseReport { question, response, tool_calls, steps, files_written, mut turns, .. } = case;
     let is_conversation = !turns.is_empty();
-    turns.extend((!is_conversation).then_some(TurnReport { question, response, tool_calls }));
-    let turn = |TurnReport { question, response, tool_calls }| GradedTurn {
+    turns.extend((!is_conversation).then_some(TurnReport { question, response, tool_calls, steps, files_written }));
+    let turn = |TurnReport { question, response, tool_calls, steps, files_written }| GradedTurn {
+        rounds: CallStep::rounds(steps),
+        files: files_written,
         question,
         response,
         tool_calls,
@@ -271,6 +298,7 @@ fn read_case_back(case: CaseReport) -> GradedCase {
     GradedCase {
         turns: turns.into_iter().map(turn).collect(),
         is_conversation,
+        trigger: case.trigger,
         case_id: case.case_id,
         sample: case.sample,
         index: case.index,

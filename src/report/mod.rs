@@ -26,7 +26,7 @@ pub use json::{CaseReport, SuiteReport, read_back, suite_reports};
 pub use junit::junit;
 pub use markdown::{Document, escaped, markdown};
 pub use overview::{facts, reasons, tables};
-pub use summary::{Outlook, Repeats, by_case, grouped};
+pub use summary::{Outlook, Repeats, Triggers, by_case, grouped};
 pub use text::text;
 
 #[cfg(any(test, feature = "internals"))]

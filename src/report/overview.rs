@@ -1,6 +1,6 @@
 //! The sentences and tables that every form of report for people shares.
 
-use super::{Outlook, Repeats, Tally, grouped};
+use super::{Outlook, Repeats, Tally, Triggers, grouped};
 use crate::compat::summaries::{Audit, Cache};
 use crate::exam::FindingKind;
 use crate::grade::{GradedCase, GradedRun, State, Status, Verdict};
@@ -100,6 +100,7 @@ pub fn facts(graded: &GradedRun) -> Vec<(&'static str, String)> {
             format!("{checked} checked, {fabricated} fabricated, {unparsed} unparsed; {coverage}"),
         ));
     }
+    facts.extend(tool_facts(graded));
     facts.extend(usage_facts(graded));
     let by_order = graded.cases().filter(|case| case.paired_by_order).count();
     if by_order > 0 {
@@ -134,6 +135,23 @@ fn repeat_facts(repeats: &Repeats, samples: u32) -> Vec<(&'static str, String)> 
     )];
     facts.extend((!repeats.unstable.is_empty()).then(|| ("Unstable", listed(repeats.unstable.iter().map(counted)))));
     facts.extend((!never.is_empty()).then(|| ("Never passed", listed(never.into_iter()))));
+    facts
+}
+
+fn tool_facts(graded: &GradedRun) -> Vec<(&'static str, String)> {
+    let mut facts = Vec::new();
+    for suite in &graded.suites {
+        let Some(triggers) = Triggers::of(suite.cases.iter()) else { continue };
+        let Triggers { precision, recall, true_positives: right, false_positives, false_negatives, .. } = triggers;
+        let percent = |share: Option<f64>| share.map_or("unknown".to_owned(), |share| format!("{:.0}%", share * 100.0));
+        let precision = format!("precision {} ({right} of {})", percent(precision), right + false_positives);
+        let recall = format!("recall {} ({right} of {})", percent(recall), right + false_negatives);
+        facts.push(("Triggers", format!("{}: {precision}, {recall}", suite.name)));
+    }
+    let mut readers: std::collections::BTreeMap<String, usize> = Default::default();
+    graded.cases().flat_map(GradedCase::files_read).for_each(|path| *readers.entry(path).or_default() += 1);
+    let read = readers.iter().map(|(path, cases)| format!("{path} ({})", count(*cases, "case")));
+    facts.extend((!readers.is_empty()).then(|| ("Files read", listed(read))));
     facts
 }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::stats;
 use crate::compat::summaries::share;
 use crate::exam::Verdicts;
-use crate::grade::{GradedCase, verdicts};
+use crate::grade::{GradedCase, Trigger, verdicts};
 
 /// How far the verdicts can be trusted.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -81,4 +81,39 @@ pub fn grouped<'a>(
     let mut groups: IndexMap<_, Vec<_>> = IndexMap::new();
     cases.for_each(|case| groups.entry(key(case)).or_default().push(case));
     groups
+}
+
+/// How well a skill's description picks its questions, over the cases with `should_trigger` that were measured.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Triggers {
+    /// Of the loads, the share that were right. Null if it was never loaded.
+    pub precision: Option<f64>,
+    /// Of the questions that it is for, the share for which it was loaded. Null if there are none.
+    pub recall: Option<f64>,
+    pub true_positives: usize,
+    pub false_positives: usize,
+    pub false_negatives: usize,
+    pub true_negatives: usize,
+}
+
+impl Triggers {
+    pub fn of<'a>(cases: impl Iterator<Item = &'a GradedCase> + Clone) -> Option<Self> {
+        let seen = cases.filter_map(|case| case.trigger);
+        seen.clone().next()?;
+        let number = |expected, loaded| seen.clone().filter(|&trigger| trigger == Trigger { expected, loaded }).count();
+        let (true_positives, false_positives, false_negatives) =
+            (number(true, true), number(false, true), number(true, false));
+        let share = |wrong: usize| {
+            (true_positives + wrong > 0)
+                .then(|| (1e4 * true_positives as f64 / (true_positives + wrong) as f64).round() / 1e4)
+        };
+        Some(Self {
+            precision: share(false_positives),
+            recall: share(false_negatives),
+            true_positives,
+            false_positives,
+            false_negatives,
+            true_negatives: number(false, false),
+        })
+    }
 }

@@ -4,13 +4,15 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Ended, Exam, Job, Listeners, NextCommand, Run, Runner, run_quietly};
+use super::{
+    Ended, Exam, Job, Listeners, NextCommand, Run, Runner, ToolServers, admit_tools, admit_workspace, run_quietly,
+};
 use crate::candidate::{Function, Question, Spec};
 use crate::exam::{Candidate, Channel, Instrument, Ledger, Session};
 use crate::pool::{Pool, Redactor};
 use crate::protocol::Wire;
 use crate::report::{DryRun, GateOutcome, Gates, dry_run};
-use crate::store::{Draft, Hold, Journal};
+use crate::store::{Draft, Hold, Journal, RunFolder};
 use crate::suite::PromptChoice;
 use crate::support::Error;
 
@@ -21,6 +23,9 @@ pub struct Options {
     /// Who answers.
     #[command(flatten)]
     pub candidate: Spec,
+    /// The servers whose tools it may call.
+    #[command(flatten)]
+    pub tools: ToolServers,
     /// What the run must meet.
     #[command(flatten)]
     pub gates: Gates,
@@ -45,8 +50,18 @@ impl Exam {
         plan.instrument = options.candidate.instrument()?;
         options.gates.check_ahead(paper, plan, &self.access)?;
         let blank = Ledger::new(Arc::clone(paper), plan);
-        let ready = prepare(&options.candidate, &options.listeners, &mut plan.instrument, &blank, false)?;
+        admit_workspace(paper, options.candidate.workspace())?;
+        if options.candidate.workspace().is_some() && !options.tools.mcp.is_empty() {
+            let fix = "name the server in the agent's own settings";
+            return Err(Error::usage("a command or an agent runs its own tools, and cannot be given --mcp", fix));
+        }
+        let mut ready = prepare(&options.candidate, &options.listeners, &mut plan.instrument, &blank, false)?;
         drop(blank);
+        plan.served_tools = ready.0.serve(&options.tools)?;
+        if self.draft.selection.offering.undeclared_tools {
+            let told = self.gaps(true);
+            self.gaps(false).iter().filter(|gap| !told.contains(gap)).for_each(|gap| options.listeners.note(gap));
+        }
         let run = self.create(folder)?;
         run.ask(ready, run.folder.hold(Hold::Engine)?, options, system)
     }
@@ -60,7 +75,11 @@ impl Run {
         options.gates.check_ahead(self.folder.paper(), self.folder.plan(), &self.access)?;
         let (mut journal, mut ledger) = self.folder.hold(Hold::Engine)?;
         let retries = if retry { ledger.reopen_unmeasured() } else { Vec::new() };
-        let ready = prepare(&options.candidate, &options.listeners, &mut instrument, &ledger, retry)?;
+        let mut ready = prepare(&options.candidate, &options.listeners, &mut instrument, &ledger, retry)?;
+        if !ledger.is_complete() {
+            admit_workspace(self.folder.paper(), options.candidate.workspace())?;
+            admit_tools(self.folder.plan(), &ready.0.serve(&options.tools)?)?;
+        }
         journal.append(retries)?;
         self.ask(ready, (journal, ledger), options, None)
     }
@@ -73,7 +92,7 @@ impl Run {
     /// # Errors
     /// The run is locked, belongs to a model's API, or cannot be written.
     pub fn examine<E: Display>(&self, mut candidate: impl FnMut(&Question) -> Result<String, E>) -> Result<(), Error> {
-        self.folder.plan().instrument.admit_bot()?;
+        admit_plain_bot(&self.folder)?;
         let (mut journal, ledger) = self.folder.hold(Hold::Engine)?;
         std::thread::scope(|threads| {
             let (sender, questions) = crossbeam_channel::unbounded();
@@ -94,7 +113,7 @@ impl Run {
         &self,
         (runner, candidate): (Runner, Box<dyn Candidate>),
         (store, ledger): (Journal, Ledger),
-        Options { candidate: spec, gates, listeners }: &Options,
+        Options { candidate: spec, tools, gates, listeners }: &Options,
         system: Option<PathBuf>,
     ) -> Result<Ended, Error> {
         let job = Job {
@@ -102,14 +121,8 @@ impl Run {
             ledger,
             prompts: None,
             run_dir: self.path().to_owned(),
-            next_command: NextCommand::on("resume", self.path()).with(spec).with(gates).with(listeners),
-            sequential_command: self
-                .folder
-                .plan()
-                .instrument
-                .model()
-                .is_none()
-                .then(|| NextCommand::on("next", self.path())),
+            next_command: NextCommand::on("resume", self.path()).with(spec).with(tools).with(gates).with(listeners),
+            sequential_command: admit_plain_bot(&self.folder).is_ok().then(|| NextCommand::on("next", self.path())),
         };
         let (run, wants_json) = (self.clone(), listeners.terminal.as_ref().is_some_and(|terminal| terminal.wants_json));
         let mut ended = runner.run(candidate, job, move |_held, has_halted| {
@@ -127,6 +140,13 @@ impl Run {
         let report = self.grade()?;
         Ok(Ended { saved: self.save(&report)?, report: Some(report), ..Ended::with(self.path(), outcome, lines) })
     }
+}
+
+/// Refuses a run that needs a model's API, a workspace or MCP servers.
+pub fn admit_plain_bot(folder: &RunFolder) -> Result<(), Error> {
+    folder.plan().instrument.admit_bot()?;
+    admit_workspace(folder.paper(), None)?;
+    admit_tools(folder.plan(), &[])
 }
 
 /// The candidate that `spec` describes, and a session for it.

@@ -5,12 +5,15 @@
 
 use std::time::{Duration, Instant};
 
-use futures_util::FutureExt;
+use futures_util::future::LocalBoxFuture;
+use futures_util::stream::FuturesUnordered;
+use futures_util::{FutureExt, StreamExt};
 
 use super::{Audience, Progress};
-use crate::exam::{Action, Candidate, Event, Halt, Interview, Ledger, Reason, Record};
+use crate::exam::{Action, Candidate, Event, Halt, Interview, Ledger, Reason, Record, ToolResult};
 use crate::store::{Journal, StoreError};
 use crate::support::{Error, Signals, count};
+use crate::tools::Servers;
 
 /// The most events that share one sync. It also keeps a flood from starving the deadlines.
 const BATCH: usize = 256;
@@ -39,6 +42,9 @@ pub struct Engine<'a> {
     /// `None` in a program that handles signals itself.
     pub signals: Option<&'a mut Signals>,
     pub prompts: Option<&'a Prompts>,
+    pub servers: &'a Servers,
+    /// The calls that they have, each for the seat at a position.
+    pub calls: FuturesUnordered<LocalBoxFuture<'static, (usize, Result<ToolResult, String>)>>,
 }
 
 /// Runs the loop for a candidate that needs no I/O of viva's, and with nobody listening.
@@ -46,7 +52,10 @@ pub fn run_quietly(store: &mut dyn Store, candidate: &mut dyn Candidate, ledger:
     let runtime =
         tokio::runtime::Builder::new_current_thread().enable_time().build().map_err(Error::system("start"))?;
     let progress = &mut Progress::start(Audience::default(), String::new(), ledger.completed(), ledger.total());
-    Ok(runtime.block_on(Engine { store, candidate, progress, signals: None, prompts: None }.run(ledger))?.into_ledger())
+    let (servers, calls) = (&Servers::default(), FuturesUnordered::new());
+    Ok(runtime
+        .block_on(Engine { store, candidate, progress, signals: None, prompts: None, servers, calls }.run(ledger))?
+        .into_ledger())
 }
 
 impl Engine<'_> {
@@ -81,7 +90,9 @@ impl Engine<'_> {
                     }
                     self.wind_down(interview);
                 }
-                event = self.candidate.next_event() => self.take_batch(interview, event),
+                Some((position, result)) = self.calls.next() => interview.handle_result(position, result),
+                // A reply that was sent ahead must wait until its question is put.
+                event = self.candidate.next_event(), if interview.awaits_reply() => self.take_batch(interview, event),
                 () = &mut alarm, if deadline.is_some() => {}
             }
             interview.handle_timeout(Instant::now());
@@ -98,6 +109,9 @@ impl Engine<'_> {
             match action {
                 Action::Save(records) => self.store.save(records)?,
                 Action::Tell(notice) => self.progress.tell(notice),
+                Action::Call(position, call) => {
+                    self.calls.push(self.servers.call(call).map(move |result| (position, result)).boxed_local())
+                }
                 Action::Restart => self.candidate.restart(),
                 Action::Ask(mut ask) => {
                     ask.prompt = self.prompts.and_then(|make| make(&ask.asking.seat.case_id)).unwrap_or(ask.prompt);
@@ -112,7 +126,7 @@ impl Engine<'_> {
     fn take_batch(&mut self, interview: &mut Interview, first: Event) {
         self.take(interview, first);
         let mut taken = 1;
-        while (self.candidate.has_news() || (interview.is_waiting() && taken < BATCH))
+        while (self.candidate.has_news() || (interview.awaits_reply() && taken < BATCH))
             && let Some(event) = self.candidate.next_event().now_or_never()
         {
             self.take(interview, event);

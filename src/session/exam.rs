@@ -81,12 +81,13 @@ impl Exam {
 
     /// Notes on how the files were read, and warnings of what will not be checked.
     pub fn remarks(&self) -> Vec<String> {
-        let Draft { plan, paper, .. } = &self.draft;
-        let gaps = self
-            .access
-            .key()
-            .map(|key| unchecked_cases(paper, key, |position| plan.covers(position, paper.cases.len())));
-        self.remarks.iter().cloned().chain(gaps.into_iter().flatten().map(|gap| format!("warning: {gap}"))).collect()
+        self.remarks.iter().cloned().chain(self.gaps(self.draft.selection.offering.undeclared_tools)).collect()
+    }
+
+    /// `awaits_tools`: the tools that servers will offer are not known yet.
+    pub(crate) fn gaps(&self, awaits_tools: bool) -> Vec<String> {
+        let gaps = self.access.key().map(|key| unchecked_cases(&self.draft.paper, key, &self.draft.plan, awaits_tools));
+        gaps.into_iter().flatten().map(|gap| format!("warning: {gap}")).collect()
     }
 
     /// Writes the exam with its key hidden.

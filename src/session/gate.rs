@@ -6,7 +6,7 @@ use super::{Access, Run};
 use crate::exam::{Paper, Plan};
 use crate::grade::GradedRun;
 use crate::report::{Gates, Summary, conclusion, differences, fingerprints};
-use crate::suite::{PromptChoice, Selection, load};
+use crate::suite::{Offering, PromptChoice, Selection, load};
 use crate::support::Error;
 
 impl Gates {
@@ -32,7 +32,8 @@ impl Gates {
             covered.map(|(_, rubric)| rubric.test_type.as_str()).collect()
         });
         self.check_cover(test_types)?;
-        Ok(load(&Selection { paths: self.current.clone(), ..Selection::default() }).map(drop)?)
+        let offering = Offering { skill_mode: paper.skill_mode, undeclared_tools: true, ..Offering::default() };
+        Ok(load(&Selection { paths: self.current.clone(), offering, ..Selection::default() }).map(drop)?)
     }
 
     /// How `runs`, taken together, differ from the suites that `current` names.
@@ -42,6 +43,7 @@ impl Gates {
         for Run { folder, access } in runs.iter().filter(|_| !self.current.is_empty()) {
             examined.extend(fingerprints(folder.paper(), access.require_key()?, folder.plan()));
             selection.fidelity_only &= folder.selection().fidelity_only;
+            selection.offering = folder.selection().offering;
             match (&folder.selection().prompt, system) {
                 (PromptChoice::File(_), Some(path)) => selection.prompt = PromptChoice::File(path.to_owned()),
                 // A run folder is data, so the file that it names is not read.

@@ -48,6 +48,8 @@ fn check_alike(first: &RunFolder, other: &RunFolder) -> Result<(), Error> {
     }
     let difference = if first.exam_sha256() != other.exam_sha256() {
         "their questions, prompts or checks differ"
+    } else if a.served_tools != b.served_tools {
+        "their MCP servers offer different tools"
     } else if a.samples != b.samples {
         "they have different --repeat"
     } else if a.shard.zip(b.shard).is_some_and(|(a, b)| a.of != b.of) {

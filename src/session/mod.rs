@@ -20,10 +20,10 @@ mod sign;
 mod step_report;
 mod steps;
 mod suites;
+mod tool_servers;
 mod webhook;
-
 pub use access::Access;
-pub use ask::{Options, prepare};
+pub use ask::{Options, admit_plain_bot, prepare};
 pub use command::{NextCommand, PROGRAM};
 pub use engine::{Engine, Prompts, Store, run_quietly};
 pub use exam::Exam;
@@ -39,4 +39,5 @@ pub use sign::Signing;
 pub use step_report::{StepReport, StepStatus};
 pub use steps::{Claim, Steps};
 pub use suites::{Lint, Suites};
+pub use tool_servers::{ToolServers, admit_tools, admit_workspace};
 pub use webhook::{Webhook, WebhookAddress};

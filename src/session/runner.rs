@@ -3,12 +3,13 @@
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use super::{Audience, Engine, Listeners, NextCommand, Progress, Prompts, Store};
-use crate::exam::{Candidate, Halt, Ledger};
+use super::{Audience, Engine, Listeners, NextCommand, Progress, Prompts, Store, ToolServers};
+use crate::exam::{Candidate, Halt, Ledger, ToolOffer};
 use crate::grade::GradedRun;
 use crate::protocol::{Event, Outlet, Wire};
 use crate::report::{GateOutcome, Report, Summary, headline};
 use crate::support::{Error, Signals, count, os};
+use crate::tools::Servers;
 
 /// How a session ended.
 #[derive(Debug)]
@@ -45,6 +46,7 @@ pub struct Runner {
     audience: Audience,
     is_pipe: bool,
     more_flags: String,
+    servers: Servers,
 }
 
 /// What a session asks, and where that is kept.
@@ -64,7 +66,14 @@ impl Runner {
         let runtime =
             tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Error::system("start"))?;
         let Some(terminal) = &listeners.terminal else {
-            return Ok(Self { runtime, signals: None, audience, is_pipe, more_flags: String::new() });
+            return Ok(Self {
+                runtime,
+                signals: None,
+                audience,
+                is_pipe,
+                more_flags: String::new(),
+                servers: Servers::default(),
+            });
         };
         if is_pipe && terminal.wants_json {
             let fix =
@@ -80,7 +89,28 @@ impl Runner {
         // Protocol lines and a bar cannot share one screen.
         audience.bar = io::stderr().is_terminal() && !(is_pipe && io::stdout().is_terminal());
         let signals = Some(runtime.block_on(async { Signals::listen() }).map_err(Error::system("listen for signals"))?);
-        Ok(Self { runtime, signals, audience, is_pipe, more_flags: terminal.more_flags.clone() })
+        Ok(Self {
+            runtime,
+            signals,
+            audience,
+            is_pipe,
+            more_flags: terminal.more_flags.clone(),
+            servers: Servers::default(),
+        })
+    }
+
+    /// Starts the servers, and gives their tools.
+    pub fn serve(&mut self, servers: &ToolServers) -> Result<Vec<ToolOffer>, Error> {
+        self.servers = self.runtime.block_on(async {
+            tokio::select! {
+                biased;
+                started = servers.start() => started,
+                stop = Signals::next_of(self.signals.as_mut()) => {
+                    Err(Error::usage(format!("{} while the MCP servers started", Halt::Signal(stop)), "nothing was asked"))
+                }
+            }
+        })?;
+        Ok(self.servers.offers())
     }
 
     /// `conclude` gets the store, and with it the lock, and whether the session halted.
@@ -90,7 +120,7 @@ impl Runner {
         job: Job<S>,
         conclude: impl FnOnce(S, bool) -> Result<Option<Ended>, Error> + Send + 'static,
     ) -> Ended {
-        let Self { runtime, mut signals, audience, is_pipe, more_flags } = self;
+        let Self { runtime, mut signals, audience, is_pipe, more_flags, servers } = self;
         let Job { mut store, ledger, prompts, run_dir, next_command, sequential_command } = job;
         let (person, cases_total) = (audience.person.clone(), ledger.total());
         let storage = |error: Error| Halt::Storage(format!("{error}; {}", error.hint()));
@@ -105,6 +135,8 @@ impl Runner {
                 progress: &mut progress,
                 signals: signals.as_mut(),
                 prompts,
+                servers: &servers,
+                calls: Default::default(),
             };
             let (mut halt, completed) = match engine.run(ledger).await {
                 Ok(interview) => (interview.halt().cloned(), interview.ledger().completed()),
@@ -127,7 +159,7 @@ impl Runner {
             let ended = Ended { halt, was_pipe: is_pipe, ..ended };
             let commands = (next_command.0 + &more_flags, sequential_command.map(|command| command.0));
             announce_end(progress, &ended, commands, completed, cases_total).await;
-            candidate.close().await;
+            tokio::join!(candidate.close(), servers.close());
             ended
         });
         person.close();

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use futures_util::future::LocalBoxFuture;
 use serde::Serialize;
 
-use super::{Ended, NextCommand, Run, StepReport, StepStatus, run_quietly};
+use super::{Ended, NextCommand, Run, StepReport, StepStatus, admit_plain_bot, run_quietly};
 use crate::candidate::BotPace;
 use crate::exam::{
     Ask, Asking, Candidate, Channel, Event, Halt, Handling, Ignored, Lease, Ledger, Outcome, Reason, Record, Reply,
@@ -70,7 +70,7 @@ impl Steps {
 
     fn step(&self, given: Option<(Option<&str>, Reply)>, claim: &Claim) -> Result<StepReport, Error> {
         settings::check("lease", claim.lease, seconds)?;
-        self.0.plan().instrument.admit_bot()?;
+        admit_plain_bot(&self.0)?;
         let (mut journal, ledger) = self.0.hold(Hold::Step)?;
         let session = Session::over(Channel::Sequential);
         let opened =
@@ -126,7 +126,7 @@ impl Run {
 }
 
 fn way_on(folder: &RunFolder) -> &'static str {
-    if folder.plan().instrument.model().is_some() { "resume" } else { "next" }
+    if admit_plain_bot(folder).is_err() { "resume" } else { "next" }
 }
 
 /// The candidate of one step. It brings at most one reply, takes one question, and leaves.

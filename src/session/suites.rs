@@ -5,9 +5,11 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::Options;
+use crate::exam::SkillMode;
 use crate::store::is_sealed_exam;
-use crate::suite::{PromptChoice, Selection, lint, survey};
-use crate::support::{Error, InputError, Settings};
+use crate::suite::{Offering, PromptChoice, Selection, lint, survey};
+use crate::support::{Error, InputError, Settings, limits};
 
 /// Which suites to read, and with which prompt.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, clap::Args)]
@@ -30,15 +32,36 @@ pub struct Suites {
     #[arg(long, conflicts_with = "system")]
     #[serde(skip)]
     pub no_skill: bool,
+    /// How the skill is given [default: inline]
+    #[arg(long, value_name = "MODE", conflicts_with = "no_skill")]
+    pub skill_mode: Option<SkillMode>,
+    /// How many replies a turn may take while the candidate calls tools [default: 1, or 10 with a skill's tools or MCP]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(limits::STEPS)))]
+    pub max_steps: Option<u32>,
+    /// Let checks name tools that no fixture declares; --mcp, --command and --agent imply it
+    #[arg(long)]
+    pub undeclared_tools: bool,
+    /// What the candidate can take.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub(crate) candidate: Offering,
 }
 
 impl Settings for Suites {
+    fn check(&self) -> Result<(), Error> {
+        match self.max_steps.filter(|steps| !(1..=limits::STEPS).contains(steps)) {
+            Some(steps) => Err(Error::usage(format!("--max-steps is {steps}"), format!("give 1 to {}", limits::STEPS))),
+            None => Ok(()),
+        }
+    }
+
     fn fill(&mut self, defaults: Self) {
         if self.paths.is_empty() {
             fill!(self, defaults: paths, master);
         }
         self.system = self.system.take().or(defaults.system.filter(|_| !self.no_skill));
-        fill!(self, defaults: max_tests);
+        self.skill_mode = self.skill_mode.or(defaults.skill_mode.filter(|_| !self.no_skill));
+        fill!(self, defaults: max_tests, max_steps, undeclared_tools);
     }
 }
 
@@ -62,6 +85,14 @@ impl Suites {
         Self { paths: vec![path.into()], ..Self::default() }
     }
 
+    /// Has the cases' files and the skill made ready for the candidate of `options`: in a workspace for a command
+    /// or an agent, and with images and PDFs for a model.
+    pub fn for_candidate(self, options: &Options) -> Self {
+        let (workspace, media) = (options.candidate.workspace(), options.candidate.provider.is_some());
+        let undeclared_tools = workspace.is_some() || !options.tools.mcp.is_empty();
+        Self { candidate: Offering { workspace, media, undeclared_tools, ..Offering::default() }, ..self }
+    }
+
     /// Checks the suites, going on past cases that are at fault.
     pub fn lint(&self) -> Result<Lint, Error> {
         let exam = survey(&self.of_open_suites()?)?;
@@ -72,7 +103,7 @@ impl Suites {
             cases: exam.paper.cases.len() + exam.refused.len(),
             remarks: exam.remarks(),
             errors: exam.refused.iter().map(error).collect(),
-            warnings: lint(&exam).iter().map(ToString::to_string).collect(),
+            warnings: lint(&exam, self.selection().offering.undeclared_tools).iter().map(ToString::to_string).collect(),
         })
     }
 
@@ -84,11 +115,18 @@ impl Suites {
             max_tests: self.max_tests.and_then(|most| usize::try_from(most).ok()).and_then(NonZeroUsize::new),
             prompt: self.system.clone().map_or(usual, PromptChoice::File),
             fidelity_only: false,
+            offering: Offering {
+                skill_mode: self.skill_mode.unwrap_or_default(),
+                max_steps: self.max_steps.and_then(std::num::NonZeroU32::new),
+                undeclared_tools: self.undeclared_tools || self.candidate.undeclared_tools,
+                ..self.candidate
+            },
         }
     }
 
     /// The selection, unless it is of nothing or of a sealed exam.
     pub(crate) fn of_open_suites(&self) -> Result<Selection, Error> {
+        self.check()?;
         if self.paths.is_empty() {
             let fix = "name a suite's folder, such as `viva run my-skill`, or set `paths` in viva.toml";
             return Err(Error::usage("no PATH was given", fix));
@@ -101,8 +139,12 @@ impl Suites {
     }
 
     pub(crate) fn sealed_exam(&self) -> Option<&PathBuf> {
-        let is_as_sealed =
-            self.master.is_empty() && self.max_tests.is_none() && self.system.is_none() && !self.no_skill;
+        let is_as_sealed = self.master.is_empty()
+            && self.max_tests.is_none()
+            && self.system.is_none()
+            && !self.no_skill
+            && self.skill_mode.is_none()
+            && self.max_steps.is_none();
         self.paths.first().filter(|path| self.paths.len() == 1 && is_as_sealed && is_sealed_exam(path))
     }
 }

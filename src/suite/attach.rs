@@ -1,14 +1,16 @@
-//! A fixture's `files`, put under its first message.
+//! A fixture's `files`: under its first message, beside it, or for its workspace.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::{Allowance, Fixture, Folder, Size};
+use super::{Allowance, Fixture, Folder, Offering, Size, plain_files, stored_file};
+use crate::exam::{Content, Files, is_confined};
 use crate::support::{Decoded, FILE, Flaw, InputError, MIB, input};
 
 /// The files that one suite's fixtures name.
 #[derive(Debug, Default)]
 pub struct Attachments {
+    pub offering: Offering,
     /// Their real paths.
     pub named: HashSet<PathBuf>,
     /// Why each of those that cannot go with a prompt cannot, so that it is read once.
@@ -16,6 +18,10 @@ pub struct Attachments {
 }
 
 impl Attachments {
+    pub fn new(offering: Offering) -> Self {
+        Self { offering, ..Self::default() }
+    }
+
     /// Adds the files' text to the fixture, or says in it why it cannot be asked.
     pub fn attach(
         &mut self,
@@ -33,6 +39,23 @@ impl Attachments {
             };
             let real = folder.inside(&path).map_err(|error| unusable(error.flaw))?;
             self.named.insert(real.clone());
+            if self.offering.workspace.is_some() {
+                let files = for_workspace(name, &real, allowance).map_err(|error| unusable(error.flaw))?;
+                if files.values().any(|file| matches!(file.content, Content::TooLarge(_))) {
+                    fixture.skipped = Some(format!("one of its files is larger than the limit of {} MiB", FILE / MIB));
+                }
+                for (path, file) in files {
+                    if fixture.stored.get(&path).is_some_and(|earlier| *earlier != file) {
+                        return Err(unusable(Flaw::new(
+                            format!("would replace `{path}` in the workspace"),
+                            "rename one",
+                        )));
+                    }
+                    fixture.stored.insert(path, file);
+                }
+                fixture.turns[0].extend(["\n\nIn your working folder: ", &place_in_workspace(name)]);
+                continue;
+            }
             let content = match self.unfit.get(&real) {
                 Some(cause) => Err(cause.clone()),
                 None => text_of(&real).map_err(|error| unusable(error.flaw))?,
@@ -42,6 +65,14 @@ impl Attachments {
                     let text = input::with_lf(folder.noting_encoding(&path, decoded));
                     allowance.added(Size::of_text(&text), 1).map_err(unusable)?;
                     fixture.turns[0].extend(["\n\n---\n# File: ", name, "\n\n", &text]);
+                }
+                Err(_)
+                    if self.offering.media
+                        && real.is_file()
+                        && let file = stored_file(&real, allowance)?
+                        && file.media().is_some() =>
+                {
+                    fixture.stored.insert(place_in_workspace(name), file);
                 }
                 Err(cause) => {
                     // The cause is stored, and an absolute path tells of one machine.
@@ -54,13 +85,34 @@ impl Attachments {
         }
         if fixture.skipped.is_some() {
             fixture.turns[0].truncate(question);
+            fixture.stored.clear();
         }
         Ok(())
     }
 }
 
+/// A path keeps its folders, unless it leads out of its own.
+fn place_in_workspace(name: &str) -> String {
+    let parts: Vec<&str> = name.split('/').filter(|part| !["", "."].contains(part)).collect();
+    let is_plain = !name.starts_with('/') && !parts.contains(&"..");
+    if is_plain { parts.join("/") } else { parts.last().copied().unwrap_or_default().to_owned() }
+}
+
+/// A file, or all that a folder holds.
+fn for_workspace(name: &str, real: &Path, allowance: &mut Allowance) -> Result<Files, InputError> {
+    let place = place_in_workspace(name);
+    if !is_confined(&place) || !(real.is_dir() || real.is_file()) {
+        return Err(Flaw::new("cannot go into a workspace", "name a file or a folder inside the suite").in_file(real));
+    }
+    let paths = if real.is_dir() { plain_files(real, &|_| true)? } else { vec![(String::new(), real.to_owned())] };
+    let stored = |(inner, path): (String, PathBuf)| {
+        Ok((if inner.is_empty() { place.clone() } else { format!("{place}/{inner}") }, stored_file(&path, allowance)?))
+    };
+    paths.into_iter().map(stored).collect()
+}
+
 /// A file's text, or what it is instead.
-fn text_of(real: &Path) -> Result<Result<Decoded, String>, InputError> {
+pub fn text_of(real: &Path) -> Result<Result<Decoded, String>, InputError> {
     let metadata = real.metadata().map_err(|error| InputError::unreadable(real, &error))?;
     if !metadata.is_file() {
         return Ok(Err(if metadata.is_dir() { "is a folder" } else { "is not a regular file" }.to_owned()));

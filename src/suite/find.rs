@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Folder, Notes, Selection, is_case_file, is_case_folder, is_set_aside, real_path};
+use super::{Folder, Notes, Selection, is_case_file, is_case_folder, is_set_aside, is_trigger_set, real_path};
 use crate::compat::names::goes_by;
+use crate::exam::SkillMode;
 use crate::support::{Flaw, InputError};
 
 /// A suite that has been found, and not yet read.
@@ -24,12 +25,21 @@ pub enum CaseFiles {
     Bare(PathBuf),
 }
 
+impl CaseFiles {
+    pub fn files(&self) -> &[PathBuf] {
+        match self {
+            Self::All(files) => files,
+            Self::OneOfSkill(file) | Self::Bare(file) => std::slice::from_ref(file),
+        }
+    }
+}
+
 /// The suites, and the folders beside them that are none.
 pub fn find<'a>(selection: &Selection, notes: &'a Notes) -> Result<(Vec<Found<'a>>, Vec<Folder<'a>>), InputError> {
     let (mut found, mut passed_over) = (Vec::new(), Vec::new());
     for path in &selection.paths {
         if path.is_dir() {
-            found.extend(in_folder(Folder::named(path, notes)?, &mut passed_over)?);
+            found.extend(in_folder(Folder::named(path, notes)?, selection, &mut passed_over)?);
         } else {
             found.push(of_file(path, notes)?);
         }
@@ -48,18 +58,25 @@ pub fn find<'a>(selection: &Selection, notes: &'a Notes) -> Result<(Vec<Found<'a
     Ok((found, passed_over))
 }
 
-fn as_suite(folder: Folder<'_>) -> Result<Option<Found<'_>>, InputError> {
-    let files = folder.fixture_files()?;
+fn as_suite<'a>(folder: Folder<'a>, selection: &Selection) -> Result<Option<Found<'a>>, InputError> {
+    let mut files = folder.fixture_files()?;
+    if selection.offering.skill_mode == SkillMode::Catalog {
+        files.extend(folder.trigger_sets()?);
+    }
     Ok((!files.is_empty()).then(|| Found { name: folder.name.clone(), folder, cases: CaseFiles::All(files) }))
 }
 
-fn in_folder<'a>(folder: Folder<'a>, passed_over: &mut Vec<Folder<'a>>) -> Result<Vec<Found<'a>>, InputError> {
-    if let Some(suite) = as_suite(folder.clone())? {
+fn in_folder<'a>(
+    folder: Folder<'a>,
+    selection: &Selection,
+    passed_over: &mut Vec<Folder<'a>>,
+) -> Result<Vec<Found<'a>>, InputError> {
+    if let Some(suite) = as_suite(folder.clone(), selection)? {
         return Ok(vec![suite]);
     }
     let mut suites = Vec::new();
     for child in folder.children()? {
-        match as_suite(child.clone())? {
+        match as_suite(child.clone(), selection)? {
             Some(suite) => suites.push(suite),
             None => passed_over.extend((!is_set_aside(&child.path)).then_some(child)),
         }
@@ -67,7 +84,11 @@ fn in_folder<'a>(folder: Folder<'a>, passed_over: &mut Vec<Folder<'a>>) -> Resul
     if suites.is_empty() {
         let problem = "holds no suite: neither it nor a folder in it has tests/fidelity.jsonl, \
                        other fixtures in tests/, or evals/evals.json";
-        return Err(Flaw::new(problem, "name a suite's folder, or write one with `viva init`").in_file(folder.path));
+        let fix = match folder.trigger_sets()?.first() {
+            Some(_) => "its trigger sets are read with --skill-mode catalog",
+            None => "name a suite's folder, or write one with `viva init`",
+        };
+        return Err(Flaw::new(problem, fix).in_file(folder.path));
     }
     Ok(suites)
 }
@@ -83,7 +104,9 @@ fn of_file<'a>(path: &Path, notes: &'a Notes) -> Result<Found<'a>, InputError> {
         .flat_map(|folder| folder.ancestors().take_while(|above| above.file_name().is_some()).enumerate());
     let owners =
         holders.filter(|(_, above)| is_case_folder(above)).filter_map(|(depth, above)| Some((depth, above.parent()?)));
-    for (depth, owner) in owners.chain(is_case_file(path).then_some((0, beside.path.as_path()))) {
+    for (depth, owner) in
+        owners.chain((is_case_file(path) || is_trigger_set(path)).then_some((0, beside.path.as_path())))
+    {
         let mut skill = Folder::named(owner, notes)?;
         if skill.is_skill() {
             skill.name = Folder::named(&real_path(&skill.path)?, notes)?.name;

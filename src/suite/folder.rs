@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{Allowance, Format, Meta, Size};
+use super::{Allowance, Format, Meta, Size, is_case_folder};
 use crate::support::{Decoded, Flaw, InputError, input, limits};
 
 pub const SKILL: &str = "SKILL.md";
@@ -69,6 +69,16 @@ pub fn is_set_aside(path: &Path) -> bool {
     name_of(path).is_some_and(|name| name.starts_with('_') || name.starts_with("~$"))
 }
 
+pub fn is_trigger_set(path: &Path) -> bool {
+    let is_named_so = name_of(path).map(|name| name.to_lowercase()).is_some_and(|name| {
+        let is_of_cases = ["eval", "test", "quer"].iter().any(|word| name.contains(word))
+            || path.parent().is_some_and(is_case_folder);
+        (name.contains("trigger") && is_of_cases)
+            || ["eval_set.", "eval_queries."].iter().any(|known| name.replace('-', "_").starts_with(known))
+    });
+    is_named_so && Format::of(path).is_some() && !is_set_aside(path)
+}
+
 /// Whether a link is there at all, so that a broken one is an error and not an absent file.
 fn is_present(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
@@ -97,6 +107,11 @@ impl<'a> Folder<'a> {
         Ok(siblings)
     }
 
+    /// The same folder, as if the user had named it.
+    pub fn on_its_own(&self) -> Result<Self, InputError> {
+        Self::named(&self.path, self.notes)
+    }
+
     pub fn is_skill(&self) -> bool {
         entry_called(&self.path, SKILL).is_some() || self.has("meta.json")
     }
@@ -112,6 +127,11 @@ impl<'a> Folder<'a> {
         files.sort_by_key(|path| !path.ends_with("fidelity.jsonl"));
         files.extend(Some(self.path.join("evals").join("evals.json")).filter(|path| is_present(path)));
         Ok(files)
+    }
+
+    /// The trigger sets in `evals/`.
+    pub fn trigger_sets(&self) -> Result<Vec<PathBuf>, InputError> {
+        Ok(entries(&self.path.join("evals"))?.into_iter().filter(|path| is_trigger_set(path)).collect())
     }
 
     /// The files in `top` and below it, in order. A folder that lies outside the suite is listed, and not entered.

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::{Folder, entries, is_set_aside};
+use super::{Folder, entries, is_set_aside, is_trigger_set};
 use crate::support::listed;
 
 /// Where people keep cases, in any letter case.
@@ -69,8 +69,13 @@ pub fn warning(paths: &[String]) -> Option<String> {
     (!paths.is_empty()).then(|| {
         format!(
             "left out, with any cases in them: {}; cases are read from the .jsonl, .json, .yaml, .csv and .tsv files \
-             directly in tests/, and from evals/evals.json; begin a name with _ to set it aside",
-            listed(paths.iter().cloned())
+             directly in tests/, and from evals/evals.json{}; begin a name with _ to set it aside",
+            listed(paths.iter().cloned()),
+            if paths.iter().any(|path| is_trigger_set(Path::new(path))) {
+                "; trigger sets need --skill-mode catalog"
+            } else {
+                ""
+            }
         )
     })
 }

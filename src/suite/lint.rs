@@ -6,8 +6,11 @@ use std::fmt;
 use indexmap::IndexMap;
 
 use super::{FIELDS, Loaded, Origin, resembled_field};
-use crate::exam::{Paper, Tool};
-use crate::grade::{Binds, Check, CheckRun, Checks, Folded, Grader, Key, NO_CHECK, Rubric, Term, contains, unchecked};
+use crate::exam::{Answer, Files, Paper, Plan, StoredFile, Tool, Toolbox};
+use crate::grade::{
+    Binds, Check, CheckRun, Checks, Finding, Folded, Grader, Key, Means, NO_CHECK, Rubric, Sources, Term, contains,
+    unchecked,
+};
 use crate::support::{count, first_lines, listed, pattern};
 
 /// Tags that are common enough to be no one's slip.
@@ -29,11 +32,12 @@ impl fmt::Display for Warning {
 
 type Problem = (&'static str, String);
 
-pub fn lint(exam: &Loaded) -> Vec<Warning> {
+/// `awaits_tools`: the candidate may have tools that no fixture declares.
+pub fn lint(exam: &Loaded, awaits_tools: bool) -> Vec<Warning> {
     let graders: Vec<Grader<'_>> = exam.key.suites.iter().map(Grader::new).collect();
     let materials: Vec<String> = (0..graders.len()).map(|suite| material(exam, suite)).collect();
     let mut first_askers: HashMap<(usize, Vec<&str>), &Origin> = HashMap::new();
-    let mut warnings = Vec::new();
+    let (mut warnings, in_workspace) = (Vec::new(), Answer { files: Some(Files::new()), ..Answer::default() });
     for ((case, rubric), origin) in exam.paper.cases.iter().zip(&exam.key.rubrics).zip(&exam.origins) {
         let mut problems = unknown_keys(rubric);
         let first =
@@ -45,7 +49,12 @@ pub fn lint(exam: &Loaded) -> Vec<Warning> {
             ));
         }
         problems.extend(weakness(rubric));
-        let gaps = unchecked(rubric, &exam.key.suites[case.suite]).into_iter().filter(|gap| gap.term != NO_CHECK);
+        let means = Means { tools: Toolbox { paper: &exam.paper, case, served: &[] }, awaits_tools, answer: None };
+        problems.extend(text_meets_call(rubric, &means));
+        // Which candidate has a workspace is for `run` to say.
+        let means = Means { answer: Some(&in_workspace), ..means };
+        let gaps =
+            all_gaps(rubric, &exam.key.suites[case.suite], &means).into_iter().filter(|gap| gap.term != NO_CHECK);
         problems.extend(gaps.map(|gap| ("unchecked", gap.message)));
         for (question, checks) in case.turns.iter().zip(&rubric.turns) {
             problems.extend(term_problems(question, checks));
@@ -56,11 +65,30 @@ pub fn lint(exam: &Loaded) -> Vec<Warning> {
     warnings
 }
 
-/// What the cases at the `covered` positions leave unchecked, a line for each cause.
-pub fn unchecked_cases(paper: &Paper, key: &Key, covered: impl Fn(usize) -> bool) -> Vec<String> {
+fn all_gaps(rubric: &Rubric, sources: &Sources, means: &Means<'_>) -> Vec<Finding> {
+    rubric.turns.iter().flat_map(|checks| means.fit(checks).1).chain(unchecked(rubric, sources)).collect()
+}
+
+fn text_meets_call(rubric: &Rubric, means: &Means<'_>) -> Option<Problem> {
+    let asks_both = |checks: &Checks| {
+        let is_required =
+            |run: &CheckRun| FIELDS.iter().any(|field| field.name == run.check && field.binds == Binds::Last);
+        !checks.must_call.0.is_empty()
+            && checks.runs(checks.matching).iter().any(|run| run.reads_text() && is_required(run))
+    };
+    let is_one_reply = means.tools.case.max_steps.is_none() && means.tools.max_steps() == 1 && !means.awaits_tools;
+    let message = "it requires a call and words of one reply, so the words are sought before the call has a result; \
+                   set `max_steps` above 1, or to 1 if that is meant";
+    (is_one_reply && rubric.turns.iter().any(asks_both)).then(|| ("text-before-result", message.to_owned()))
+}
+
+/// What the cases of `plan` leave unchecked, a line for each cause.
+pub fn unchecked_cases(paper: &Paper, key: &Key, plan: &Plan, awaits_tools: bool) -> Vec<String> {
     let mut by_cause: IndexMap<String, Vec<&str>> = IndexMap::new();
     for (position, (case, rubric)) in paper.cases.iter().zip(&key.rubrics).enumerate() {
-        for finding in unchecked(rubric, &key.suites[case.suite]).into_iter().filter(|_| covered(position)) {
+        let means = Means { tools: Toolbox { paper, case, served: &plan.served_tools }, awaits_tools, answer: None };
+        let gaps = all_gaps(rubric, &key.suites[case.suite], &means);
+        for finding in gaps.into_iter().filter(|_| plan.covers(position, paper.cases.len())) {
             by_cause.entry(finding.message).or_default().push(&case.id);
         }
     }
@@ -76,7 +104,8 @@ pub fn unchecked_cases(paper: &Paper, key: &Key, covered: impl Fn(usize) -> bool
 /// All that the persona is told, and the names of its sources, folded.
 fn material(exam: &Loaded, suite: usize) -> String {
     let works = exam.key.suites[suite].shelves.iter().flat_map(|bibliography| &bibliography.works);
-    let prompt = exam.paper.prompt_of(suite).text();
+    let files = exam.paper.skills_of(suite).flat_map(|skill| skill.files.values()).filter_map(StoredFile::text);
+    let prompt = files.fold(exam.paper.prompt_of(suite).text(), |text, file| text + "\n" + file);
     if prompt.is_empty() {
         return prompt;
     }
@@ -170,8 +199,9 @@ fn term_problems(question: &str, checks: &Checks) -> Vec<Problem> {
 }
 
 fn source_problems(checks: &Checks, grader: &Grader<'_>, material: &str, tools: &[Tool]) -> Vec<Problem> {
+    let results = tools.iter().flat_map(|tool| tool.results.iter().map(|given| &given.result).chain([&tool.result]));
     let is_told =
-        |wording: &str| material.contains(wording) || tools.iter().any(|tool| folded(&tool.result).contains(wording));
+        |wording: &str| material.contains(wording) || results.clone().any(|result| folded(result).contains(wording));
     let is_absent = |term: &Term| !material.is_empty() && !term.0.iter().any(|wording| is_told(&folded(wording)));
     let mut problems = Vec::new();
     for term in &checks.must_cite.0 {

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use super::{
     Allowance, Attachments, CaseFiles, Fixture, Folder, Found, Notes, Prompt, PromptChoice, Reading, SKILL, Selection,
-    Tally, entry_called, find, formats, left_out, read_named,
+    SkillCopier, Tally, catalog, entry_called, find, formats, left_out, read_named,
 };
 use crate::compat::skills::{original_prompt, sources};
-use crate::exam::{Case, Paper, SystemPrompt};
+use crate::exam::{Case, Paper, SkillMode, SystemPrompt};
 use crate::grade::{Key, Sources};
 use crate::support::{Flaw, InputError};
 
@@ -75,7 +75,11 @@ pub fn survey(selection: &Selection) -> Result<Loaded, InputError> {
     };
     let (mut exam, mut allowance, mut prompts) = (Loaded::default(), Allowance::default(), Tally::default());
     let (suites, passed_over) = find(selection, &notes)?;
-    let mut used = HashSet::new();
+    let (mut used, offering) = (HashSet::new(), selection.offering);
+    (exam.paper.skill_mode, exam.paper.workspace) = (offering.skill_mode, offering.workspace);
+    let fixture_files =
+        suites.iter().flat_map(|found| found.cases.files()).flat_map(|file| file.canonicalize()).collect();
+    let mut copier = SkillCopier { offering, fixture_files, copied: HashMap::new() };
     for found in &suites {
         let fixtures = read_fixtures(found, selection, &notes, &mut exam, &mut allowance, &mut used)?;
         let mut fixtures: Vec<_> = fixtures.into_iter().enumerate().collect();
@@ -84,20 +88,34 @@ pub fn survey(selection: &Selection) -> Result<Loaded, InputError> {
             fixtures.truncate(most.get());
         }
         let skill = (!matches!(found.cases, CaseFiles::Bare(_))).then_some(&found.folder);
-        let prompt = match (&fixed_prompt, skill) {
+        let given = skill.filter(|_| !matches!(selection.prompt, PromptChoice::Nothing));
+        let skills = given.map_or(Ok(Vec::new()), |folder| copier.copy(folder, &mut exam.paper, &mut allowance))?;
+        let mut prompt = match (&fixed_prompt, skill) {
             (Some(prompt), _) => prompt.clone(),
             (None, Some(folder)) if selection.fidelity_only => original_prompt(folder, &mut allowance)?,
+            (None, Some(_)) if offering.skill_mode == SkillMode::Catalog => Prompt::default(),
+            (None, Some(folder)) if offering.skill_mode == SkillMode::Files => {
+                Prompt::skill_alone(folder, &mut allowance)?
+            }
             (None, Some(folder)) => Prompt::whole(folder, &mut allowance)?,
             (None, None) => Prompt::default(),
         };
-        prompts.add(&found.name, &prompt);
+        let is_catalog = offering.skill_mode == SkillMode::Catalog && !skills.is_empty();
+        if is_catalog && offering.workspace.is_none() {
+            prompt.text.extend((prompt.files > 0).then_some("\n\n"));
+            prompt.text += &catalog(skills.iter().map(|&skill| &exam.paper.skills[skill]));
+        }
+        if !is_catalog {
+            prompts.add(&found.name, &prompt);
+        }
         let mut checks = fixtures.iter().flat_map(|(_, (_, fixture))| &fixture.rubric.turns);
         let needs_catalogue = checks.any(|checks| checks.structure.needs_catalogue());
         exam.key.suites.push(skill.map_or_else(|| Ok(Sources::default()), |folder| sources(folder, needs_catalogue))?);
 
         let suite = exam.paper.add_suite(found.name.clone(), SystemPrompt::new(&prompt.text));
+        exam.paper.suites[suite].skills = skills;
         for (index, (place, (file, fixture))) in fixtures.into_iter().enumerate() {
-            let Fixture { line, turns, tools, timeout_s, skipped, rubric, .. } = fixture;
+            let Fixture { line, turns, tools, timeout_s, max_steps, stored, skipped, rubric, .. } = fixture;
             exam.paper.cases.push(Case {
                 id: format!("{}/{place}", found.name),
                 suite,
@@ -106,7 +124,8 @@ pub fn survey(selection: &Selection) -> Result<Loaded, InputError> {
                 tools,
                 timeout_s,
                 skipped,
-                ..Case::default()
+                max_steps: max_steps.or(offering.max_steps),
+                files: stored,
             });
             exam.key.rubrics.push(rubric);
             exam.origins.push(Origin { file: file.to_owned(), line });
@@ -150,18 +169,14 @@ fn read_fixtures<'a>(
     allowance: &mut Allowance,
     used: &mut HashSet<PathBuf>,
 ) -> Result<Vec<(&'a Path, Fixture)>, InputError> {
-    let files = match &found.cases {
-        CaseFiles::All(files) if selection.fidelity_only => &files[..1],
-        CaseFiles::All(files) => files,
-        CaseFiles::OneOfSkill(file) | CaseFiles::Bare(file) => std::slice::from_ref(file),
-    };
-    let (mut all, mut attachments) = (Vec::new(), Attachments::default());
+    let files = &found.cases.files()[..if selection.fidelity_only { 1 } else { found.cases.files().len() }];
+    let (mut all, mut attachments) = (Vec::new(), Attachments::new(selection.offering));
     for file in files {
         let text = match found.cases {
             CaseFiles::All(_) => found.folder.read(file)?,
             _ => read_named(file, notes)?,
         };
-        let mut reading = Reading::new(allowance);
+        let mut reading = Reading { undeclared_tools: selection.offering.undeclared_tools, ..Reading::new(allowance) };
         for fixture in formats::read(file, &text, &mut reading).map_err(|flaw| flaw.in_file(file))? {
             let attached = fixture.map_err(|flaw| flaw.in_file(file)).and_then(|mut fixture| {
                 attachments.attach(&mut fixture, &found.folder, file, reading.allowance).map(|()| fixture)

@@ -21,12 +21,17 @@ pub struct Prompt {
 }
 
 impl Prompt {
-    /// The skill, then its references, then its sources, at any depth and in any letter case.
-    pub fn whole(folder: &Folder<'_>, allowance: &mut Allowance) -> Result<Self, InputError> {
+    pub fn skill_alone(folder: &Folder<'_>, allowance: &mut Allowance) -> Result<Self, InputError> {
         let mut prompt = Self::default();
         if let Some(skill) = entry_called(&folder.path, SKILL) {
             prompt.add(folder, &skill, None, allowance)?;
         }
+        Ok(prompt)
+    }
+
+    /// The skill, then its references, then its sources, at any depth and in any letter case.
+    pub fn whole(folder: &Folder<'_>, allowance: &mut Allowance) -> Result<Self, InputError> {
+        let mut prompt = Self::skill_alone(folder, allowance)?;
         let mut not_given = mentioned_files(folder, &prompt.text);
         for (name, label) in MATERIAL {
             let Some(top) = entry_called(&folder.path, name) else { continue };

@@ -12,11 +12,13 @@ pub struct Reading<'a> {
     pub notes: Remarks,
     /// What limits the cover of the exam's figures.
     pub warnings: Remarks,
+    /// Checks may name tools that their case does not declare.
+    pub undeclared_tools: bool,
 }
 
 impl<'a> Reading<'a> {
     pub fn new(allowance: &'a mut Allowance) -> Self {
-        Self { allowance, notes: Remarks::default(), warnings: Remarks::default() }
+        Self { allowance, notes: Remarks::default(), warnings: Remarks::default(), undeclared_tools: false }
     }
 }
 

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::support::settings;
+use crate::exam::{SkillMode, Workspace};
+use crate::support::{is_default, settings};
 
 /// Which suites to load, and how.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -19,6 +20,22 @@ pub struct Selection {
     pub prompt: PromptChoice,
     /// Reads `tests/fidelity.jsonl` alone, and builds the system prompt, as the original script does.
     pub fidelity_only: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub offering: Offering,
+}
+
+/// What the candidate gets besides words, and in what form.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Offering {
+    pub skill_mode: SkillMode,
+    /// For the cases that do not say.
+    pub max_steps: Option<std::num::NonZeroU32>,
+    pub workspace: Option<Workspace>,
+    /// It takes images and PDFs.
+    pub media: bool,
+    /// It may have tools that no fixture declares.
+    pub undeclared_tools: bool,
 }
 
 /// Where the system prompt comes from.

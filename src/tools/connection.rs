@@ -16,9 +16,7 @@ use tokio::process::{ChildStdin, ChildStdout};
 use tokio::time::timeout;
 use tokio_util::codec::{FramedRead, FramedWrite};
 
-use super::content::Output;
-use super::fault::Fault;
-use super::incoming::{MessageCodec, Meter};
+use super::{Fault, MessageCodec, Meter, Output};
 use crate::support::{Group, excerpt, secret};
 
 /// How long a server has to leave by itself, and again after SIGTERM.

@@ -10,7 +10,7 @@ use serde_json::Value;
 use tokio_util::bytes::BytesMut;
 use tokio_util::codec::Decoder;
 
-use super::fault::Fault;
+use super::Fault;
 use crate::support::{LINE, MIB, VALUES, excerpt, json};
 
 /// The requests and responses of a server for each request of viva's. The SDK starts a task for each.

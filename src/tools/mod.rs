@@ -9,4 +9,9 @@ mod servers;
 #[cfg(test)]
 mod tests;
 
+pub use connection::Connection;
+pub use content::Output;
+pub use fault::Fault;
+pub use incoming::{MessageCodec, Meter};
+pub use server::Server;
 pub use servers::Servers;

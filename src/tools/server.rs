@@ -5,9 +5,7 @@ use std::time::Duration;
 use rmcp::model::{CallToolRequestParams, Tool};
 use tokio::sync::Mutex;
 
-use super::connection::Connection;
-use super::content::Output;
-use super::fault::Fault;
+use super::{Connection, Fault, Output};
 
 pub struct Server {
     pub command: String,

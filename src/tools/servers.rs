@@ -9,9 +9,7 @@ use indexmap::IndexMap;
 use rmcp::model::{CallToolRequestParams, JsonObject, Tool};
 use serde_json::Value;
 
-use super::content::Output;
-use super::fault::Fault;
-use super::server::Server;
+use super::{Fault, Output, Server};
 use crate::exam::{ToolCall, ToolOffer, ToolResult};
 use crate::support::{Error, SECONDS};
 

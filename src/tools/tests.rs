@@ -3,7 +3,7 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 
-use super::Servers;
+use super::servers::Servers;
 use crate::exam::ToolCall;
 use crate::support::shell_path;
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 
 use super::{Joined, Recorded, Slot};
-use crate::exam::{CaseFinder, Ledger, Seat, question_wording};
+use crate::exam::{CaseFinder, Course, Ledger, Seat, question_wording};
 use crate::support::{Flaw, count};
 
 /// Entries that matched no case are listed up to this number, and counted beyond it.
@@ -22,14 +22,8 @@ pub fn join(entries: Vec<Recorded>, ledger: &Ledger) -> Result<(HashMap<Slot, Jo
     for entry in entries {
         match slot_of(&entry, &finder, ledger)? {
             Some((mut slot, attempt)) => {
-                // Under `--repeat`, answers to one case that name no sample fill its samples in turn.
-                let next = |slot: &Slot| Seat { sample: slot.0.sample + 1, ..slot.0.clone() };
-                while entry.sample.is_none()
-                    && entry.ask_id.is_none()
-                    && claims.contains_key(&slot)
-                    && ledger.position(&next(&slot)).is_some()
-                {
-                    slot.0 = next(&slot);
+                while let Some(next) = slot_after(&slot, &entry, &claims, ledger) {
+                    slot = next;
                 }
                 claims.entry(slot).or_default().push((entry, attempt));
             }
@@ -45,12 +39,23 @@ pub fn join(entries: Vec<Recorded>, ledger: &Ledger) -> Result<(HashMap<Slot, Jo
     Ok((answers, warnings(&unmatched, &finder)))
 }
 
+/// Answers to one case that do not say which asking they answer fill its steps, and then its samples, in turn.
+fn slot_after(slot: &Slot, entry: &Recorded, claims: &IndexMap<Slot, Vec<Claim>>, ledger: &Ledger) -> Option<Slot> {
+    let (seat, turn, step) = slot;
+    let (earlier, _) = claims.get(slot).filter(|_| entry.ask_id.is_none())?.first()?;
+    if ledger.tools(ledger.position(seat)?).course(&earlier.outcome, *step) == Course::Calls {
+        return Some((seat.clone(), *turn, step + 1));
+    }
+    let next = Seat { sample: seat.sample + 1, ..seat.clone() };
+    (entry.sample.is_none() && ledger.position(&next).is_some()).then_some((next, *turn, 0))
+}
+
 fn slot_of(entry: &Recorded, finder: &CaseFinder<'_>, ledger: &Ledger) -> Result<Option<(Slot, u32)>, Flaw> {
     if let Some(ask_id) = &entry.ask_id {
         let asking = ledger
             .asking_named(ask_id)
             .filter(|asking| entry.hint.case_id.as_ref().is_none_or(|id| *id == asking.seat.case_id));
-        return Ok(asking.map(|asking| ((asking.seat, asking.turn), asking.attempt)));
+        return Ok(asking.map(|asking| ((asking.seat, asking.turn, asking.step), asking.attempt)));
     }
     let found = finder.find(&entry.hint).map_err(|ambiguous| Flaw {
         line: entry.line,
@@ -62,7 +67,7 @@ fn slot_of(entry: &Recorded, finder: &CaseFinder<'_>, ledger: &Ledger) -> Result
         .is_some_and(|here| entry.asked.as_ref().is_none_or(|there| question_wording(there) == question_wording(here)));
     let sample = entry.sample.unwrap_or(0);
     Ok((is_same_turn && sample < ledger.samples())
-        .then(|| ((Seat { case_id: case.id.clone(), sample }, entry.turn), 0)))
+        .then(|| ((Seat { case_id: case.id.clone(), sample }, entry.turn, 0), 0)))
 }
 
 /// Which of several entries for one question is its answer.

@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use super::{Joined, Slot};
-use crate::exam::{Ledger, Outcome};
+use crate::exam::{Asking, Course, Ledger, Outcome};
 use crate::support::{Flaw, count};
 
-/// A seat's position in the ledger, and a turn.
-type Place = (usize, u32);
+/// A seat's position in the ledger, a turn and a step.
+type Place = (usize, u32, u32);
 
 /// Adds `replies` to `answers`, in order. Returns a warning if some are left over.
 ///
@@ -21,20 +21,21 @@ pub fn pair(
     if replies.is_empty() {
         return Ok(None);
     }
-    let turns_of = |position| (0..ledger.case(position).turns.len() as u32).map(move |turn| (position, turn));
-    let unclaimed = |&(position, turn): &Place| !answers.contains_key(&(ledger.seat(position), turn));
+    let turns_of = |position| (0..ledger.case(position).turns.len() as u32).map(move |turn| (position, turn, 0));
+    let unclaimed = |&(position, turn, step): &Place| !answers.contains_key(&(ledger.seat(position), turn, step));
     let places: Vec<Place> = (0..ledger.total())
         .filter(|&position| ledger.case(position).skipped.is_none())
         .flat_map(turns_of)
         .filter(unclaimed)
         .collect();
-    let is_open = |&(position, turn): &Place| ledger.is_open(position) && turn >= ledger.asking(position).turn;
-    let is_fresh = |place: &Place| is_open(place) && ledger.asking(place.0).attempt == 0;
+    let is_open = |&(position, turn, _): &Place| ledger.is_open(position) && turn >= ledger.asking(position).turn;
+    let is_fresh =
+        |place: &Place| is_open(place) && matches!(ledger.asking(place.0), Asking { attempt: 0, step: 0, .. });
 
     let hashes: Vec<String> = replies.iter().map(Outcome::digest).collect();
     let agreement = |start: usize| {
-        let kept =
-            walk(&places[start..], &replies, ledger).map(|(position, turn)| ledger.reply_hash(position, turn as usize));
+        let kept = walk(&places[start..], &replies, ledger)
+            .map(|(position, turn, step)| ledger.reply_hash(position, turn, step));
         kept.zip(&hashes).filter_map(|(kept, hash)| Some(kept? == hash))
     };
     let begins_alike = |start: usize| agreement(start).next() == Some(true);
@@ -44,8 +45,14 @@ pub fn pair(
     let targets: Vec<Place> = match anchor.or(begins_alike(0).then_some(0)) {
         Some(start) => walk(&places[start..], &replies, ledger).collect(),
         None => {
-            let open: Vec<Place> = places.iter().copied().filter(is_open).collect();
-            if replies.len() > open.len() && open.len() < places.len() {
+            let where_it_stands = |(position, turn, _)| {
+                let due = ledger.asking(position);
+                (position, turn, if due.turn == turn { due.step } else { 0 })
+            };
+            let open: Vec<Place> = places.iter().copied().filter(is_open).map(where_it_stands).collect();
+            let calls =
+                |reply: &&Outcome| open.iter().any(|place| ledger.tools(place.0).course(reply, 0) == Course::Calls);
+            if replies.len() - replies.iter().filter(calls).count() > open.len() && open.len() < places.len() {
                 let problem = format!(
                     "is ambiguous: its {} have no ids, differ from those the run has, and outnumber its open questions",
                     count(replies.len(), "reply")
@@ -59,8 +66,8 @@ pub fn pair(
         }
     };
     let left_over = replies.len() - targets.len();
-    for ((position, turn), outcome) in targets.into_iter().zip(replies) {
-        answers.insert((ledger.seat(position), turn), Joined { outcome, by_order: true });
+    for ((position, turn, step), outcome) in targets.into_iter().zip(replies) {
+        answers.insert((ledger.seat(position), turn, step), Joined { outcome, by_order: true });
     }
     Ok((left_over > 0).then(|| {
         format!(
@@ -72,10 +79,14 @@ pub fn pair(
 
 /// The place of each reply. A conversation ends at a reply that cannot be graded, as it does live.
 fn walk<'a>(places: &'a [Place], replies: &'a [Outcome], ledger: &'a Ledger) -> impl Iterator<Item = Place> + 'a {
-    let mut places = places.iter().copied().peekable();
+    let (mut places, mut next_step) = (places.iter().copied().peekable(), None);
     replies.iter().map_while(move |reply| {
-        let place = places.next()?;
-        while reply.gradable(ledger.case(place.0)).is_none() && places.next_if(|next| next.0 == place.0).is_some() {}
+        let place @ (position, turn, step) = next_step.take().or_else(|| places.next())?;
+        match ledger.tools(position).course(reply, step) {
+            Course::Answers => {}
+            Course::Calls => next_step = Some((position, turn, step + 1)),
+            Course::OutOfSteps | Course::Ungradable => while places.next_if(|next| next.0 == position).is_some() {},
+        }
         Some(place)
     })
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use crate::exam::{
-    Answer, Asking, CaseHint, Finish, History, Instrument, Ledger, NEVER_POOLED, Outcome, Seat, ToolCall,
+    Answer, Asking, CallStep, CaseHint, Finish, History, Instrument, Ledger, NEVER_POOLED, Outcome, Seat, ToolCall,
     describe_model,
 };
 use crate::protocol::{ANSWER_TAG, parse_line};
@@ -58,6 +58,11 @@ struct Written {
     #[serde(alias = "content", alias = "answer", default, deserialize_with = "present")]
     response: Option<Option<String>>,
     tool_calls: Option<Vec<ToolCall>>,
+    /// Other tools use these two names for other things.
+    #[serde(default)]
+    steps: serde_json::Value,
+    #[serde(default)]
+    files_written: serde_json::Value,
     reasoning: Option<serde_json::Value>,
     finish_reason: Option<String>,
     status: Option<String>,
@@ -110,7 +115,7 @@ impl Transcript {
                 question: Some(case.question().to_owned()),
                 ..CaseHint::default()
             };
-            named.extend(seat.turns.into_iter().zip(&case.turns).map(|(settled, asked)| Recorded {
+            named.extend(seat.whole_turns().zip(&case.turns).map(|(settled, asked)| Recorded {
                 sample: Some(settled.asking.seat.sample),
                 turn: settled.asking.turn,
                 asked: Some(asked.clone()),
@@ -239,6 +244,7 @@ impl Written {
         let ending = Finish::of(&finish);
         Ok(Some(match status.as_str() {
             "unanswered" | "dry_run" => return Ok(None),
+            "tool_error" => return Ok(None),
             "api_error" => Outcome::ApiError { message: message() },
             "bot_error" => Outcome::BotDied { message: message() },
             "timeout" => Outcome::Timeout { after_s: 0.0 },
@@ -250,6 +256,8 @@ impl Written {
             _ => Outcome::within_limit(Answer {
                 text,
                 tool_calls: self.tool_calls.unwrap_or_default(),
+                rounds: CallStep::rounds(serde_json::from_value(self.steps).unwrap_or_default()),
+                files: serde_json::from_value(self.files_written).unwrap_or_default(),
                 reasoning: self.reasoning.as_ref().and_then(|text| text.as_str()).unwrap_or_default().to_owned(),
                 cut_off: status == "truncated" || ending == Finish::CutOff,
                 ..Answer::default()
@@ -264,8 +272,8 @@ impl Recorded {
     }
 }
 
-/// A seat and a turn.
-pub type Slot = (Seat, u32);
+/// A seat, a turn and a step.
+pub type Slot = (Seat, u32, u32);
 
 #[derive(Debug)]
 pub struct Joined {

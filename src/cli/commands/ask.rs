@@ -67,6 +67,8 @@ pub struct RunArgs {
 pub fn run(RunArgs { exam: mut args, only_failed, dry_run, json, mut options }: RunArgs) -> Result<Exit, Error> {
     let project = Project::read()?;
     project.fill(&mut options.candidate)?.fill(&mut options.gates)?.fill(&mut options.listeners)?;
+    project.fill(&mut options.tools)?;
+    args.suites = args.suites.for_candidate(&options);
     let exam = match only_failed {
         None => args.load(&project)?,
         Some(earlier) => {

@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use crate::cli::{Exit, PassphraseArgs, Project, print, typed_twice};
-use crate::session::{Exam, Lint, Suites};
+use crate::session::{Exam, Lint, Options, Suites};
 use crate::support::{Error, count};
 
 pub fn lint(mut suites: Suites) -> Result<Exit, Error> {
-    Project::read()?.fill(&mut suites)?;
-    let Lint { cases, remarks, errors, warnings } = suites.lint()?;
+    let mut usual = Options::default();
+    Project::read()?.fill(&mut suites)?.fill(&mut usual.candidate)?.fill(&mut usual.tools)?;
+    let Lint { cases, remarks, errors, warnings } = suites.for_candidate(&usual).lint()?;
     remarks.iter().for_each(|remark| print::note(remark));
     let summary =
         format!("{}: {}, {}.", count(cases, "case"), count(errors.len(), "error"), count(warnings.len(), "warning"));

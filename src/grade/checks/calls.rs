@@ -3,13 +3,10 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Binds, Check, Field, Fields, Shape, Turn, as_list, field, named, no_alternatives};
-use crate::exam::{FindingKind, Tool, ToolCall};
-use crate::grade::{Assessment, CheckRun, Evidence, Finding, Matching, PreparedAnswer, SHOWN};
+use super::{Binds, Check, Field, Shape, Turn, as_list, field, named, no_alternatives};
+use crate::exam::{FindingKind, Sameness, Tool, ToolCall, is_exactly, is_in_effect, skill_tools};
+use crate::grade::{Assessment, CheckRun, Evidence, Finding, Matching, Means, PreparedAnswer, SHOWN};
 use crate::support::{Flaw, excerpt, json};
-
-/// Whether a plain value in a call is the one in a pattern.
-type Sameness = fn(&Value, &Value) -> bool;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct MustCall(pub Vec<CallPattern>);
@@ -24,7 +21,15 @@ impl Check for MustCall {
     }
 
     fn read(turn: &mut Turn<'_>) -> Result<Self, Flaw> {
-        patterns(&mut turn.keys, "must_call", turn.tools).map(Self)
+        patterns(turn, "must_call").map(Self)
+    }
+
+    fn needs_means(&self) -> bool {
+        !self.0.is_empty()
+    }
+
+    fn fit(&mut self, means: &Means<'_>) -> Vec<(String, String)> {
+        drop_unseen(&mut self.0, means)
     }
 
     fn runs(&self, _: Matching) -> Vec<CheckRun> {
@@ -32,7 +37,7 @@ impl Check for MustCall {
     }
 
     fn grade(&self, answer: &PreparedAnswer<'_>, assessment: &mut Assessment) {
-        for pattern in unmade(&self.0, answer.calls) {
+        for pattern in unmade(&self.0, &answer.calls) {
             let label = pattern.label();
             let message = match answer.calls.iter().find(|call| call.tool == pattern.tool) {
                 _ if answer.calls.iter().any(|call| fits(call, pattern, is_exactly)) => {
@@ -41,8 +46,12 @@ impl Check for MustCall {
                 Some(call) => format!("must call {label}, but called {}", excerpt(&call.shown(), 200)),
                 None => format!("must call {label}, and did not"),
             };
-            let evidence =
-                answer.calls.iter().map(shown).chain((!answer.text.trim().is_empty()).then(|| answer.opening()));
+            let evidence = answer
+                .calls
+                .iter()
+                .copied()
+                .map(shown)
+                .chain((!answer.text.trim().is_empty()).then(|| answer.opening()));
             assessment.failures.push(Finding::failed(FindingKind::Tool, label, message).showing(evidence.take(SHOWN)));
         }
     }
@@ -54,13 +63,25 @@ impl Check for MustNotCall {
     }
 
     fn read(turn: &mut Turn<'_>) -> Result<Self, Flaw> {
-        let calls = patterns(&mut turn.keys, "must_not_call", turn.tools)?;
+        let calls = patterns(turn, "must_not_call")?;
         for call in &calls {
             turn.doubts.extend(undeclared_argument(call, turn.tools).map(|name| {
                 format!("`must_not_call` fires only on the argument `{name}`, which `{}` does not declare", call.tool)
             }));
         }
         Ok(Self(calls))
+    }
+
+    fn forbidding(&self) -> Self {
+        self.clone()
+    }
+
+    fn needs_means(&self) -> bool {
+        !self.0.is_empty()
+    }
+
+    fn fit(&mut self, means: &Means<'_>) -> Vec<(String, String)> {
+        drop_unseen(&mut self.0, means)
     }
 
     fn runs(&self, _: Matching) -> Vec<CheckRun> {
@@ -70,13 +91,24 @@ impl Check for MustNotCall {
     fn grade(&self, answer: &PreparedAnswer<'_>, assessment: &mut Assessment) {
         for pattern in &self.0 {
             let label = pattern.label();
-            let made: Vec<_> =
-                answer.calls.iter().filter(|call| fits(call, pattern, is_in_effect)).take(SHOWN).map(shown).collect();
-            let is_unreadable = |call: &&ToolCall| call.tool == pattern.tool && arguments(call).is_none();
+            let made: Vec<_> = answer
+                .calls
+                .iter()
+                .copied()
+                .filter(|call| fits(call, pattern, is_in_effect))
+                .take(SHOWN)
+                .map(shown)
+                .collect();
+            let is_unreadable = |call: &&ToolCall| call.tool == pattern.tool && call.arguments().is_none();
+            let is_namesake =
+                |call: &&ToolCall| call.tool != pattern.tool && call.tool.eq_ignore_ascii_case(&pattern.tool);
             if !made.is_empty() {
                 let message = format!("must not call {label}, and did");
                 assessment.failures.push(Finding::failed(FindingKind::Tool, label, message).showing(made));
-            } else if let Some(call) = answer.calls.iter().find(is_unreadable) {
+            } else if let Some(call) = answer.calls.iter().copied().find(is_namesake) {
+                let message = format!("must not call {label}, and called `{}`", call.tool);
+                assessment.failures.push(Finding::open(FindingKind::Tool, label, message).showing([shown(call)]));
+            } else if let Some(call) = answer.calls.iter().copied().find(is_unreadable) {
                 let message = format!("must not call {label}, and called that tool with arguments that cannot be read");
                 assessment.failures.push(Finding::open(FindingKind::Tool, label, message).showing([shown(call)]));
             }
@@ -84,12 +116,19 @@ impl Check for MustNotCall {
     }
 }
 
+fn drop_unseen(patterns: &mut Vec<CallPattern>, means: &Means<'_>) -> Vec<(String, String)> {
+    let why =
+        |tool| format!("this run does not offer `{tool}` or cannot see it called; see --skill-mode, --mcp and --agent");
+    let unseen = patterns.extract_if(.., |pattern| !means.shows_calls_of(&pattern.tool));
+    unseen.map(|pattern| (pattern.label(), why(pattern.tool))).collect()
+}
+
 fn shown(call: &ToolCall) -> Evidence {
     Evidence { text: call.shown(), hit: None }
 }
 
 /// The patterns that are left when as many as possible have a call of their own.
-fn unmade<'a>(patterns: &'a [CallPattern], calls: &[ToolCall]) -> Vec<&'a CallPattern> {
+fn unmade<'a>(patterns: &'a [CallPattern], calls: &[&ToolCall]) -> Vec<&'a CallPattern> {
     /// Gives `pattern` a call, if need be by moving the call's owner to another.
     fn claim(pattern: usize, fitting: &[Vec<usize>], owners: &mut [Option<usize>], tried: &mut [bool]) -> bool {
         let free = fitting[pattern].iter().find(|&&call| owners[call].is_none());
@@ -101,7 +140,7 @@ fn unmade<'a>(patterns: &'a [CallPattern], calls: &[ToolCall]) -> Vec<&'a CallPa
         });
         call.inspect(|&&call| owners[call] = Some(pattern)).is_some()
     }
-    let calls_for = |pattern| (0..calls.len()).filter(|&call| fits(&calls[call], pattern, is_exactly)).collect();
+    let calls_for = |pattern| (0..calls.len()).filter(|&call| fits(calls[call], pattern, is_exactly)).collect();
     let (fitting, mut owners): (Vec<Vec<usize>>, _) =
         (patterns.iter().map(calls_for).collect(), vec![None; calls.len()]);
     let left =
@@ -109,49 +148,8 @@ fn unmade<'a>(patterns: &'a [CallPattern], calls: &[ToolCall]) -> Vec<&'a CallPa
     left.map(|pattern| &patterns[pattern]).collect()
 }
 
-/// Some bots pass on OpenAI's arguments, which are JSON inside a string.
-fn arguments(call: &ToolCall) -> Option<Map<String, Value>> {
-    match &call.params {
-        Value::Object(named) => Some(named.clone()),
-        Value::String(text) => serde_json::from_str(text).ok(),
-        Value::Null => Some(Map::new()),
-        _ => None,
-    }
-}
-
 fn fits(call: &ToolCall, pattern: &CallPattern, same: Sameness) -> bool {
-    call.tool == pattern.tool && has_all(&arguments(call).unwrap_or_default(), &pattern.params, same)
-}
-
-/// Arguments that the pattern does not name are free, at every depth.
-fn has_all(given: &Map<String, Value>, wanted: &Map<String, Value>, same: Sameness) -> bool {
-    wanted.iter().all(|(name, wanted)| given.get(name).is_some_and(|given| equal(given, wanted, same)))
-}
-
-fn equal(given: &Value, wanted: &Value, same: Sameness) -> bool {
-    match (given, wanted) {
-        (Value::Object(given), Value::Object(wanted)) => has_all(given, wanted, same),
-        (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| equal(a, b, same)),
-        _ => same(given, wanted),
-    }
-}
-
-fn is_exactly(given: &Value, wanted: &Value) -> bool {
-    match (given, wanted) {
-        (Value::Number(a), Value::Number(b)) if a.is_f64() || b.is_f64() => a.as_f64() == b.as_f64(),
-        _ => given == wanted,
-    }
-}
-
-/// A tool would do the forbidden thing for `"4417"` as for `4417`, and for `"Yes "` as for `"yes"`.
-fn is_in_effect(given: &Value, wanted: &Value) -> bool {
-    let read = |value: &Value| match value.as_str().map(|text| text.trim().to_lowercase()) {
-        Some(text) => {
-            text.parse::<i64>().map(Value::from).or_else(|_| serde_json::from_str(&text)).unwrap_or(text.into())
-        }
-        None => value.clone(),
-    };
-    equal(&read(given), &read(wanted), is_exactly)
+    call.tool == pattern.tool && call.has(&pattern.params, same)
 }
 
 /// A tool call by name, with the arguments that matter.
@@ -183,7 +181,8 @@ struct WrittenCall {
     params: Map<String, Value>,
 }
 
-fn patterns(turn: &mut Fields, key: &str, tools: &[Tool]) -> Result<Vec<CallPattern>, Flaw> {
+fn patterns(turn: &mut Turn<'_>, key: &str) -> Result<Vec<CallPattern>, Flaw> {
+    let Turn { tools, has_other_tools, .. } = *turn;
     let pattern = |value: Value| {
         if value.get("any_of").is_some()
             || value.get(1).is_some_and(|second| !second.is_object() || value[0].is_object())
@@ -191,13 +190,15 @@ fn patterns(turn: &mut Fields, key: &str, tools: &[Tool]) -> Result<Vec<CallPatt
             return Err(no_alternatives(key, &value, "to accept either call, write a `must_convey`"));
         }
         let WrittenCall { tool, params } = named(key, value, r#"a name, or {"tool": "…", "params": {…}}"#)?;
-        if tools.iter().all(|declared| declared.offer.name != tool) {
+        let is_known =
+            skill_tools::NAMES.contains(&tool.as_str()) || tools.iter().any(|declared| declared.offer.name == tool);
+        if !is_known && !has_other_tools {
             let problem = format!("`{key}` names `{tool}`, which the candidate is not offered");
-            return Err(Flaw::new(problem, "declare it in the case's `tools`"));
+            return Err(Flaw::new(problem, "declare it in the case's `tools`, or give --undeclared-tools"));
         }
         Ok(CallPattern { tool, params })
     };
-    turn.list(key).into_iter().map(pattern).collect()
+    turn.keys.list(key).into_iter().map(pattern).collect()
 }
 
 /// An argument of a forbidden call that its tool does not have, so that no call is likely to match.

@@ -2,7 +2,7 @@
 
 use super::{Binds, Field, Fields, Shape, field};
 use crate::exam::Tool;
-use crate::grade::{Assessment, CheckRun, Literal, Matching, PreparedAnswer};
+use crate::grade::{Assessment, CheckRun, Literal, Matching, Means, PreparedAnswer};
 use crate::support::Flaw;
 
 /// Its default value is "not asked for". Its serde form is stored, so it can only be added to.
@@ -20,6 +20,21 @@ pub trait Check: Default {
         Vec::new()
     }
 
+    /// The part of it that forbids, and so binds every step on the way to an answer.
+    fn forbidding(&self) -> Self {
+        Self::default()
+    }
+
+    /// Whether it asks about more than an answer's words.
+    fn needs_means(&self) -> bool {
+        false
+    }
+
+    /// Drops what a run with these means cannot show, and gives a term for each, and why.
+    fn fit(&mut self, _: &Means<'_>) -> Vec<(String, String)> {
+        Vec::new()
+    }
+
     /// Only for the checks that the original grader has.
     fn read_literally(&self, _: &PreparedAnswer<'_>, _: &mut Literal) {}
 
@@ -30,6 +45,8 @@ pub trait Check: Default {
 pub struct Turn<'a> {
     pub keys: Fields,
     pub tools: &'a [Tool],
+    /// The candidate may have tools that no fixture declares.
+    pub has_other_tools: bool,
     pub matching: Matching,
     /// Warnings about checks that may be meant as they stand, and that otherwise never fire.
     pub doubts: &'a mut Vec<String>,
@@ -47,6 +64,10 @@ impl Check for Matching {
 
     fn read(turn: &mut Turn<'_>) -> Result<Self, Flaw> {
         Ok(turn.matching)
+    }
+
+    fn forbidding(&self) -> Self {
+        *self
     }
 
     fn runs(&self, _: Matching) -> Vec<CheckRun> {

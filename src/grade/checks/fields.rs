@@ -20,6 +20,7 @@ pub enum Shape {
     Seconds,
     Schema,
     Calls,
+    Files,
     Tools,
     Turns,
 }

@@ -37,6 +37,10 @@ impl<const FIRST_TURN: bool> Check for Forbidden<FIRST_TURN> {
         CheckRun::each(Self::KEY, self.0.clone())
     }
 
+    fn forbidding(&self) -> Self {
+        self.clone()
+    }
+
     fn read_literally(&self, answer: &PreparedAnswer<'_>, literal: &mut Literal) {
         let present = self.0.iter().filter(|term| answer.searched.contains(term)).cloned();
         let hits: (Vec<_>, Vec<_>) = present.partition(|term| !contains(answer.question, term, answer.matching));

@@ -3,11 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Check, Field, Forbidden, Length, MustBeJson, MustCall, MustCite, MustConvey, MustMention, MustNotCall, Patterns,
-    Turn,
+    Check, Field, Forbidden, Length, MustBeJson, MustCall, MustCite, MustConvey, MustMention, MustNotCall, MustWrite,
+    Patterns, ShouldTrigger, Turn,
 };
 use crate::compat::structure::Structure;
-use crate::grade::{Assessment, CheckRun, Literal, Matching, PreparedAnswer};
+use crate::grade::{Assessment, CheckRun, Literal, Matching, Means, PreparedAnswer};
 use crate::support::{Flaw, is_default};
 
 /// Makes one check of several. `$skip` says which of them are left out when they are stored.
@@ -23,6 +23,9 @@ macro_rules! checks {
             fn read(turn: &mut Turn<'_>) -> Result<Self, Flaw> { Ok(Self { $($name: Check::read(turn)?,)* }) }
             fn runs(&self, matching: Matching) -> Vec<CheckRun> { [$(self.$name.runs(matching)),*].concat() }
             fn gaps(&self, matching: Matching) -> Vec<(String, String)> { [$(self.$name.gaps(matching)),*].concat() }
+            fn forbidding(&self) -> Self { Self { $($name: self.$name.forbidding(),)* } }
+            fn needs_means(&self) -> bool { $(self.$name.needs_means())||* }
+            fn fit(&mut self, means: &Means<'_>) -> Vec<(String, String)> { [$(self.$name.fit(means)),*].concat() }
             fn read_literally(&self, answer: &PreparedAnswer<'_>, literal: &mut Literal) {
                 $(self.$name.read_literally(answer, literal);)*
             }
@@ -46,6 +49,8 @@ checks! { "is_default",
         structure: Structure,
         must_call: MustCall,
         must_not_call: MustNotCall,
+        must_write: MustWrite,
+        should_trigger: ShouldTrigger,
     }
 }
 

@@ -11,6 +11,8 @@ mod list;
 mod patterns;
 mod required;
 mod spelling;
+mod trigger;
+mod written;
 
 pub use calls::{MustCall, MustNotCall};
 pub use check::{Check, Turn};
@@ -25,3 +27,5 @@ pub use list::Checks;
 pub use patterns::Patterns;
 pub use required::{MustCite, MustMention};
 pub use spelling::{check_escapes, check_pattern, check_plain, doubt, pattern_as_meant};
+pub use trigger::{ShouldTrigger, Trigger};
+pub use written::MustWrite;

@@ -39,6 +39,10 @@ impl<const WANTED: bool> Check for Patterns<WANTED> {
         CheckRun::each(Self::KEY, self.0.iter().filter(|pattern| !Self::is_idle(pattern, matching)).cloned())
     }
 
+    fn forbidding(&self) -> Self {
+        if WANTED { Self::default() } else { self.clone() }
+    }
+
     fn gaps(&self, matching: Matching) -> Vec<(String, String)> {
         let idle = self.0.iter().filter(|pattern| Self::is_idle(pattern, matching));
         idle.map(|pattern| (pattern.clone(), format!("/{pattern}/ matches every text, so it checks nothing"))).collect()

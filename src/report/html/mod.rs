@@ -111,6 +111,12 @@ fn language(text: &str) -> &'static str {
     }
 }
 
+/// A tool's result or a file, of which the JSON report has the whole.
+fn shortened(text: &str) -> String {
+    let end = text.floor_char_boundary(4000);
+    if end == text.len() { text.to_owned() } else { format!("{}…", &text[..end]) }
+}
+
 fn state_name(finding: &Finding) -> &'static str {
     match finding.state {
         State::Failed => "failed",

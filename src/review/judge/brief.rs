@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::exam::{Case, FindingKind, Paper, SystemPrompt};
+use crate::exam::{CallStep, Case, FindingKind, Paper, SystemPrompt};
 use crate::grade::State;
 use crate::review::CaseFinding;
 use crate::support::{count, json, limits};
@@ -81,6 +81,9 @@ pub fn estimate(targets: &[CaseFinding<'_>], votes: usize) -> String {
     )
 }
 
+/// How much a judge sees of one tool's result, or of one file.
+const SHOWN_BYTES: usize = 32 * 1024;
+
 /// As a JSON string, the answer cannot close its own quotation and go on as instructions.
 pub fn brief(target: CaseFinding<'_>) -> String {
     let (finding, said) = (target.finding, target.said());
@@ -100,6 +103,19 @@ pub fn brief(target: CaseFinding<'_>) -> String {
     brief["answer"] = json!(said.response);
     if !said.tool_calls.is_empty() {
         brief["tool_calls"] = said.tool_calls.iter().map(|call| call.shown()).collect();
+    }
+    let part = |text: &str| match text.floor_char_boundary(SHOWN_BYTES) {
+        end if end < text.len() => format!("{}\n[{} more bytes are not shown]", &text[..end], text.len() - end),
+        _ => text.to_owned(),
+    };
+    if !said.rounds.is_empty() {
+        let mut steps = CallStep::list(&said.rounds);
+        steps.iter_mut().for_each(|step| step.made.result = step.made.result.as_deref().map(part));
+        brief["steps"] = json!(steps);
+    }
+    if let Some(files) = &said.files {
+        brief["files_written"] =
+            files.iter().map(|(path, file)| json!({"path": path, "text": file.text().map(part)})).collect();
     }
     json::pretty(&brief)
 }

@@ -19,7 +19,9 @@ impl Members {
     pub fn account_for(self, rows: &mut [Row], reading: &mut Reading<'_>) -> Result<(), Flaw> {
         let Self { list, line, others } = self;
         for (key, value) in others {
-            let is_own = shape_of(&key).is_some() || LIST_KEYS.contains(&key.as_str()) || key.starts_with("default");
+            let is_own = shape_of(&key).is_some()
+                || (LIST_KEYS.contains(&key.as_str()) && key != "queries")
+                || key.starts_with("default");
             if holds_cases(&value) && !is_own {
                 let warning = format!("the cases under `{key}` are left out; move them under `{list}`");
                 reading.warnings.add(line, warning);
@@ -65,10 +67,22 @@ fn holds_cases(value: &Value) -> bool {
 }
 
 /// The keys under which a document may hold its list of cases.
-pub const LIST_KEYS: [&str; 4] = ["evals", "cases", "tests", "fixtures"];
+pub const LIST_KEYS: [&str; 5] = ["evals", "cases", "tests", "fixtures", "queries"];
+
+/// A trigger set may have its questions in two lists.
+pub const TRIGGER_KEYS: [&str; 2] = ["should_trigger", "should_not_trigger"];
 
 /// A row from a document's list. In one called `evals`, it is an Agent Skills eval.
 pub fn listed_row(line: usize, value: Value, list: &str) -> Result<Row, Flaw> {
+    let mut value = value;
+    if TRIGGER_KEYS.contains(&list) {
+        if value.is_string() {
+            value = serde_json::json!({"q": value});
+        }
+        if let Some(keys) = value.as_object_mut() {
+            keys.entry("should_trigger").or_insert((list == TRIGGER_KEYS[0]).into());
+        }
+    }
     let Value::Object(fields) = value else {
         return Err(Flaw::new("expected a JSON object", r#"write each case as {"q": "…"}"#).on_line(line));
     };

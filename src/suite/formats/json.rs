@@ -7,7 +7,7 @@ use serde::de::{self, Deserialize, Deserializer, IgnoredAny, MapAccess, SeqAcces
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::{LIST_KEYS, beside, listed_row};
+use super::{LIST_KEYS, TRIGGER_KEYS, beside, listed_row};
 use crate::suite::{Reading, Row, Size};
 use crate::support::{Flaw, numbered_lines};
 
@@ -69,18 +69,27 @@ impl<'a> Written<'a> {
         };
         let members: IndexMap<String, &RawValue> = serde_json::from_str(value.get()).unwrap_or_default();
         let is_case = members.contains_key("q") || members.contains_key("turns");
-        let wrapped =
-            LIST_KEYS.into_iter().filter(|_| !is_case).find_map(|key| Some((key, as_list(members.get(key)?)?)));
-        let (list, cases) = wrapped.unwrap_or_else(|| ("", as_list(value).unwrap_or_else(|| vec![value])));
-        reading.allowance.cases(cases.len())?;
+        let listed = |key: &'static str| Some((key, as_list(members.get(key).filter(|_| !is_case)?)?));
+        let mut lists: Vec<_> = match LIST_KEYS.into_iter().find_map(listed) {
+            Some(list) => vec![list],
+            None => TRIGGER_KEYS.into_iter().filter_map(listed).collect(),
+        };
+        lists.sort_by_key(|(key, _)| members.get_index_of(*key));
+        if lists.is_empty() {
+            lists.push(("", as_list(value).unwrap_or_else(|| vec![value])));
+        }
+        let (list, number) = (lists[0].0, lists.iter().map(|(_, cases)| cases.len()).sum());
+        reading.allowance.cases(number)?;
         if !list.is_empty() {
             refuse_key_twice(line, value.get())?;
-            let others = members.into_iter().filter(|(key, _)| key != list);
+            let others = members.into_iter().filter(|(key, _)| lists.iter().all(|(list, _)| list != key));
             let others = others.map(|(key, json)| (key, serde_json::from_str(json.get()).unwrap_or(Value::Null)));
             let members = beside::Members { list, line, others: others.collect() };
-            self.wrappers.push((self.cases.len()..self.cases.len() + cases.len(), members));
+            self.wrappers.push((self.cases.len()..self.cases.len() + number, members));
         }
-        self.cases.extend(cases.into_iter().map(|case| (line_of(case), case, list)));
+        for (list, cases) in lists {
+            self.cases.extend(cases.into_iter().map(|case| (line_of(case), case, list)));
+        }
         Ok(())
     }
 

@@ -11,7 +11,7 @@ use std::path::Path;
 use super::{Fixture, Reading, fixture};
 use crate::grade::Checks;
 use crate::support::Flaw;
-pub use beside::{LIST_KEYS, listed_row};
+pub use beside::{LIST_KEYS, TRIGGER_KEYS, listed_row};
 pub use evals::as_fixture;
 
 /// The problem with a suite that has no cases.

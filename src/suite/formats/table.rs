@@ -193,15 +193,19 @@ fn value(column: &str, cell: &str) -> Result<Value, Flaw> {
         Some(Shape::Text) if column != "q" => cell.to_lowercase().into(),
         None | Some(Shape::Text | Shape::Flag | Shape::Count | Shape::Seconds) => cell.into(),
         Some(Shape::Patterns) => json().ok().filter(|_| is_json_list).unwrap_or_else(|| split(&['\n'])),
-        Some(Shape::Calls | Shape::Tools | Shape::Schema | Shape::Turns) if bare.starts_with(['{', '[']) => json()?,
+        Some(Shape::Calls | Shape::Files | Shape::Tools | Shape::Schema | Shape::Turns)
+            if bare.starts_with(['{', '[']) =>
+        {
+            json()?
+        }
         Some(Shape::Terms | Shape::Texts | Shape::Statements) if is_json_list => json()?,
         Some(Shape::Terms | Shape::Texts | Shape::Statements) if bare == "['" => {
             let problem = format!("the cell under `{column}` is a list in single quotes");
             return Err(Flaw::new(problem, "use double quotes, or write the terms plainly with | between them"));
         }
-        Some(Shape::Terms | Shape::Texts | Shape::Statements | Shape::Calls | Shape::Tools | Shape::Turns) => {
-            split(&['|', '｜', '\n'])
-        }
+        Some(
+            Shape::Terms | Shape::Texts | Shape::Statements | Shape::Calls | Shape::Files | Shape::Tools | Shape::Turns,
+        ) => split(&['|', '｜', '\n']),
         Some(Shape::Schema) => as_flag(cell).map_or_else(|| cell.into(), Value::Bool),
     })
 }

@@ -1,0 +1,147 @@
+//! The copy of a skill that a candidate may open, and the catalog that names it.
+
+use std::collections::{HashMap, HashSet};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use super::{
+    Allowance, Folder, Offering, SKILL, Size, entries, has_skill, is_case_file, is_case_folder, is_trigger_set,
+    real_path, text_of,
+};
+use crate::compat::skills::is_meta_skill;
+use crate::exam::{Content, Files, Paper, Skill, SkillMode, StoredFile};
+use crate::support::{InputError, input, limits};
+
+/// Copies skills into a paper, each once.
+pub struct SkillCopier {
+    pub offering: Offering,
+    /// The real paths of the files that hold cases.
+    pub fixture_files: HashSet<PathBuf>,
+    /// By their real paths, and whether all their files were copied.
+    pub copied: HashMap<(PathBuf, bool), usize>,
+}
+
+impl SkillCopier {
+    /// The positions in `paper` of a suite's skill, and then of the siblings that go with it.
+    pub fn copy(
+        &mut self,
+        folder: &Folder<'_>,
+        paper: &mut Paper,
+        allowance: &mut Allowance,
+    ) -> Result<Vec<usize>, InputError> {
+        let Offering { skill_mode, workspace, .. } = self.offering;
+        if (skill_mode == SkillMode::Inline && workspace.is_none()) || !has_skill(&folder.path) {
+            return Ok(Vec::new());
+        }
+        let opens_files = skill_mode == SkillMode::Files || workspace.is_some();
+        let mut positions = vec![self.add(folder, opens_files, paper, allowance)?];
+        let (own, borrows) = (real_path(&folder.path)?, is_meta_skill(&folder.meta()?, &folder.skill()?));
+        if borrows || skill_mode == SkillMode::Catalog {
+            for sibling in folder.siblings()? {
+                if has_skill(&sibling.path) && real_path(&sibling.path)? != own {
+                    // A sibling that is a link may hold files outside the folder above.
+                    let sibling = sibling.on_its_own()?;
+                    positions.push(self.add(&sibling, opens_files && borrows, paper, allowance)?);
+                }
+            }
+        }
+        Ok(positions)
+    }
+
+    fn add(
+        &mut self,
+        folder: &Folder<'_>,
+        is_whole: bool,
+        paper: &mut Paper,
+        allowance: &mut Allowance,
+    ) -> Result<usize, InputError> {
+        let real = real_path(&folder.path)?;
+        if let Some(&position) = self.copied.get(&(real.clone(), is_whole)) {
+            return Ok(position);
+        }
+        let (instructions, mut files) = (folder.skill()?, Files::new());
+        let is_material = |path: &Path| is_whole && !self.fixture_files.contains(path) && !tells_of_cases(path);
+        for (name, path) in plain_files(&real, &is_material)? {
+            let mut file = stored_file(&path, allowance)?;
+            // A model reads text, however it was saved. A workspace gets the very bytes.
+            if self.offering.workspace.is_none()
+                && let Ok(decoded) = text_of(&path)?
+            {
+                file.content = Content::Text(input::with_lf(decoded.text));
+            }
+            files.insert(name, file);
+        }
+        let FrontMatter { name, description } = FrontMatter::of(&instructions);
+        files.retain(|name, _| !name.eq_ignore_ascii_case(SKILL));
+        files.insert(SKILL.to_owned(), StoredFile { content: Content::Text(instructions), executable: false });
+        let name = name.unwrap_or_else(|| folder.name.clone());
+        let description = description.unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ");
+        paper.skills.push(Skill { folder: folder.name.clone(), name, description, files });
+        self.copied.insert((real, is_whole), paper.skills.len() - 1);
+        Ok(paper.skills.len() - 1)
+    }
+}
+
+/// Tests, evals, and what viva itself writes of them.
+fn tells_of_cases(path: &Path) -> bool {
+    let is_run = path.join("journal.jsonl").exists() && path.join("run.json").exists();
+    (is_case_folder(path) && path.is_dir())
+        || is_case_file(path)
+        || is_trigger_set(path)
+        || is_run
+        || path.ends_with("viva.toml")
+}
+
+/// The regular files below `top` that `wanted` lets through, by their paths from it. No link is followed.
+pub fn plain_files(top: &Path, wanted: &dyn Fn(&Path) -> bool) -> Result<Vec<(String, PathBuf)>, InputError> {
+    let (mut files, mut pending) = (Vec::new(), entries(top)?);
+    while let Some(path) = pending.pop() {
+        let kind = path.symlink_metadata().map_err(|error| InputError::unreadable(&path, &error))?.file_type();
+        if kind.is_dir() && wanted(&path) {
+            pending.extend(entries(&path)?);
+        } else if kind.is_file() && wanted(&path) {
+            files.push((path.strip_prefix(top).unwrap_or(&path).to_string_lossy().into_owned(), path));
+        }
+    }
+    Ok(files)
+}
+
+pub fn stored_file(path: &Path, allowance: &mut Allowance) -> Result<StoredFile, InputError> {
+    let metadata = path.metadata().map_err(|error| InputError::unreadable(path, &error))?;
+    let executable = metadata.permissions().mode() & 0o100 != 0;
+    if metadata.len() > limits::FILE as u64 {
+        return Ok(StoredFile { content: Content::TooLarge(metadata.len()), executable });
+    }
+    allowance.added(Size { text: metadata.len() as usize, ..Size::default() }, 1).map_err(|flaw| flaw.in_file(path))?;
+    Ok(StoredFile::of(input::read_bytes(path, limits::FILE)?, executable))
+}
+
+#[derive(Default, Deserialize)]
+struct FrontMatter {
+    name: Option<String>,
+    description: Option<String>,
+}
+
+impl FrontMatter {
+    fn of(skill: &str) -> Self {
+        let mut lines = skill.trim_start().lines();
+        let Some("---") = lines.next().map(str::trim_end) else { return Self::default() };
+        let lines: Vec<&str> = lines.take_while(|line| line.trim_end() != "---").collect();
+        // Agents accept a description with a bare colon in it, which YAML does not.
+        let plain =
+            |key| lines.iter().find_map(|line| line.strip_prefix(key)).map(|value: &str| value.trim().to_owned());
+        serde_saphyr::from_str(&lines.join("\n"))
+            .unwrap_or_else(|_| Self { name: plain("name:"), description: plain("description:") })
+    }
+}
+
+/// The system prompt of `--skill-mode catalog`. It is in the order of the names, so that none stands out.
+pub fn catalog<'a>(skills: impl Iterator<Item = &'a Skill>) -> String {
+    let mut lines: Vec<String> = skills.map(|skill| format!("- {}: {}", skill.name, skill.description)).collect();
+    lines.sort();
+    let lead = "You have these skills. If one fits the user's request, load it with `load_skill` and follow it. \
+                If none does, answer without them.";
+    format!("{lead}\n\n{}", lines.join("\n"))
+}
