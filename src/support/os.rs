@@ -1,12 +1,15 @@
-//! All that is particular to Unix: signals, process groups, descriptors and directory syncs.
+//! All that is particular to Unix: signals, process groups, descriptors, file modes and directory syncs.
 
-use std::fs::File;
+use std::fs::{self, File, Metadata, OpenOptions, Permissions};
 use std::io::{self, Write};
 use std::os::fd::{AsFd, OwnedFd};
-use std::path::Path;
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::fs::{Mode, OFlags};
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::process::{Child, Command};
 use tokio::signal::unix::{self, SignalKind};
@@ -66,6 +69,22 @@ pub fn sync_folder(folder: &Path) -> io::Result<()> {
     }
 }
 
+pub fn is_executable(file: &Metadata) -> bool {
+    file.permissions().mode() & 0o111 != 0
+}
+
+/// Writes a file that does not exist yet.
+pub fn write_new(path: &Path, bytes: &[u8], is_executable: bool) -> io::Result<()> {
+    let mode = if is_executable { 0o755 } else { 0o644 };
+    OpenOptions::new().write(true).create_new(true).mode(mode).open(path)?.write_all(bytes)
+}
+
+/// Opens a file to read. It follows no link that has taken the file's place, and waits for no pipe.
+pub fn open_in_place(path: &Path) -> io::Result<File> {
+    let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
+    Ok(rustix::fs::open(path, flags, Mode::empty())?.into())
+}
+
 pub fn is_out_of_room(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded | io::ErrorKind::FileTooLarge)
 }
@@ -107,7 +126,7 @@ impl Signals {
     }
 }
 
-/// A shell command in a process group of its own, which ends when this is dropped.
+/// A command in a process group of its own, which ends when this is dropped.
 #[derive(Debug)]
 pub struct Group {
     pub leader: Child,
@@ -118,27 +137,25 @@ pub struct Group {
 }
 
 impl Group {
-    /// Starts `command` without the variables in `withheld`, and returns its stdin and stdout too.
+    /// Starts the shell command `command` without the variables in `withheld`, and returns its stdin and stdout too.
     pub fn spawn(command: &str, withheld: &[&str]) -> io::Result<(Self, File, File)> {
-        let shell = |script: &str| {
-            let mut shell = Command::new("/bin/sh");
-            shell.arg("-c").arg(script).kill_on_drop(true);
-            for variable in withheld {
-                shell.env_remove(variable);
-            }
-            shell
-        };
         let ((its_stdin, stdin), (stdout, its_stdout)) = (io::pipe()?, io::pipe()?);
-        let leader = shell(command).process_group(0).stdin(its_stdin).stdout(its_stdout).spawn()?;
+        let mut shell = Command::new("/bin/sh");
+        shell.arg("-c").arg(command).stdin(its_stdin).stdout(its_stdout);
+        Ok((Self::start(shell, withheld)?, OwnedFd::from(stdin).into(), OwnedFd::from(stdout).into()))
+    }
+
+    /// Starts `command` without the variables in `withheld`.
+    pub fn start(mut command: Command, withheld: &[&str]) -> io::Result<Self> {
+        for variable in withheld {
+            command.env_remove(variable);
+        }
+        let leader = command.process_group(0).kill_on_drop(true).spawn()?;
         let id = leader.id().and_then(|id| Pid::from_raw(id.cast_signed()));
         let id = id.ok_or_else(|| io::Error::other("the bot did not start"))?;
-        let mut watchdog = shell("trap '' INT TERM HUP; read -r _; kill -KILL 0");
-        watchdog.process_group(id.as_raw_pid()).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-        Ok((
-            Self { leader, id, _watchdog: watchdog.spawn()? },
-            OwnedFd::from(stdin).into(),
-            OwnedFd::from(stdout).into(),
-        ))
+        let mut watchdog = Command::from(on_hangup("kill -KILL 0"));
+        watchdog.process_group(id.as_raw_pid()).kill_on_drop(true);
+        Ok(Self { leader, id, _watchdog: watchdog.spawn()? })
     }
 
     /// Asks every member to stop.
@@ -155,5 +172,44 @@ impl Group {
 impl Drop for Group {
     fn drop(&mut self) {
         self.kill();
+    }
+}
+
+/// A shell that runs `script` once viva's end of its stdin closes. `$said` is the line that it was sent, if any.
+fn on_hangup(script: &str) -> std::process::Command {
+    let mut shell = std::process::Command::new("/bin/sh");
+    shell.arg("-c").arg(format!("trap '' INT TERM HUP; read -r said; {script}")).arg("sh");
+    shell.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+    shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+    shell
+}
+
+/// A private temporary folder, which goes when this is dropped, and also on `kill -9`.
+#[derive(Debug)]
+pub struct Scratch {
+    path: PathBuf,
+    janitor: std::process::Child,
+}
+
+impl Scratch {
+    pub fn new() -> io::Result<Self> {
+        let folder = tempfile::Builder::new().prefix("viva-").permissions(Permissions::from_mode(0o700)).tempdir()?;
+        let path = fs::canonicalize(folder.path())?;
+        // After a kill, whatever writes here needs a moment to die. It may have left read-only folders.
+        let script = r#"[ "$said" ] || sleep 0.2; rm -rf "$1" || { sleep 1; chmod -R u+rwx "$1"; rm -rf "$1"; }"#;
+        let janitor = on_hangup(script).arg(&path).process_group(0).spawn()?;
+        let _ = folder.keep();
+        Ok(Self { path, janitor })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        let _ = self.janitor.stdin.take().map(|mut stdin| stdin.write_all(b"done\n"));
+        let _ = self.janitor.wait();
     }
 }

@@ -1,1 +1,376 @@
-//! `--command` and `--agent`.
+//! `--command` and `--agent`. Most questions here are the shell code of their own answer.
+
+use rustix::process::Signal;
+use serde_json::{Value, json};
+
+use crate::support::{Live, Ran, Workdir, repo, wait_until};
+
+const COMMAND: &str = "--command sh";
+const AGENT: &str = "--agent 'sh agent.sh'";
+
+const SKILL: &str = "---\nname: s\ndescription: Tends a lamp.\n---\nTrim the wick.\n";
+
+/// With a suite `s` of these cases, the test agent, and a temporary folder of its own. A bare question requires "ok".
+fn exam(cases: Value) -> Workdir {
+    let dir = Workdir::new();
+    let case = |case: &Value| if case.is_string() { json!({"q": case, "must_mention": "ok"}) } else { case.clone() };
+    dir.suite("s", &cases.as_array().unwrap().iter().map(case).collect::<Vec<_>>());
+    dir.write("s/SKILL.md", SKILL);
+    dir.write("agent.sh", std::fs::read(repo("tests/support/agent.sh")).unwrap());
+    std::fs::create_dir(dir.path("tmp")).unwrap();
+    dir
+}
+
+fn conversation(turns: &[&str], last_says: &str) -> Value {
+    let mut turns: Vec<Value> = turns.iter().map(|turn| json!({"q": turn})).collect();
+    turns.last_mut().unwrap()["must_mention"] = json!(last_says);
+    json!({"turns": turns})
+}
+
+fn viva(dir: &Workdir, line: &str) -> std::process::Command {
+    let mut command = dir.command(line);
+    command.env("TMPDIR", dir.path("tmp"));
+    command
+}
+
+fn run(dir: &Workdir, line: &str) -> Ran {
+    let ran = viva(dir, line).output().unwrap().into();
+    assert!(is_tidy(dir), "a workspace is left after {ran:?}");
+    ran
+}
+
+fn start(dir: &Workdir, line: &str) -> Live {
+    Live::new(viva(dir, line))
+}
+
+fn is_tidy(dir: &Workdir) -> bool {
+    std::fs::read_dir(dir.path("tmp")).unwrap().next().is_none()
+}
+
+/// A zombie that nobody has reaped is as gone as viva can make it.
+fn is_running(pid: &str) -> bool {
+    std::fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
+}
+
+/// The answers that the journal of the run `run` holds for a case.
+fn answers(dir: &Workdir, case_id: &str) -> Vec<Value> {
+    let journal = dir.read("run/journal.jsonl");
+    let events = journal.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+    let settled = events.map(|line| line["event"]["settled"].clone());
+    let own = settled.filter(|settled| settled["asking"]["seat"]["case_id"] == case_id);
+    own.map(|settled| settled["outcome"]["answered"].clone()).collect()
+}
+
+/// The parameters of each request with this method that the agent was sent.
+fn heard(dir: &Workdir, method: &str) -> Vec<Value> {
+    let messages: Vec<Value> = dir.read("heard").lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    messages.iter().filter(|message| message["method"] == method).map(|message| message["params"].clone()).collect()
+}
+
+#[test]
+fn the_prompt_arrives_whole_on_stdin_or_as_one_argument() {
+    let prompt = "a  'b' \"c\" $(touch $VIVA_PROJECT_DIR/ran); `d` * {system} {workspace}\n-e 好";
+    let dir = exam(json!([{"q": prompt, "must_mention": "好"}]));
+    for (name, command) in
+        [("a", "cat"), ("b", "printf %s {prompt}"), ("c", r#"sh -c \"cat; printf %s \\\"\$1\\\"\" sh {prompt}"#)]
+    {
+        run(&dir, &format!("run s --command \"{command}\" --run-dir {name}")).exits(0);
+        assert_eq!(dir.column(name, "response"), json!([prompt]));
+    }
+    assert!(!dir.path("ran").exists());
+}
+
+#[test]
+fn a_prompt_too_long_for_an_argument_costs_its_case_and_fits_stdin() {
+    let dir = exam(json!([format!("ok{}", " long".repeat(600_000)), "ok"]));
+    run(&dir, "run s --command 'echo {prompt}' --run-dir a").exits(1).says("does not fit into an argument");
+    assert_eq!(dir.column("a", "status"), json!(["bot_error", "PASS"]));
+    // One writes while it reads, and the other never reads.
+    run(&dir, "run s --command cat").exits(0);
+    run(&dir, "run s --command 'echo ok'").exits(0);
+}
+
+#[test]
+fn a_line_that_cannot_work_is_refused_before_a_run_is_made() {
+    let dir = exam(json!(["ok"]));
+    dir.write("plain.sh", "echo ok");
+    for (flags, why) in [
+        ("--command ' '", "--command is empty"),
+        ("--command \"cat 'a\"", "quote that is not closed"),
+        ("--command 'cat | tail'", "needs a shell"),
+        ("--command \"sh -c 'echo {prompt}'\"", "an argument of its own"),
+        ("--command 'env bash -e -lc {prompt}'", "an argument of its own"),
+        ("--command no-such-program", "was not found"),
+        ("--command ./plain.sh", "chmod +x"),
+        ("--agent 'cat {prompt}'", "only a --command"),
+        ("--command cat --allow edit", "and no agent"),
+        ("--command cat --agent cat", "cannot be used with"),
+    ] {
+        run(&dir, &format!("run s {flags} --run-dir run")).exits(2).says(why);
+        assert!(!dir.path("run").exists());
+    }
+}
+
+#[test]
+fn relative_paths_name_the_users_files_and_never_a_suites() {
+    let dir = exam(json!([{"q": "Hello", "files": ["bot.sh"], "must_mention": "ok"}]));
+    dir.write("s/bot.sh", "#!/bin/sh\necho from the suite");
+    dir.write("bot.sh", "#!/bin/sh\ncat \"${1#--say=}\"");
+    dir.write("words/ok", "ok");
+    dir.shell("chmod +x bot.sh s/bot.sh").exits(0);
+    for command in ["./bot.sh words/ok", "sh bot.sh --say=words/ok", "A=1 PATH=.:/bin:/usr/bin bot.sh ./words/ok"] {
+        run(&dir, &format!("run s --command '{command}'")).exits(0);
+    }
+    run(&dir, "run s --command \"sh -c 'cat words/ok'\"").exits(1).says("it runs in the case's workspace");
+}
+
+#[test]
+fn a_command_is_told_the_system_prompt_and_the_history() {
+    let dir = exam(json!([conversation(&["one", "two"], "wick")]));
+    dir.write(
+        "bot.sh",
+        r#"cmp "$2" "$VIVA_SYSTEM_FILE" && [ "$1" = "$(cat "$2")" ] && [ "$3" = "$(pwd -P)" ] || exit 1
+        if [ "$VIVA_TURN" = 0 ]; then echo first; else echo "$VIVA_CASE_ID $1"; cat "$VIVA_HISTORY_FILE"; fi"#,
+    );
+    dir.write("s/SKILL.md", "Trim the wick.");
+    run(&dir, "run s --command 'sh bot.sh {system} {system_file} {workspace}' --run-dir run").exits(0);
+    let history = r#"[{"role":"user","content":"one"},{"role":"assistant","content":"first"}]"#;
+    assert_eq!(answers(&dir, "s/0")[1]["text"], format!("s/0 Trim the wick.\n{history}"));
+}
+
+#[test]
+fn a_command_that_fails_hangs_or_floods_costs_only_its_case() {
+    let dir = exam(json!([
+        "echo ok; echo it broke >&2; exit 3",
+        "echo ok; kill -9 $$",
+        {"q": "sleep 300", "must_mention": "ok", "timeout_s": 0.2},
+        "yes ok",
+        "yes ok >&2",
+        r"printf 'ok\377'",
+        "seq 10001 | xargs touch; echo ok",
+        "true",
+        "seq 100000 >&2; echo ok",
+        "rm -r $PWD; echo ok",
+        "mkdir -p a/b; chmod 500 a; echo ok",
+    ]));
+    run(&dir, &format!("run s {COMMAND} --run-dir run"))
+        .exits(1)
+        .says("ended (exit status: 3): it broke")
+        .says("its answer passed the limit of 4 MiB")
+        .says("its output passed the limit of 64 MiB")
+        .says("not UTF-8")
+        .says("more than 10000 files");
+    let (failed, passed) = ("bot_error", "PASS");
+    assert_eq!(
+        dir.column("run", "status"),
+        json!([failed, failed, "timeout", failed, failed, failed, failed, "empty", passed, passed, passed])
+    );
+}
+
+#[test]
+fn a_program_that_cannot_start_suspends_the_run_and_is_never_taken_from_it() {
+    let dir = exam(json!(["echo ok", "echo ok"]));
+    dir.write("mended.sh", "#!/no/such/shell\n");
+    dir.shell("chmod +x mended.sh").exits(0);
+    let broken = run(&dir, "run s --command ./mended.sh --run-dir run").exits(75).says("#! line");
+    assert!(!dir.read_all("run").contains("mended"));
+    dir.write("mended.sh", "#!/bin/sh\nexec sh");
+    dir.shell(&broken.next_command()).exits(0).says("2 of 2 passed");
+}
+
+#[test]
+fn cases_run_side_by_side_up_to_the_concurrency() {
+    let meet = "cd $VIVA_PROJECT_DIR; echo >> came; until [ $(wc -l < came) -ge 3 ]; do sleep 0.01; done; echo ok";
+    let dir = exam(json!([meet, meet, meet]));
+    run(&dir, &format!("run s {COMMAND} --concurrency 3")).exits(0);
+    let alone = "cd $VIVA_PROJECT_DIR; mkdir lock && sleep 0.1 && rmdir lock && echo ok";
+    let dir = exam(json!([alone, alone, alone]));
+    dir.write("viva.toml", "command = 'sh'\nconcurrency = 1");
+    run(&dir, "run s").exits(0);
+}
+
+#[test]
+fn written_files_are_kept_within_limits_and_no_link_is_followed() {
+    let dir = exam(json!([
+        r"mkdir -p out node_modules; echo hi > out/a.txt; printf '\377' > b; chmod +x b; touch node_modules/c
+          head -c 4194305 /dev/zero > big; mkfifo pipe; ln -s $VIVA_PROJECT_DIR/own own; ln -s $VIVA_PROJECT_DIR up; echo ok",
+        "for n in 1 2 3 4 5; do yes | head -c 4000000 > $n; done; echo ok",
+        "cd ..; mv workspace moved; ln -s $VIVA_PROJECT_DIR workspace; echo ok",
+    ]));
+    dir.write("own", "the user's own");
+    run(&dir, &format!("run s {COMMAND} --run-dir run")).exits(0);
+    assert_eq!(
+        answers(&dir, "s/0")[0]["files"],
+        json!({"b": {"base64": "/w==", "executable": true}, "big": {"too_large": 4_194_305}, "out/a.txt": {"text": "hi\n"}})
+    );
+    let files = &answers(&dir, "s/1")[0]["files"];
+    assert!(files["4"]["text"].is_string() && files["5"] == json!({"too_large": 4_000_000}));
+    assert_eq!(answers(&dir, "s/2")[0]["files"], json!({}));
+    assert_eq!(dir.read("own"), "the user's own");
+}
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "reads /proc")]
+fn no_process_and_no_workspace_outlives_its_case() {
+    let endings = [("", 100.0, None), ("sleep 300", 3.0, None)]
+        .into_iter()
+        .chain([Signal::INT, Signal::TERM, Signal::KILL].map(|signal| ("sleep 300", 300.0, Some(signal))));
+    for (stall, timeout_s, signal) in endings {
+        for (candidate, say) in [(COMMAND, "echo"), (AGENT, "say")] {
+            let turn = format!(
+                "trap '' TERM; cd $VIVA_PROJECT_DIR; sleep 300 & echo $$ $! > new; mv new pids; {say} ok; {stall}"
+            );
+            let dir = exam(json!([{"q": turn, "must_mention": "ok", "timeout_s": timeout_s}]));
+            let live = start(&dir, &format!("run s {candidate} --run-dir run"));
+            wait_until("the turn has begun", || dir.path("pids").exists());
+            assert!(signal.is_none() || (dir.read("pids").split_whitespace().all(is_running) && !is_tidy(&dir)));
+            signal.inspect(|signal| live.signal(*signal));
+            live.finish();
+            assert!(signal == Some(Signal::KILL) || is_tidy(&dir));
+            wait_until("all is gone", || !dir.read("pids").split_whitespace().any(is_running) && is_tidy(&dir));
+            let status = if signal.is_some() {
+                "unanswered"
+            } else if stall.is_empty() {
+                "PASS"
+            } else {
+                "timeout"
+            };
+            assert_eq!(dir.column("run", "status"), json!([status]));
+        }
+    }
+}
+
+#[test]
+fn a_conversation_whose_files_were_not_kept_says_that_it_cannot_go_on() {
+    let dir = exam(json!([conversation(&["head -c 5000000 /dev/zero > big; echo done", "exit 1"], "ok")]));
+    run(&dir, &format!("run s {COMMAND} --run-dir run")).exits(1);
+    run(&dir, &format!("resume run --retry {COMMAND}")).exits(1).says("since big was not kept");
+}
+
+#[test]
+fn no_secret_reaches_a_program_or_is_kept_from_it() {
+    for (candidate, say) in
+        [(COMMAND, "echo"), (AGENT, "call 1 $SOME_API_KEY a; result 1 completed $SOME_API_KEY; say")]
+    {
+        let turn = format!(
+            "env > $VIVA_PROJECT_DIR/env; env > kept; head -c 1 /dev/zero | cat - kept > binary; {say} ok $SOME_API_KEY"
+        );
+        let dir = exam(json!([turn, "echo $SOME_API_KEY >&2; exit 1"]))
+            .env("VIVA_SIGNING_KEY", "open sesame")
+            .env("SOME_API_KEY", "wide-open-barley");
+        run(&dir, &format!("run s {candidate} --run-dir run")).exits(1).says("held a key").never_says("barley");
+        assert!(!dir.read("env").contains("sesame") && dir.read("env").contains("barley"));
+        assert!(!dir.read_all("run").contains("barley"));
+        let binary = answers(&dir, "s/0")[0]["files"]["binary"]["base64"].as_str().unwrap().to_owned();
+        let binary = base64::Engine::decode(&base64::prelude::BASE64_STANDARD, binary).unwrap();
+        assert!(String::from_utf8_lossy(&binary).contains("SOME_API_KEY=****************\n"));
+    }
+}
+
+#[test]
+fn a_case_with_tools_of_its_own_is_unmeasured() {
+    let dir = exam(json!([{"q": "say ok", "tools": [{"name": "refund"}], "must_not_call": "refund"}]));
+    for (name, candidate) in [("a", "--command cat"), ("b", AGENT)] {
+        run(&dir, &format!("run s {candidate} --run-dir {name}")).exits(1).says("offers tools of its own");
+        assert_eq!(dir.column(name, "verdict"), json!(["unmeasured"]));
+    }
+}
+
+#[test]
+fn an_agents_calls_are_rounds_and_its_last_words_the_answer() {
+    let dir = exam(json!([
+        "echo chatter; think hm; say Looking; call 1 read $PWD/a; call 2 grep b; result 2 failed none; result 1 completed A; \
+         unnamed read_file__7 'Read c' $PWD/c; unnamed 8 view d; unnamed 9 'Read e' e; say o; say k"
+    ]));
+    run(&dir, &format!("run s {AGENT} --run-dir run")).exits(0);
+    let answer = &answers(&dir, "s/0")[0];
+    assert_eq!((&answer["text"], &answer["reasoning"]), (&json!("ok"), &json!("hm")));
+    let unnamed = |tool, title, path| json!({"text": "", "calls": [{"tool": tool, "params": {"title": title, "path": path}, "result": ""}]});
+    let first = json!({"text": "Looking", "calls": [
+        {"tool": "read", "params": {"file": "a"}, "result": "A"},
+        {"tool": "grep", "params": {"file": "b"}, "result": "none", "is_error": true},
+    ]});
+    assert_eq!(
+        answer["rounds"],
+        json!([
+            first,
+            unnamed("read_file", "Read c", "c"),
+            unnamed("view", "view", "d"),
+            unnamed("read", "Read e", "e")
+        ])
+    );
+}
+
+#[test]
+fn an_agent_keeps_one_session_for_a_conversation_and_no_longer() {
+    let case = conversation(&["count=x$count; say one", "count=x$count; say $count."], "xx.");
+    let dir = exam(json!([case, case]));
+    run(&dir, &format!("run s {AGENT} --concurrency 1")).exits(0).never_says("new agent session");
+    let sessions = heard(&dir, "session/new");
+    assert!(sessions.len() == 2 && sessions[0]["cwd"] != sessions[1]["cwd"]);
+}
+
+#[test]
+fn permission_is_refused_unless_it_was_allowed() {
+    let dir = exam(json!(["may write edit && got=W; may bash execute && got=${got}B; say ok $got"]));
+    for (name, flags, granted) in
+        [("run", "", ""), ("a", "--allow edit", " W"), ("b", "--allow read,bash", " B"), ("c", "--allow all", " WB")]
+    {
+        let ran = run(&dir, &format!("run s {AGENT} {flags} --run-dir {name}")).exits(0);
+        assert_eq!(dir.column(name, "response"), json!([format!("ok{granted}")]));
+        assert_eq!(ran.all().contains("add --allow write"), !granted.contains('W'));
+    }
+    assert_eq!(answers(&dir, "s/0")[0]["rounds"][0]["calls"][0]["is_error"], true);
+    assert!(!dir.read("heard").contains("ever\""));
+
+    // What viva.toml allows its own agent, it allows no other.
+    dir.write("viva.toml", "agent = 'sh agent.sh'\nallow = ['all']");
+    run(&dir, "run s").exits(0).never_says("refused");
+    run(&dir, "run s --agent 'sh ./agent.sh'").exits(0).says("refused");
+}
+
+#[test]
+fn an_agent_that_fails_hangs_or_floods_costs_only_its_case() {
+    let dir = exam(json!([
+        "say ok; echo it broke >&2; exit 3",
+        "fail -32603 'no credit'",
+        {"q": "say ok; stop=", "must_mention": "ok", "timeout_s": 5},
+        "yes $(say $(seq 5000))",
+        "cat /dev/zero",
+        "yes >&2",
+        "seq 2001 | sed s%.*%$(call '&' a b | tr -d ' ')%",
+        "say ok; stop=max_tokens",
+        "say ok; stop=cancelled",
+        {"q": "borrow", "must_mention": "-32601"},
+        "echo {; say news | sed s/agent_message_chunk/unheard_of/; say ok",
+    ]));
+    run(&dir, &format!("run s {AGENT} --run-dir run"))
+        .exits(1)
+        .says("ended (exit status: 3) without a reply: it broke")
+        .says("no credit")
+        .says("its words and calls passed the limit of 4 MiB")
+        .says("one of its messages passed the limit of 32 MiB")
+        .says("its output passed the limit of 64 MiB")
+        .says("more than 2000 tool calls");
+    let failed = "bot_error";
+    assert_eq!(
+        dir.column("run", "status"),
+        json!([failed, failed, "timeout", failed, failed, failed, failed, "truncated", failed, "PASS", "PASS"])
+    );
+    assert_eq!(heard(&dir, "session/prompt").len(), 11);
+    assert!(!heard(&dir, "session/cancel").is_empty());
+}
+
+#[test]
+fn an_agent_that_opens_no_session_suspends_the_run() {
+    let dir = exam(json!(["say ok", "say ok"]));
+    for (name, agent, why) in [
+        ("a", "LOGGED_OUT=1 sh agent.sh", "log the agent in"),
+        ("b", "VERSION=7 sh agent.sh", "speaks version 7"),
+        ("c", "echo Usage: an agent", "Usage: an agent"),
+    ] {
+        run(&dir, &format!("run s --agent '{agent}' --run-dir {name}")).exits(75).says(why);
+        run(&dir, &format!("resume {name} {AGENT}")).exits(0);
+    }
+    run(&dir, "run s --agent 'sleep 300' --timeout 0.1").exits(1).says("before the agent had opened a session");
+}

@@ -1,0 +1,225 @@
+//! One session with an `--agent`.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::time::Duration;
+
+use agent_client_protocol::schema::ProtocolVersion;
+use agent_client_protocol::v1::schema::{
+    CancelNotification, ContentBlock, ErrorCode, Implementation, InitializeRequest, NewSessionRequest, PromptRequest,
+    RequestPermissionRequest, RequestPermissionResponse, SessionId, SessionNotification, StopReason, SystemPrompt,
+};
+use agent_client_protocol::{
+    Error, JsonRpcMessage, JsonRpcRequest, JsonRpcResponse, RawJsonRpcError, RawJsonRpcMessage, RawJsonRpcParams,
+    RawJsonRpcResponse,
+};
+use tokio::time::{Instant, timeout_at};
+
+use super::command::{case_variables, history};
+use super::connection::Connection;
+use super::line::{CommandLine, Values};
+use super::permissions::{Permissions, choose};
+use super::process::{GRACE, Process};
+use super::trouble::Trouble;
+use super::updates::Updates;
+use crate::exam::{Answer, Ask, Content, Skill, SkillMode};
+use crate::support::{excerpt, json};
+
+/// How long words may trail the end of their turn. They would otherwise open the next one.
+const TRAILING: Duration = Duration::from_millis(50);
+
+#[derive(Debug)]
+pub struct Agent {
+    connection: Connection,
+    permissions: Permissions,
+    session: Option<SessionId>,
+    /// What the first message must say before its question.
+    preface: Vec<String>,
+    /// `None` between turns.
+    turn: Option<Updates>,
+    /// What every report of the run should say.
+    pub warnings: BTreeSet<String>,
+}
+
+impl Agent {
+    /// Without `ask`, it is started only to see whether it can be.
+    pub fn start(
+        line: &CommandLine,
+        permissions: Permissions,
+        workspace: &Path,
+        ask: Option<&Ask>,
+    ) -> Result<Self, Trouble> {
+        let mut command = line.command(&Values { workspace, texts: &[], paths: &[] });
+        command.envs(ask.into_iter().flat_map(case_variables));
+        let connection = Connection::new(Process::start(command, &line.name)?);
+        Ok(Self { connection, permissions, session: None, preface: Vec::new(), turn: None, warnings: BTreeSet::new() })
+    }
+
+    pub fn has_session(&self) -> bool {
+        self.session.is_some()
+    }
+
+    pub async fn open_session(&mut self, workspace: &Path, ask: Option<&Ask>) -> Result<(), Trouble> {
+        // viva offers no files and no terminal: the agent works with its own tools, as it does for its users.
+        let viva = Implementation::new("viva", env!("CARGO_PKG_VERSION"));
+        let agent = self.call(InitializeRequest::new(ProtocolVersion::V1).client_info(viva)).await?;
+        if agent.protocol_version != ProtocolVersion::V1 {
+            let version = json::compact(&agent.protocol_version);
+            return Err(Trouble::Failed(format!("it speaks version {version} of the protocol, and viva version 1")));
+        }
+        let mut request = NewSessionRequest::new(workspace);
+        match ask.and_then(persona) {
+            Some(persona) if agent.agent_capabilities.session_capabilities.system_prompt.is_some() => {
+                request = request.system_prompt(SystemPrompt::new(vec![persona.into()]));
+            }
+            Some(persona) => {
+                self.preface.push(format!("<instructions>\n{persona}\n</instructions>\n\n"));
+                self.warn("the agent takes no system prompt, so that was put at the head of each first message");
+            }
+            None => {}
+        }
+        if let Some(earlier) = ask.map(history).filter(|earlier| !earlier.is_empty()) {
+            self.preface.push(format!("<conversation_so_far>\n{}\n</conversation_so_far>\n\n", json::pretty(&earlier)));
+            self.warn(
+                "a conversation was broken off, and went on in a new agent session that was told its earlier turns",
+            );
+        }
+        self.session = Some(self.call(request).await?.session_id);
+        Ok(())
+    }
+
+    pub async fn answer(&mut self, prompt: &str) -> Result<Answer, Trouble> {
+        let Some(session) = self.session.clone() else { return Err(Trouble::Failed("it has no session".to_owned())) };
+        self.connection.process.begin_turn();
+        self.turn = Some(Updates::default());
+        let blocks = self.preface.drain(..).chain([prompt.to_owned()]).map(ContentBlock::from).collect();
+        let stop_reason = self.call(PromptRequest::new(session, blocks)).await?.stop_reason;
+        let until = Instant::now() + TRAILING;
+        while Instant::now() < until
+            && let Ok(Ok(message)) = timeout_at(until, self.connection.next()).await
+        {
+            self.handle(message)?;
+        }
+        let answer = self.turn.take().unwrap_or_default().into_answer();
+        match stop_reason {
+            StopReason::MaxTurnRequests => {
+                Err(Trouble::Failed("it reached its own limit of steps for a turn".to_owned()))
+            }
+            StopReason::Cancelled => Err(Trouble::Failed("it cancelled the turn".to_owned())),
+            _ => Ok(Answer {
+                cut_off: stop_reason == StopReason::MaxTokens,
+                refusal: stop_reason == StopReason::Refusal,
+                ..answer
+            }),
+        }
+    }
+
+    /// A turn under way is cancelled first, so that the agent can end tools that have left its process group.
+    pub async fn stop(mut self) {
+        if let (Some(session), Some(_)) = (self.session, self.turn) {
+            self.connection.notify(&CancelNotification::new(session));
+        }
+        self.connection.process.stop(GRACE).await;
+    }
+
+    fn warn(&mut self, warning: impl Into<String>) {
+        self.warnings.insert(warning.into());
+    }
+
+    /// Deals with whatever the agent sends until it has replied.
+    async fn call<R: JsonRpcRequest>(&mut self, request: R) -> Result<R::Response, Trouble> {
+        let (own, method) = (self.connection.request(&request), request.method());
+        loop {
+            match self.connection.next().await? {
+                RawJsonRpcMessage::Response(RawJsonRpcResponse::Result { id, result }) if id == own => {
+                    let unreadable = |error: Error| format!("its reply to {method} cannot be read: {error}");
+                    return R::Response::from_json(method, result).map_err(|error| Trouble::Failed(unreadable(error)));
+                }
+                RawJsonRpcMessage::Response(RawJsonRpcResponse::Error { id, error }) if id == own => {
+                    return Err(refusal(method, &error));
+                }
+                message => self.handle(message)?,
+            }
+        }
+    }
+
+    fn handle(&mut self, message: RawJsonRpcMessage) -> Result<(), Trouble> {
+        match message {
+            // An update of a kind that viva does not know is passed over.
+            RawJsonRpcMessage::Notification(note) => {
+                match (parse::<SessionNotification>(&note.method, note.params), &mut self.turn) {
+                    (Ok(note), Some(turn)) if self.session.as_ref() == Some(&note.session_id) => {
+                        turn.take(note.update)?
+                    }
+                    _ => {}
+                }
+            }
+            RawJsonRpcMessage::Request(request) => {
+                let response = match parse(&request.method, request.params) {
+                    Ok(asked) => Ok(self.decide(asked)?),
+                    Err(error) => Err(error),
+                };
+                self.connection.respond(request.id, &request.method, response);
+            }
+            RawJsonRpcMessage::Response(_) => {}
+        }
+        Ok(())
+    }
+
+    fn decide(&mut self, request: RequestPermissionRequest) -> Result<RequestPermissionResponse, Trouble> {
+        let mut between_turns = Updates::default();
+        let call = self.turn.as_mut().unwrap_or(&mut between_turns).call(request.tool_call)?;
+        let (tool, kind) = (call.tool(), call.kind());
+        let is_allowed = self.permissions.allows(&tool, &kind);
+        let (outcome, is_granted) = choose(&request.options, is_allowed);
+        call.is_refused = !is_granted;
+        if !is_granted {
+            let tool = excerpt(&tool, 60);
+            let why = if is_allowed {
+                "it offered no way to allow it just once".to_owned()
+            } else {
+                format!("to grant it, add --allow {tool}")
+            };
+            self.warn(format!("the agent was refused permission for {tool} (of the kind {kind}); {why}"));
+        }
+        Ok(RequestPermissionResponse::new(outcome))
+    }
+}
+
+fn parse<M: JsonRpcMessage>(method: &str, params: Option<RawJsonRpcParams>) -> Result<M, Error> {
+    if !M::matches_method(method) {
+        return Err(Error::method_not_found());
+    }
+    M::parse_message(method, &params.map(RawJsonRpcParams::into_value).unwrap_or_default())
+}
+
+fn refusal(method: &str, error: &RawJsonRpcError) -> Trouble {
+    let data = error.data.value().map(|data| format!(" {data}")).unwrap_or_default();
+    let problem = format!("{method} failed: {}{data}", error.message);
+    // Many servers use this code for any error, so only the handshake's is taken at its word.
+    if ErrorCode::from(error.code) == ErrorCode::AuthRequired && method != "session/prompt" {
+        return Trouble::CannotStart { problem, fix: "log the agent in by itself, or set its key in the environment" };
+    }
+    Trouble::Failed(problem)
+}
+
+/// The system prompt, unless it is only the skill that the agent is to find for itself.
+fn persona(ask: &Ask) -> Option<String> {
+    let prompt = ask.system_prompt.text();
+    let is_the_skill = ask.paper.skills_of(ask.case().suite).next().and_then(listed_text).is_some_and(|skill| {
+        let mut words = prompt.trim_start_matches('\u{feff}').split_whitespace();
+        // The skill's other files follow it under a rule.
+        skill.split_whitespace().all(|word| words.next() == Some(word))
+            && (ask.paper.skill_mode != SkillMode::Inline || words.next().is_none_or(|word| word == "---"))
+    });
+    (!is_the_skill && !prompt.trim().is_empty()).then_some(prompt)
+}
+
+/// A skill's SKILL.md, if agents will list it. They pass over one that does not name and describe itself.
+fn listed_text(skill: &Skill) -> Option<&str> {
+    let Content::Text(text) = &skill.files.get("SKILL.md")?.content else { return None };
+    let text = text.trim_start_matches('\u{feff}');
+    let (front_matter, _) = text.strip_prefix("---")?.split_once("\n---")?;
+    let has = |key: &&str| front_matter.lines().any(|line| line.starts_with(key));
+    ["name:", "description:"].iter().all(has).then_some(text)
+}
