@@ -6,6 +6,7 @@ validates the stand-in's replies strictly, and viva must pass the case on them. 
 Usage: sdk_conformance.py PATH_TO_VIVA
 """
 
+import base64
 import json
 import os
 import re
@@ -16,6 +17,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
@@ -24,11 +26,12 @@ from unittest.mock import patch
 import anthropic
 import openai
 from anthropic.types import MessageParam, TextBlockParam, ToolParam
-from openai.types.chat import ChatCompletionFunctionToolParam
+from openai.types.chat import ChatCompletionContentPartParam, ChatCompletionFunctionToolParam
+from openai.types.responses import FunctionToolParam, ResponseIncludable, ResponseInputContentParam
 
 Json = dict[str, Any]
 
-HEADERS = ("authorization", "x-api-key", "anthropic-version", "anthropic-beta", "content-type")
+HEADERS = ("authorization", "x-api-key", "api-key", "x-team", "anthropic-version", "anthropic-beta", "content-type")
 MODEL = "stand-in"
 BUDGET = 2048
 # Above 21,333 tokens, Anthropic's SDK refuses to ask without a stream.
@@ -54,6 +57,16 @@ TOOL_CASE: Json = {
         {"q": FOLLOW_UP, "must_mention": [ANSWER]},
     ],
 }
+LOOP_CASE: Json = PLAIN_CASE | {"tools": TOOL_CASE["tools"], "max_steps": 2, "must_call": [TOOL]}
+
+FILES = {"a.png": b"\x89PNG\r\n\x1a\n" + bytes(24), "b.pdf": b"%PDF-1.7\n" + bytes(24)}
+PNG, PDF = (base64.b64encode(content).decode() for content in FILES.values())
+PNG_URL, PDF_URL = f"data:image/png;base64,{PNG}", f"data:application/pdf;base64,{PDF}"
+MEDIA_CASE: Json = PLAIN_CASE | {"files": list(FILES)}
+
+OPTIONS = ("--effort", "high", "--temperature", "0.5", "--header", "X-Team: evals", "--extra-body", '{"top_k": 3}')
+HEADER, EXTRA = {"X-Team": "evals"}, {"top_k": 3}
+API_VERSION = "2025-04-01-preview"
 
 BATCHES = "/v1/messages/batches"
 BATCH_ID = "msgbatch_1"
@@ -131,6 +144,44 @@ def completion_stream(body: Json) -> str:
     return "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in chunks) + "data: [DONE]\n\n"
 
 
+def response(body: Json) -> Json:
+    text = {"type": "output_text", "text": ANSWER, "annotations": []}
+    output: list[Json] = [
+        {"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": [text]}
+    ]
+    if "tools" in body and all("role" in item for item in body["input"]):
+        call = {"type": "function_call", "id": "fc_1", "call_id": "call_1", "name": TOOL, "status": "completed"}
+        output = [
+            {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "c2lnbmVk"},
+            call | {"arguments": json.dumps(TOOL_INPUT)},
+        ]
+    return {
+        "id": "resp_1",
+        "object": "response",
+        "created_at": 1,
+        "model": MODEL,
+        "status": "completed",
+        "error": None,
+        "output": output,
+        "parallel_tool_calls": True,
+        "tool_choice": "auto",
+        "tools": [],
+    }
+
+
+def response_stream(body: Json) -> str:
+    whole = response(body)
+    place = {"item_id": "msg_1", "output_index": 0, "content_index": 0, "logprobs": []}
+    events: list[Json] = [
+        {"type": "response.created", "response": whole | {"status": "in_progress", "output": []}},
+        *({"type": "response.output_text.delta", "delta": piece} | place for piece in ANSWER_PIECES),
+        {"type": "response.output_item.done", "output_index": 0, "item": whole["output"][0]},
+        {"type": "response.completed", "response": whole},
+    ]
+    numbered = (event | {"sequence_number": number} for number, event in enumerate(events))
+    return "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in numbered)
+
+
 class StandIn(ThreadingHTTPServer):
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), Handler)
@@ -163,6 +214,10 @@ class StandIn(ThreadingHTTPServer):
             if body.get("stream"):
                 return "text/event-stream", completion_stream(body)
             return "application/json", json.dumps(completion(body))
+        if method == "POST" and path.endswith("/responses"):
+            if body.get("stream"):
+                return "text/event-stream", response_stream(body)
+            return "application/json", json.dumps(response(body))
         if method == "POST" and path == BATCHES:
             self.batched = body["requests"]
             return "application/json", json.dumps(self.batch())
@@ -197,7 +252,7 @@ class Handler(BaseHTTPRequestHandler):
                 "body": json.loads(text, object_hook=without_custom_id),
             }
         )
-        reply = self.server.reply(self.command, self.path, json.loads(text) or {})
+        reply = self.server.reply(self.command, self.path.partition("?")[0], json.loads(text) or {})
         if reply is None:
             self.send_error(404)
             return
@@ -256,7 +311,31 @@ def anthropic_stream(url: str) -> str:
         return text_of(stream.get_final_message())
 
 
-def anthropic_tools(url: str) -> str:
+def anthropic_options(url: str) -> str:
+    content: list[Any] = [
+        {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": PNG}},
+        {
+            "type": "document",
+            "source": {"type": "base64", "media_type": "application/pdf", "data": PDF},
+            "title": "b.pdf",
+        },
+        {"type": "text", "text": QUESTION},
+    ]
+    with anthropic_client(url) as client:
+        reply = client.messages.create(
+            model=MODEL,
+            max_tokens=BUDGET,
+            system=CACHED_SYSTEM,
+            messages=[{"role": "user", "content": content}],
+            output_config={"effort": "high"},
+            extra_headers=HEADER,
+            # This SDK no longer has a parameter for the temperature.
+            extra_body=EXTRA | {"temperature": 0.5},
+        )
+        return text_of(reply)
+
+
+def anthropic_tools(url: str, *, loops: bool = False) -> str:
     tools: list[ToolParam] = [{"name": TOOL, "description": TOOL_DESCRIPTION, "input_schema": TOOL_SCHEMA}]
     with anthropic_client(url) as client:
 
@@ -272,7 +351,7 @@ def anthropic_tools(url: str) -> str:
             {"role": "user", "content": [{"type": "tool_result", "tool_use_id": call.id, "content": TOOL_RESULT}]},
             {"role": "user", "content": FOLLOW_UP},
         ]
-        return text_of(ask(FIRST_TURN + later))
+        return text_of(ask(FIRST_TURN + (later[:2] if loops else later)))
 
 
 def anthropic_batch(url: str) -> str:
@@ -292,6 +371,10 @@ def anthropic_batch(url: str) -> str:
 
 
 def openai_client(url: str) -> openai.OpenAI:
+    if any(name.startswith("AZURE_") for name in os.environ):
+        return openai.AzureOpenAI(
+            azure_endpoint=url, api_version=API_VERSION, max_retries=0, _strict_response_validation=True
+        )
     # DeepSeek and Gemini have their users hand the key to this SDK.
     key = os.environ.get("DEEPSEEK_API_KEY") or os.environ.get("GEMINI_API_KEY")
     return openai.OpenAI(base_url=url, api_key=key, max_retries=0, _strict_response_validation=True)
@@ -315,7 +398,27 @@ def chat_stream(url: str) -> str:
         return "".join(choice.delta.content or "" for chunk in chunks for choice in chunk.choices)
 
 
-def chat_tools(url: str) -> str:
+def chat_options(url: str) -> str:
+    content: list[ChatCompletionContentPartParam] = [
+        {"type": "image_url", "image_url": {"url": PNG_URL}},
+        {"type": "file", "file": {"filename": "b.pdf", "file_data": PDF_URL}},
+        {"type": "text", "text": QUESTION},
+    ]
+    with openai_client(url) as client:
+        reply = client.chat.completions.create(
+            model=MODEL,
+            max_tokens=BUDGET,
+            messages=[CHAT_FIRST_TURN[0], {"role": "user", "content": content}],
+            reasoning_effort="high",
+            temperature=0.5,
+            seed=7,
+            extra_headers=HEADER,
+            extra_body=EXTRA,
+        )
+        return reply.choices[0].message.content or ""
+
+
+def chat_tools(url: str, *, loops: bool = False) -> str:
     tools: list[ChatCompletionFunctionToolParam] = [
         {"type": "function", "function": {"name": TOOL, "description": TOOL_DESCRIPTION, "parameters": TOOL_SCHEMA}}
     ]
@@ -328,9 +431,64 @@ def chat_tools(url: str) -> str:
         first = ask(CHAT_FIRST_TURN)
         (call,) = first.tool_calls or []
         result = {"role": "tool", "tool_call_id": call.id, "content": TOOL_RESULT}
+        if loops:
+            return ask([*CHAT_FIRST_TURN, first, result]).content or ""
         # Mistral allows no user message straight after a result.
         bridge = {"role": "assistant", "content": "Noted.", "reasoning_content": ""}
         return ask([*CHAT_FIRST_TURN, first, result, bridge, {"role": "user", "content": FOLLOW_UP}]).content or ""
+
+
+ENCRYPTED: list[ResponseIncludable] = ["reasoning.encrypted_content"]
+STATELESS: Json = {"model": MODEL, "max_output_tokens": BUDGET, "store": False, "include": ENCRYPTED}
+
+
+def responses_plain(url: str) -> str:
+    with openai_client(url) as client:
+        return str(client.responses.create(input=CHAT_FIRST_TURN, **STATELESS).output_text)
+
+
+def responses_stream(url: str) -> str:
+    with openai_client(url) as client:
+        events = client.responses.create(
+            model=MODEL,
+            max_output_tokens=STREAMING_BUDGET,
+            store=False,
+            include=ENCRYPTED,
+            input=CHAT_FIRST_TURN,
+            stream=True,
+        )
+        return "".join(event.delta for event in events if event.type == "response.output_text.delta")
+
+
+def responses_options(url: str) -> str:
+    content: list[ResponseInputContentParam] = [
+        {"type": "input_image", "image_url": PNG_URL, "detail": "auto"},
+        {"type": "input_file", "filename": "b.pdf", "file_data": PDF_URL},
+        {"type": "input_text", "text": QUESTION},
+    ]
+    with openai_client(url) as client:
+        reply = client.responses.create(
+            input=[CHAT_FIRST_TURN[0], {"role": "user", "content": content}],
+            reasoning={"effort": "high"},
+            temperature=0.5,
+            extra_headers=HEADER,
+            extra_body=EXTRA,
+            **STATELESS,
+        )
+        return str(reply.output_text)
+
+
+def responses_tools(url: str, *, loops: bool = False) -> str:
+    tools: list[FunctionToolParam] = [
+        {"type": "function", "name": TOOL, "description": TOOL_DESCRIPTION, "parameters": TOOL_SCHEMA, "strict": False}
+    ]
+    with openai_client(url) as client:
+        first = client.responses.create(input=CHAT_FIRST_TURN, tools=tools, **STATELESS)
+        (call,) = (item for item in first.output if item.type == "function_call")
+        result = {"type": "function_call_output", "call_id": call.call_id, "output": TOOL_RESULT}
+        follow_up = [] if loops else [{"role": "user", "content": FOLLOW_UP}]
+        later = [*CHAT_FIRST_TURN, *first.output, result, *follow_up]
+        return str(client.responses.create(input=later, tools=tools, **STATELESS).output_text)
 
 
 # The comparison
@@ -356,16 +514,32 @@ def scenarios() -> Iterator[Scenario]:
     yield Scenario("anthropic", "stream", anthropic_stream, PLAIN_CASE, key, options=streaming)
     yield Scenario("anthropic", "tools", anthropic_tools, TOOL_CASE, key)
     yield Scenario("anthropic", "batch", anthropic_batch, PLAIN_CASE, key, options=("--batch",))
+    yield Scenario("anthropic", "loop", partial(anthropic_tools, loops=True), LOOP_CASE, key)
+    yield Scenario("anthropic", "options and files", anthropic_options, MEDIA_CASE, key, options=OPTIONS)
     for provider, path in (("openai", "/v1"), ("deepseek", ""), ("gemini", "/v1beta/openai/")):
         key = (f"{provider.upper()}_API_KEY",)
         yield Scenario(provider, "plain", chat_plain, PLAIN_CASE, key, path)
         yield Scenario(provider, "stream", chat_stream, PLAIN_CASE, key, path, streaming)
         yield Scenario(provider, "tools", chat_tools, TOOL_CASE, key, path)
+        yield Scenario(provider, "loop", partial(chat_tools, loops=True), LOOP_CASE, key, path)
+    key = ("OPENAI_API_KEY",)
+    yield Scenario("openai", "options and files", chat_options, MEDIA_CASE, key, "/v1", (*OPTIONS, "--seed", "7"))
+    yield Scenario("openai-responses", "plain", responses_plain, PLAIN_CASE, key, "/v1")
+    yield Scenario("openai-responses", "stream", responses_stream, PLAIN_CASE, key, "/v1", streaming)
+    yield Scenario("openai-responses", "tools", responses_tools, TOOL_CASE, key, "/v1")
+    yield Scenario("openai-responses", "loop", partial(responses_tools, loops=True), LOOP_CASE, key, "/v1")
+    yield Scenario("openai-responses", "options and files", responses_options, MEDIA_CASE, key, "/v1", OPTIONS)
+    key, token, dated = ("AZURE_OPENAI_API_KEY",), ("AZURE_OPENAI_AD_TOKEN",), ("--api-version", API_VERSION)
+    yield Scenario("azure", "key", chat_plain, PLAIN_CASE, key, options=dated)
+    yield Scenario("azure", "key and token", chat_plain, PLAIN_CASE, key + token, options=dated)
+    yield Scenario("azure-responses", "key", responses_plain, PLAIN_CASE, key, options=dated)
 
 
 def run_viva(viva: Path, scenario: Scenario, url: str, folder: Path) -> subprocess.CompletedProcess[str]:
     (folder / "cases.jsonl").write_text(json.dumps(scenario.case) + "\n", encoding="utf-8")
     (folder / "system.md").write_text(SYSTEM, encoding="utf-8")
+    for name, content in FILES.items():
+        (folder / name).write_bytes(content)
     command = [str(viva), "run", "cases.jsonl", "--system", "system.md", "--min-pass", "100", "--max-retries", "0"]
     command += ["--provider", scenario.provider, "--model", MODEL, "--base-url", url, *scenario.options]
     return subprocess.run(

@@ -3,10 +3,12 @@
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
+use clap::builder::PossibleValuesParser;
+use reqwest::Certificate;
 use serde::{Deserialize, Serialize};
 
 use crate::exam::{ApiPace, Candidate, Channel, Ledger, Model};
-use crate::model::{self, Batches, Endpoint, Provider};
+use crate::model::{self, Batches, EFFORTS, Endpoint, Header, Headers, Provider};
 use crate::pool::Pool;
 use crate::support::{Error, http, seconds, seconds_or_zero, settings, width};
 
@@ -31,6 +33,24 @@ pub struct ApiSpec {
     /// The budget for each answer [default: 2048]
     #[arg(long, value_name = "N")]
     pub max_output_tokens: Option<NonZeroU32>,
+    /// The sampling temperature, from 0 to 2 [default: the server's]
+    #[arg(long, value_name = "T", value_parser = temperature)]
+    pub temperature: Option<f64>,
+    /// The sampling seed, where the API has one
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    pub seed: Option<i64>,
+    /// How hard a reasoning model thinks [default: the server's]
+    #[arg(long, value_name = "LEVEL", value_parser = PossibleValuesParser::new(EFFORTS))]
+    pub effort: Option<String>,
+    /// A header for every request, such as 'Authorization: Bearer ${TOKEN}'; viva reads the variable, and never keeps or prints a value
+    #[arg(long, value_name = "NAME:VALUE")]
+    pub header: Vec<Header>,
+    /// A JSON object whose members are added to every request
+    #[arg(long, value_name = "JSON")]
+    pub extra_body: Option<String>,
+    /// The API's version, where it has several
+    #[arg(long, value_name = "VERSION", help = model::API_VERSION_HELP)]
+    pub api_version: Option<String>,
     /// Requests in flight at once [default: 4]
     #[arg(long, value_name = "N", value_parser = width)]
     pub concurrency: Option<usize>,
@@ -53,13 +73,26 @@ pub struct ApiSpec {
 pub enum Takes {
     Nothing,
     Concurrency,
-    /// Concurrency, timeouts and retries.
+    /// Concurrency, timeouts, retries and headers.
     Requests,
     All,
 }
 
+fn temperature(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|value| (0.0..=2.0).contains(value)).map(f64::abs).ok_or("expected a number from 0 to 2")
+}
+
 impl ApiSpec {
     pub(crate) fn check(&self) -> Result<(), Error> {
+        settings::check("temperature", self.temperature, temperature)?;
+        if let Some(effort) = self.effort.as_deref().filter(|effort| !EFFORTS.contains(effort)) {
+            return Err(Error::usage(
+                format!("`{effort}` is no --effort"),
+                format!("choose from: {}", EFFORTS.join(", ")),
+            ));
+        }
+        Header::names(&self.header)?;
+        self.extra_body.as_deref().map(model::parse_extra_body).transpose()?;
         settings::check("concurrency", self.concurrency, width)?;
         settings::check("request-timeout", self.request_timeout, seconds)?;
         settings::check("max-retry-wait", self.max_retry_wait, seconds_or_zero)
@@ -68,6 +101,7 @@ impl ApiSpec {
     /// Drops what holds for one provider only.
     pub(crate) fn forget_provider(&mut self) {
         (self.model, self.base_url, self.batch) = (None, None, false);
+        (self.header, self.extra_body, self.api_version) = (Vec::new(), None, None);
     }
 
     pub(crate) fn fill(&mut self, usual: Self, takes: Takes) {
@@ -78,9 +112,18 @@ impl ApiSpec {
         }
         if matches!(takes, Takes::Requests | Takes::All) {
             fill!(self, usual: request_timeout, max_retries, max_retry_wait);
+            // The headers of a model's server may hold its key, which must not go to another server.
+            let is_same_server = match takes {
+                Takes::All => self.base_url.is_none() || self.base_url == usual.base_url,
+                _ => usual.model.is_none() && usual.base_url.is_none(),
+            };
+            if is_same_server {
+                fill!(self, usual: header);
+            }
         }
         if takes == Takes::All {
             fill!(self, usual: model, base_url, max_output_tokens, batch);
+            fill!(self, usual: temperature, seed, effort, extra_body, api_version);
         }
     }
 
@@ -88,23 +131,55 @@ impl ApiSpec {
         let mut usable = Self::default();
         usable.fill(self.clone(), takes);
         let problem = "options for a model's API were given, and no provider";
-        if usable == *self { Ok(()) } else { Err(Error::usage(problem, "add --provider, or drop them")) }
+        let fix = match takes {
+            Takes::Requests => "drop them, or put what the endpoint takes in --http-body",
+            _ => "add --provider, or drop them",
+        };
+        if usable == *self { Ok(()) } else { Err(Error::usage(problem, fix)) }
     }
 
     pub(crate) fn model(&self, provider: String) -> Result<Model, Error> {
-        let name = Provider::named(&provider)?.model_name(self.model.as_deref())?;
-        let max_output_tokens = self.max_output_tokens.map_or(DEFAULT_BUDGET, NonZeroU32::get);
-        Ok(Model { provider, name, max_output_tokens, custom_endpoint: false })
+        let known = Provider::named(&provider)?;
+        Ok(Model {
+            name: known.model_name(self.model.as_deref())?,
+            max_output_tokens: self.max_output_tokens.map_or(DEFAULT_BUDGET, NonZeroU32::get),
+            custom_endpoint: false,
+            temperature: self.temperature,
+            seed: self.seed,
+            effort: self.effort.clone(),
+            api_version: known.api_version(self.api_version.as_deref())?,
+            headers: Header::names(&self.header)?,
+            extra_body: self.extra_body.as_deref().map(model::parse_extra_body).transpose()?.unwrap_or_default(),
+            provider,
+        })
     }
 
+    /// What is not given is as the run has it. What cannot be read is left for `check` to refuse.
     pub(crate) fn differs_from(&self, model: &Model) -> bool {
+        fn differs<T: PartialEq>(given: &Option<T>, kept: &Option<T>) -> bool {
+            given.is_some() && given != kept
+        }
+        let extra_body = self.extra_body.as_deref().and_then(|text| model::parse_extra_body(text).ok());
         self.model.as_ref().is_some_and(|name| *name != model.name)
             || self.max_output_tokens.is_some_and(|budget| budget.get() != model.max_output_tokens)
+            || differs(&self.temperature, &model.temperature)
+            || differs(&self.seed, &model.seed)
+            || differs(&self.effort, &model.effort)
+            || differs(&self.api_version, &model.api_version)
+            || extra_body.is_some_and(|body| body != model.extra_body)
+            || Header::names(&self.header).is_ok_and(|names| !names.is_subset(&model.headers))
+    }
+
+    pub(crate) fn authorities(&self) -> Result<Vec<Certificate>, Error> {
+        Ok(self.ca_cert.as_deref().map(http::read_authorities).transpose()?.unwrap_or_default())
     }
 
     pub(crate) fn endpoint(&self, model: &Model) -> Result<Endpoint, Error> {
-        let authorities = self.ca_cert.as_deref().map(http::read_authorities).transpose()?.unwrap_or_default();
-        Endpoint::new(model.clone(), self.base_url.as_deref(), authorities)
+        if self.extra_body.is_none() && model::holds_address(&model.extra_body) {
+            let problem = "this run's --extra-body has an address, and none is taken from a run folder";
+            return Err(Error::usage(problem, "give --extra-body again"));
+        }
+        Endpoint::new(model.clone(), self.base_url.as_deref(), &Headers::read(&self.header)?, self.authorities()?)
     }
 
     /// What is not given stays as it was in the run's last session.

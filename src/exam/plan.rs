@@ -1,13 +1,15 @@
 //! What is fixed for the whole life of a run.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::num::NonZeroU32;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
 
 use super::ToolOffer;
-use crate::support::{Error, limits};
+use crate::support::{Error, digest, is_default, limits};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
@@ -16,7 +18,7 @@ pub struct Plan {
     pub samples: NonZeroU32,
     pub shard: Option<Shard>,
     /// The tools of MCP servers, which every case is offered.
-    #[serde(default, skip_serializing_if = "crate::support::is_default")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub served_tools: Vec<ToolOffer>,
 }
 
@@ -40,24 +42,69 @@ impl Plan {
 }
 
 /// Why viva refuses to mix instruments.
-pub const NEVER_POOLED: &str = "results of different models, providers or output budgets are never pooled, since one figure over them would describe none";
+pub const NEVER_POOLED: &str = "results of different models, providers, output budgets or request options are never pooled, since one figure over them would describe none";
 
 /// Who is examined. Figures of different instruments are never pooled.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[allow(clippy::large_enum_variant, reason = "a run has one")]
 pub enum Instrument {
     /// The pipe, a child, a transcript or sequential mode, in any mix.
     Bot,
     Model(Model),
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Model {
     pub provider: String,
     pub name: String,
     pub max_output_tokens: u32,
     /// The run was not sent to the provider's own host, so a resume must not go there either.
     pub custom_endpoint: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub temperature: Option<f64>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub seed: Option<i64>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub effort: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub api_version: Option<String>,
+    /// The names of the user's headers. Their values are never kept.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub headers: BTreeSet<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub extra_body: Map<String, Value>,
+}
+
+impl Model {
+    /// The request options that were given, by name.
+    pub fn options(&self) -> Map<String, Value> {
+        let options = [
+            ("temperature", json!(self.temperature)),
+            ("seed", json!(self.seed)),
+            ("effort", json!(self.effort)),
+            ("api_version", json!(self.api_version)),
+            ("headers", json!(Some(&self.headers).filter(|names| !names.is_empty()))),
+            ("extra_body", json!(Some(&self.extra_body).filter(|body| !body.is_empty()))),
+        ];
+        options
+            .into_iter()
+            .filter(|(_, value)| !value.is_null())
+            .map(|(name, value)| (name.to_owned(), value))
+            .collect()
+    }
+}
+
+/// Instruments are told apart by this text, so it shows every option, and a long one by its hash.
+fn describe_option((name, mut value): (String, Value)) -> String {
+    value.sort_all_objects();
+    let text = match &value {
+        Value::String(word) => word.clone(),
+        Value::Array(words) => words.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(" "),
+        other => other.to_string(),
+    };
+    let shown = if text.len() > 120 { digest::sha256(&text)[..12].to_owned() } else { text };
+    format!("{} {shown}", name.replace('_', " "))
 }
 
 impl Instrument {
@@ -81,8 +128,10 @@ impl fmt::Display for Instrument {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Bot => f.write_str("a bot"),
-            Self::Model(Model { provider, name, max_output_tokens, .. }) => {
-                f.write_str(&describe_model(name, provider, *max_output_tokens))
+            Self::Model(model) => {
+                f.write_str(&describe_model(&model.name, &model.provider, model.max_output_tokens))?;
+                let options: Vec<String> = model.options().into_iter().map(describe_option).collect();
+                if options.is_empty() { Ok(()) } else { write!(f, " with {}", options.join(", ")) }
             }
         }
     }

@@ -209,7 +209,7 @@ impl BatchClient {
         let add = |body: &mut Vec<u8>, ask: &Ask| {
             let separator = if body.ends_with(b"[") { "" } else { "," };
             body.extend_from_slice(format!(r#"{separator}{{"custom_id":"{}","params":"#, ask.id).as_bytes());
-            self.endpoint.dialect.write_body(Request::new(&self.endpoint.model, ask), body);
+            self.endpoint.dialect.write_body(Request::new(&self.endpoint.model, &self.endpoint.settings, ask), body);
             body.push(b'}');
         };
         let (mut body, mut taken) = (br#"{"requests":["#.to_vec(), 0);
@@ -358,7 +358,7 @@ impl BatchClient {
                 Ending::Done(outcome) | Ending::Paused(outcome, _) => outcome,
                 Ending::Failed(failure) => failure.into_outcome(),
             },
-            "errored" => match Failure::of_body(&entry["result"]) {
+            "errored" => match self.endpoint.blame_options(Failure::of_body(&entry["result"])) {
                 failure @ Failure { kind: Kind::Fatal(_), .. } => {
                     if awaited.contains(&ask_id) {
                         setbacks.fatal.insert(ask_id, failure.with_body(line));

@@ -1,8 +1,8 @@
 //! What a provider's successful reply means.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::exam::{Answer, Cost, Finish, Outcome, Tokens};
+use crate::exam::{Answer, Cost, Finish, Outcome, Tokens, ToolCall};
 use crate::pool::{Failure, Kind};
 use crate::support::limits;
 
@@ -13,6 +13,7 @@ pub struct Completion {
     pub reasoning_tokens: Option<u64>,
     /// Verbatim, also when it is unknown.
     pub stop_reason: Option<String>,
+    pub served_model: Option<String>,
 }
 
 impl Completion {
@@ -22,6 +23,7 @@ impl Completion {
         let reasoned = self.reasoning_tokens.filter(|tokens| *tokens > 0);
         cost.reasoning_tokens = cost.reasoning_tokens.into_iter().chain(reasoned).reduce(u64::saturating_add);
         cost.stop_reason = self.stop_reason;
+        cost.served_model = self.served_model.filter(|name| !name.is_empty());
         self.ending
     }
 }
@@ -55,6 +57,17 @@ pub fn is_thinking(block: &Value) -> bool {
 pub fn joined_thinking(blocks: &[Value]) -> String {
     let thoughts = blocks.iter().filter(|block| is_thinking(block)).map(|block| &block["thinking"]);
     thoughts.map(|thought| text_of(thought).unwrap_or_else(|| joined_text(items(thought)))).collect()
+}
+
+/// Arguments that are not JSON stay the string that they were.
+pub fn read_call(function: &Value) -> ToolCall {
+    let arguments = &function["arguments"];
+    let params = match arguments.as_str().map(str::trim) {
+        Some("") => json!({}),
+        Some(text) => serde_json::from_str(text).unwrap_or_else(|_| arguments.clone()),
+        None => arguments.clone(),
+    };
+    ToolCall { tool: text_of(&function["name"]).unwrap_or_default(), params }
 }
 
 pub fn failed(kind: Kind, message: impl Into<String>) -> Ending {

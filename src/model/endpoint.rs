@@ -2,10 +2,13 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
+use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Certificate, Client, RequestBuilder, Url};
 
-use super::{Dialect, Ending, PROVIDERS, Provider, Received, Request, read_json, request_id, send};
+use super::{
+    Dialect, Ending, Headers, Object, PROVIDERS, Provider, Received, Request, address, options, read_json, request_id,
+    send,
+};
 use crate::exam::{ApiPace, Ask, Channel, Model, Session};
 use crate::pool::{Answerer, Failure, Redactor, Spending, Tried};
 use crate::support::{Error, LINE, Secret, http};
@@ -16,21 +19,15 @@ const STREAM_ABOVE: u32 = 21_333;
 const STREAM_ABOVE_FOR_OPUS_4: u32 = 8_192;
 /// How often a paused turn is continued before it counts as cut off.
 const MOST_PAUSES: usize = 5;
-/// Reads `--base-url`, which `next_command` will print.
-fn parse_base_url(text: &str) -> Result<Url, &'static str> {
-    let url = http::parse_url(text)?;
-    let is_secret = |name: &str| ["key", "token", "secret"].iter().any(|word| name.to_lowercase().contains(word));
-    if url.query_pairs().any(|(name, _)| is_secret(&name)) {
-        return Err("a key belongs in the provider's environment variable, and not in the URL");
-    }
-    Ok(url)
-}
+/// A header of the user's with such a name stands in for the provider's key.
+const KEY_HEADERS: [&str; 4] = ["authorization", "api-key", "x-api-key", "x-goog-api-key"];
 
 #[derive(Debug)]
 pub struct Endpoint {
     pub model: Model,
     pub redactor: Redactor,
     pub(super) dialect: &'static dyn Dialect,
+    pub(super) settings: Object,
     new_budget_name: AtomicBool,
     base: Url,
     headers: HeaderMap,
@@ -39,33 +36,23 @@ pub struct Endpoint {
 
 impl Endpoint {
     /// Takes the key, and the address unless one is given, from the environment.
-    pub fn new(mut model: Model, base_url: Option<&str>, authorities: Vec<Certificate>) -> Result<Self, Error> {
+    pub fn new(
+        mut model: Model,
+        base_url: Option<&str>,
+        own_headers: &Headers,
+        authorities: Vec<Certificate>,
+    ) -> Result<Self, Error> {
         let provider = Provider::named(&model.provider)?;
-        let unusable = |why| Error::usage(format!("--base-url: {why}"), "give one such as http://localhost:8080/v1");
-        let from_env = || {
-            let variable = provider.url_variable?;
-            let unusable = |why| Error::usage(format!("{variable}: {why}"), format!("mend or unset {variable}"));
-            Some(http::parse_url(Secret::from_env(variable)?.expose()).map_err(unusable))
-        };
-        let own = parse_base_url(provider.base_url).map_err(unusable)?;
-        let base = match base_url.map(|url| parse_base_url(url).map_err(unusable)).or_else(from_env).transpose()? {
-            None if model.custom_endpoint => {
-                let problem = "this run went to a server of your own, and a run folder never says which";
-                return Err(Error::usage(problem, "give --base-url again"));
-            }
-            chosen => chosen.unwrap_or_else(|| own.clone()),
-        };
-        model.custom_endpoint = base.host() != own.host();
-
+        let settings = options::settings(&model, provider.dialect)?;
+        let base = address::base_url(provider, &mut model, base_url)?;
+        own_headers.require(model.headers.iter().map(String::as_str))?;
         let keys =
             PROVIDERS.iter().flat_map(|provider| provider.key_variables).filter_map(|name| Secret::from_env(name));
         Ok(Self {
-            headers: headers(provider, &base)?,
-            client: http::client_trusting(&base, authorities).map_err(|error| {
-                let fix = "check --ca-cert, the system's certificates and the proxy settings";
-                Error::usage(format!("cannot set up HTTP: {}", http::describe(error)), fix)
-            })?,
-            redactor: Redactor::new(keys),
+            headers: headers(provider, &base, &own_headers.map)?,
+            client: http::client_with(&base, authorities)?,
+            redactor: own_headers.redactor(keys),
+            settings,
             dialect: provider.dialect,
             new_budget_name: (provider.is_also_local && !model.custom_endpoint).into(),
             base,
@@ -97,14 +84,19 @@ impl Endpoint {
     }
 
     pub(super) fn post(&self, url: Url, body: Vec<u8>) -> RequestBuilder {
-        self.client.post(url).headers(self.headers.clone()).header(CONTENT_TYPE, JSON).body(body)
+        self.client.post(url).header(CONTENT_TYPE, JSON).headers(self.headers.clone()).body(body)
+    }
+
+    pub(super) fn blame_options(&self, failure: Failure) -> Failure {
+        options::blame_options(failure, &self.model, &self.settings)
     }
 
     async fn request(&self, ask: &Ask, new_budget_name: bool, spending: &mut Spending) -> Result<Tried, Failure> {
         let most = if self.model.name.contains("opus-4") { STREAM_ABOVE_FOR_OPUS_4 } else { STREAM_ABOVE };
         let (model, stream) = (&self.model, self.model.max_output_tokens > most);
         let mut body = Vec::with_capacity(ask.system_prompt.encoded_len() + ask.prompt.len() + 512);
-        self.dialect.write_body(Request { model, ask, stream, new_budget_name, earlier: &spending.earlier }, &mut body);
+        let request = Request::new(model, &self.settings, ask);
+        self.dialect.write_body(Request { stream, new_budget_name, earlier: &spending.earlier, ..request }, &mut body);
 
         spending.cost.requests += 1;
         let response = send(self.post(self.url(self.dialect.path()), body)).await?;
@@ -134,13 +126,13 @@ impl Answerer for Endpoint {
                 self.new_budget_name.store(true, Ordering::Relaxed);
                 Ok(Tried::Again)
             }
-            tried => tried,
+            tried => tried.map_err(|failure| self.blame_options(failure)),
         }
     }
 }
 
 /// As the official SDKs send them. The message for a missing key is the original script's.
-fn headers(provider: &Provider, base: &Url) -> Result<HeaderMap, Error> {
+fn headers(provider: &Provider, base: &Url, own: &HeaderMap) -> Result<HeaderMap, Error> {
     let mut headers = HeaderMap::from_iter([(ACCEPT, HeaderValue::from_static(JSON))]);
     provider.headers.iter().for_each(|&(name, value)| drop(headers.insert(name, HeaderValue::from_static(value))));
     let unusable = |variable: &str, why: &str| {
@@ -150,13 +142,21 @@ fn headers(provider: &Provider, base: &Url) -> Result<HeaderMap, Error> {
     };
     match provider.key_variables.iter().find_map(|variable| Some((variable, Secret::from_env(variable)?))) {
         Some((variable, key)) => {
-            let mut value = HeaderValue::from_str(&format!("Bearer {}", key.expose().trim()))
+            let plain = provider.plain_key.filter(|(plain, _)| plain == variable);
+            let (name, scheme) =
+                plain.map_or((AUTHORIZATION, "Bearer "), |(_, name)| (HeaderName::from_static(name), ""));
+            let mut value = HeaderValue::from_str(&format!("{scheme}{}", key.expose().trim()))
                 .map_err(|_| unusable(variable, "holds characters that cannot be part of a key"))?;
             value.set_sensitive(true);
-            headers.insert(AUTHORIZATION, value);
+            headers.insert(name, value);
         }
         None if provider.is_also_local && http::is_loopback(base) => {}
-        None => return Err(unusable(provider.key_variables[0], "environment variable not set")),
+        None if KEY_HEADERS.iter().any(|name| own.contains_key(*name)) => {}
+        None => {
+            let variable = provider.plain_key.map_or(provider.key_variables[0], |(variable, _)| variable);
+            return Err(unusable(variable, "environment variable not set"));
+        }
     }
+    headers.extend(own.clone());
     Ok(headers)
 }

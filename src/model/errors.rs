@@ -45,10 +45,13 @@ const SIGNS: [(Kind, &[&str]); 6] = [
     ]),
     (MODEL, &[
         "supported API model names", "Model Not Exist", "model_not_found", "model_decommissioned", "invalid_model",
-        "not a valid model ID",
+        "not a valid model ID", "DeploymentNotFound",
     ]),
     (Kind::Final, &["exceed_context_size_error", "exceeds the available context size"]),
 ];
+
+const FILTERS: [&str; 5] =
+    ["content_filter", "content_policy_violation", "refusal", "image_content_policy_violation", "bio_policy"];
 
 impl Failure {
     pub fn oversized() -> Self {
@@ -92,6 +95,9 @@ impl Failure {
             "not_found_error" => 404,
             "request_too_large" => 413,
             "rate_limit_error" => 429,
+            // A response that failed has only a code.
+            _ if error["code"] == "rate_limit_exceeded" => 429,
+            _ if error["code"].as_str().is_some_and(|code| code == "invalid_prompt" || code.contains("image")) => 400,
             _ => error["code"]
                 .as_u64()
                 .and_then(|code| u16::try_from(code).ok())
@@ -161,9 +167,7 @@ fn is_flagged(error: &Value) -> bool {
     let metadata = &error["metadata"];
     let labels = [&error["code"], &error["type"], &metadata["error_type"]];
     ["reasons", "flagged_input"].iter().any(|key| !metadata[key].is_null())
-        || labels
-            .iter()
-            .any(|label| matches!(label.as_str(), Some("content_filter" | "content_policy_violation" | "refusal")))
+        || labels.iter().any(|label| label.as_str().is_some_and(|label| FILTERS.contains(&label)))
 }
 
 fn title_of(page: &str) -> Option<&str> {

@@ -1,12 +1,16 @@
 //! Models behind an API. `docs/providers.md` says how each reply and error is read.
 
+mod address;
 mod batch;
 mod completion;
 mod dialect;
 mod dialects;
 mod endpoint;
 mod errors;
+mod headers;
+mod options;
 mod providers;
+mod request;
 mod stream;
 #[cfg(test)]
 mod tests;
@@ -14,12 +18,15 @@ mod transport;
 
 pub use batch::Batches;
 pub use completion::{
-    Completion, Ending, ended, failed, filtered, is_thinking, items, joined_text, joined_thinking, text_of,
+    Completion, Ending, ended, failed, filtered, is_thinking, items, joined_text, joined_thinking, read_call, text_of,
     within_limit,
 };
-pub use dialect::{Dialect, Message, Request};
-pub use dialects::{Chat, Messages};
+pub use dialect::Dialect;
+pub use dialects::{Chat, Messages, Responses};
 pub use endpoint::Endpoint;
-pub use providers::{BATCH_HELP, DEFAULT_PROVIDER, MODEL_HELP, PROVIDERS, Provider, provider_names};
+pub use headers::{Header, Headers};
+pub use options::{EFFORTS, holds_address, parse_extra_body};
+pub use providers::{API_VERSION_HELP, BATCH_HELP, DEFAULT_PROVIDER, MODEL_HELP, PROVIDERS, Provider, provider_names};
+pub use request::{Attachment, Echoed, Forms, Message, Request};
 pub use stream::{Assembly, MOST_PARTS, Object, Part, append, into_object, take, update};
-pub use transport::{Received, read_json, request_id, send};
+pub use transport::{Received, read_json, read_text, request_id, send};

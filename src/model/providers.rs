@@ -1,21 +1,29 @@
 //! The providers, and all that viva knows of each.
 
-use super::{Chat, Dialect, Messages};
+use super::{Chat, Dialect, Messages, Responses};
 use crate::exam::Ledger;
-use crate::support::Error;
+use crate::support::{Error, Secret};
 
 pub const DEFAULT_PROVIDER: &str = PROVIDERS[0].name;
 pub const MODEL_HELP: &str = "The model's id [default for anthropic: claude-sonnet-4-6]";
 pub const BATCH_HELP: &str = "Use Anthropic's Message Batches: half the price, and up to a day's wait";
+pub const API_VERSION_HELP: &str = "Azure's dated API version [default: $OPENAI_API_VERSION, or else its v1 API]";
 
 #[derive(Debug)]
 pub struct Provider {
     pub name: &'static str,
     pub dialect: &'static dyn Dialect,
-    pub base_url: &'static str,
+    /// `None`: each customer has an address.
+    pub base_url: Option<&'static str>,
     /// The first that is set holds the key.
     pub key_variables: &'static [&'static str],
+    /// The variable whose key goes in a header of its own, with that header. Any other is a bearer token.
+    pub plain_key: Option<(&'static str, &'static str)>,
     pub url_variable: Option<&'static str>,
+    /// Only where the API has versions to choose from.
+    pub version_variable: Option<&'static str>,
+    /// In a dated version.
+    pub has_model_in_path: bool,
     pub headers: &'static [(&'static str, &'static str)],
     /// A default, or else the page that lists the choices.
     model: Result<&'static str, &'static str>,
@@ -30,9 +38,12 @@ pub struct Provider {
 const OPENAI: Provider = Provider {
     name: "openai",
     dialect: &Chat,
-    base_url: "https://api.openai.com/v1",
+    base_url: Some("https://api.openai.com/v1"),
     key_variables: &["OPENAI_API_KEY"],
+    plain_key: None,
     url_variable: Some("OPENAI_BASE_URL"),
+    version_variable: None,
+    has_model_in_path: false,
     headers: &[],
     model: Err("https://platform.openai.com/docs/models"),
     tool_names: NameRule { longest: 64, marks: "_-", begins_as_a_word: false },
@@ -41,11 +52,24 @@ const OPENAI: Provider = Provider {
     has_priced_cache: false,
 };
 
+const AZURE: Provider = Provider {
+    name: "azure",
+    base_url: None,
+    key_variables: &["AZURE_OPENAI_AD_TOKEN", "AZURE_OPENAI_API_KEY"],
+    plain_key: Some(("AZURE_OPENAI_API_KEY", "api-key")),
+    url_variable: Some("AZURE_OPENAI_ENDPOINT"),
+    version_variable: Some("OPENAI_API_VERSION"),
+    has_model_in_path: true,
+    model: Err("the names of your deployments"),
+    is_also_local: false,
+    ..OPENAI
+};
+
 pub const PROVIDERS: &[Provider] = &[
     Provider {
         name: "anthropic",
         dialect: &Messages,
-        base_url: "https://api.anthropic.com",
+        base_url: Some("https://api.anthropic.com"),
         key_variables: &["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"],
         url_variable: Some("ANTHROPIC_BASE_URL"),
         headers: &[("anthropic-version", "2026-10-21")],
@@ -54,10 +78,11 @@ pub const PROVIDERS: &[Provider] = &[
         is_also_local: false,
         has_batches: true,
         has_priced_cache: true,
+        ..OPENAI
     },
     Provider {
         name: "deepseek",
-        base_url: "https://api.deepseek.com/v1",
+        base_url: Some("https://api.deepseek.com/v1"),
         key_variables: &["DEEPSEEK_API_KEY"],
         url_variable: None,
         model: Err("https://api-docs.deepseek.com/quick_start/pricing"),
@@ -66,7 +91,7 @@ pub const PROVIDERS: &[Provider] = &[
     },
     Provider {
         name: "gemini",
-        base_url: "https://generativelanguage.googleapis.com/v1beta/openai",
+        base_url: Some("https://generativelanguage.googleapis.com/v1beta/openai"),
         key_variables: &["GEMINI_API_KEY"],
         url_variable: None,
         model: Err("https://ai.google.dev/gemini-api/docs/models"),
@@ -75,6 +100,9 @@ pub const PROVIDERS: &[Provider] = &[
         ..OPENAI
     },
     OPENAI,
+    Provider { name: "openai-responses", dialect: &Responses, ..OPENAI },
+    AZURE,
+    Provider { name: "azure-responses", dialect: &Responses, has_model_in_path: false, ..AZURE },
 ];
 
 pub fn provider_names() -> Vec<&'static str> {
@@ -98,6 +126,17 @@ impl Provider {
             );
             Error::usage(problem, "name one with --model")
         })
+    }
+
+    /// The API version that was asked for, or the environment's.
+    pub fn api_version(&self, asked: Option<&str>) -> Result<Option<String>, Error> {
+        match (self.version_variable, asked) {
+            (None, Some(_)) => {
+                Err(Error::usage(format!("the {} API has no --api-version", self.name), "use it with --provider azure"))
+            }
+            (Some(variable), None) => Ok(Secret::from_env(variable).map(|version| version.expose().trim().to_owned())),
+            _ => Ok(asked.map(str::to_owned)),
+        }
     }
 
     /// Refuses a run that the provider would.

@@ -2,12 +2,12 @@ use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use serde_json::{Value, json};
 
 use super::completion::{Completion, Ending};
-use super::dialect::{Dialect, Request};
+use super::dialect::Dialect;
 use super::providers::Provider;
 use super::stream::Assembly;
 use super::transport::{add_event, assemble};
-use super::{Chat, Messages};
-use crate::exam::{Answer, Ask, Asking, Model, Outcome, Seat, SystemPrompt, Tokens, Tool, ToolOffer};
+use super::{Chat, Messages, Request};
+use crate::exam::{Answer, Ask, Asking, Case, Model, Outcome, Paper, Seat, SystemPrompt, Tokens, ToolOffer};
 use crate::pool::{Failure, Kind};
 use crate::support::limits;
 
@@ -315,17 +315,15 @@ fn strict_is_sent_where_each_dialect_has_it() {
         history: Vec::new(),
         prompt: String::new(),
         tools: vec![tool("a", Some(true)), tool("b", Some(false)), tool("c", None)],
-        paper: Default::default(),
+        paper: Paper { cases: vec![Case::default()], ..Paper::default() }.into(),
         case: 0,
         number: 1,
         total: 1,
         timeout_s: 1.0,
     };
     for (dialect, place) in [(&Messages as &dyn Dialect, "/strict"), (&Chat, "/function/strict")] {
-        let model =
-            Model { provider: String::new(), name: String::new(), max_output_tokens: 1, custom_endpoint: false };
         let mut body = Vec::new();
-        dialect.write_body(Request::new(&model, &ask), &mut body);
+        dialect.write_body(Request::new(&Model::default(), &Default::default(), &ask), &mut body);
         let body: Value = serde_json::from_slice(&body).unwrap();
         let sent = [0, 1, 2].map(|number| body["tools"][number].pointer(place).cloned());
         assert_eq!(sent, [Some(json!(true)), Some(json!(false)), None]);

@@ -66,6 +66,11 @@ pub async fn read_json(response: Response, dialect: &dyn Dialect) -> Result<Rece
     Err(failure.with_body(text))
 }
 
+/// The whole body, of whatever type.
+pub async fn read_text(response: Response) -> Result<String, Failure> {
+    read_body(response, LINE).await.map(into_text)
+}
+
 async fn read_body(mut response: Response, limit: usize) -> Result<Vec<u8>, Failure> {
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await.map_err(Failure::of_transport)? {

@@ -11,6 +11,7 @@ pub trait Answerer: Send + Sync + 'static {
 }
 
 #[derive(Debug)]
+#[allow(clippy::large_enum_variant, reason = "nearly every try is done")]
 pub enum Tried {
     Done(Outcome),
     /// It needs another try at once, which is no retry.

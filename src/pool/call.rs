@@ -83,7 +83,7 @@ impl<A: Answerer> Caller<A> {
         }
         let mut spending = Spending { cost: std::mem::take(cost), ..Spending::default() };
         let tried = self.try_in_time(&probe::in_place_of(ask, met.may_be_about_size()), left, &mut spending).await;
-        *cost = Cost { stop_reason: None, request_id: None, ..spending.cost };
+        *cost = Cost { stop_reason: None, request_id: None, served_model: None, ..spending.cost };
         tried.err().is_none_or(|failure| matches!(failure.kind, Kind::Final | Kind::Filtered))
     }
 

@@ -1,7 +1,7 @@
 //! A question that no provider objects to. It tells an error of one case from an error of the whole run.
 
 use super::Failure;
-use crate::exam::{Ask, Outcome, SystemPrompt};
+use crate::exam::{Ask, Asking, Outcome, SystemPrompt};
 
 pub const ID: &str = "probe";
 
@@ -9,6 +9,7 @@ pub const ID: &str = "probe";
 pub fn in_place_of(ask: &Ask, keeps_system_prompt: bool) -> Ask {
     Ask {
         id: ID.to_owned(),
+        asking: Asking { step: 0, ..ask.asking.clone() },
         system_prompt: if keeps_system_prompt { ask.system_prompt.clone() } else { SystemPrompt::new("") },
         history: Vec::new(),
         prompt: "Say OK.".to_owned(),

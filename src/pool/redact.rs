@@ -3,15 +3,14 @@
 use std::sync::LazyLock;
 
 use base64::Engine;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::utf8_percent_encode;
 use regex::Regex;
 use serde_json::Value;
 
 use crate::exam::{Cost, Outcome, Record, Reply};
-use crate::support::{Secret, json, limits, pattern, wording};
+use crate::support::{Secret, http, json, limits, pattern, wording};
 
 const REDACTED: &str = "[REDACTED]";
-const IN_URLS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 /// Anything that has a key's shape.
 static SHAPES: LazyLock<Regex> = LazyLock::new(|| {
@@ -24,6 +23,8 @@ static SHAPES: LazyLock<Regex> = LazyLock::new(|| {
 pub struct Redactor {
     /// Each key as it is, and as a server might encode it. The longest come first.
     forms: Vec<Secret>,
+    /// Taken out of errors only.
+    short_labels: Vec<Secret>,
 }
 
 impl Redactor {
@@ -38,19 +39,36 @@ impl Redactor {
                 key.to_owned(),
                 in_json.to_owned(),
                 in_json.replace('/', "\\/"),
-                utf8_percent_encode(key, IN_URLS).to_string(),
+                utf8_percent_encode(key, http::IN_URLS).to_string(),
             ]);
             forms.extend((key.len() >= 8).then(|| base64::engine::general_purpose::STANDARD_NO_PAD.encode(key)));
         }
         forms.sort_by(|a, b| b.len().cmp(&a.len()).then_with(|| a.cmp(b)));
         forms.dedup();
-        Self { forms: forms.into_iter().filter(|form| form.len() >= 3).filter_map(Secret::new).collect() }
+        Self {
+            forms: forms.into_iter().filter(|form| form.len() >= 3).filter_map(Secret::new).collect(),
+            ..Self::default()
+        }
+    }
+
+    /// Adds values that may be no keys. A short one, such as `2024`, is in many answers by chance, and stays there.
+    pub fn with_labels(mut self, labels: &[Secret]) -> Self {
+        let (short, long): (Vec<_>, Vec<_>) = labels.iter().cloned().partition(|label| label.expose().len() < 8);
+        self.short_labels.extend(short.into_iter().filter(|label| label.expose().len() >= 3));
+        self.forms.extend(Self::new(long.into_iter()).forms);
+        self.forms.sort_by_key(|form| std::cmp::Reverse(form.expose().len()));
+        self
+    }
+
+    fn error_text(&self, text: &str) -> String {
+        let text = SHAPES.replace_all(text, REDACTED).into_owned();
+        self.short_labels.iter().fold(text, |text, label| text.replace(label.expose(), REDACTED))
     }
 
     /// An error's text, without the known keys or anything that has a key's shape, at a bounded length.
     pub fn message(&self, message: &str) -> String {
         let known = self.forms.iter().fold(message.to_owned(), |text, form| text.replace(form.expose(), REDACTED));
-        wording::excerpt(&SHAPES.replace_all(&known, REDACTED), 1000)
+        wording::excerpt(&self.error_text(&known), 1000)
     }
 
     /// An answer is evidence, so only the known keys are taken out of it. Says whether any was.
@@ -94,7 +112,7 @@ impl Redactor {
         if may_hide_a_key {
             body = self.json_strings(&body);
         }
-        if is_error { SHAPES.replace_all(&body, REDACTED).into_owned() } else { body }
+        if is_error { self.error_text(&body) } else { body }
     }
 
     /// Takes each JSON string on its own, since the body around it may be cut short or nested too deep to parse.
@@ -130,7 +148,7 @@ impl Redactor {
             Outcome::ApiError { message } => *message = self.message(message),
             _ => {}
         }
-        for label in [&mut cost.request_id, &mut cost.stop_reason].into_iter().flatten() {
+        for label in [&mut cost.request_id, &mut cost.stop_reason, &mut cost.served_model].into_iter().flatten() {
             self.text(label);
             label.truncate(label.floor_char_boundary(200));
         }

@@ -75,7 +75,7 @@ impl RetryBudget {
                 return ControlFlow::Continue(self);
             }
             Kind::Unreachable => {
-                CallEnd::Fatal(format!("{message}; check the base URL and any proxy, and that the server is up"))
+                CallEnd::Fatal(format!("{message}; check the URL and any proxy, and that the server is up"))
             }
             Kind::RateLimited | Kind::Passing => CallEnd::Outage(message.clone()),
         })

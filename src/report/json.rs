@@ -267,7 +267,7 @@ pub fn read_back(suites: &[SuiteReport]) -> GradedRun {
         provider: first.provider.clone(),
         name,
         max_output_tokens,
-        custom_endpoint: false,
+        ..Model::default()
     };
     let suite = |suite: &SuiteReport| GradedSuite {
         name: suite.master.clone(),

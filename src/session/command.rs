@@ -32,7 +32,8 @@ impl NextCommand {
             for value in as_list(values[flag.get_id().as_str()].clone()) {
                 let word = match value {
                     Value::Bool(true) => String::new(),
-                    Value::Number(number) => number.as_f64().unwrap_or_default().to_string(),
+                    Value::Number(number) if number.is_f64() => number.as_f64().unwrap_or_default().to_string(),
+                    Value::Number(whole) => whole.to_string(),
                     Value::String(path) if flag.get_value_hint() == clap::ValueHint::AnyPath => {
                         shell_path(&std::path::absolute(&path).unwrap_or(path.into()))
                     }

@@ -108,7 +108,8 @@ impl Run {
         // Whatever is wrong with the candidate is said before a folder is made for it.
         let blank = Ledger::new(Arc::clone(&paper), &plan);
         spec.candidate(&mut plan.instrument, &blank, false, &Wire::default())?;
-        let (store, ledger) = JudgeRun::open(self, paper, plan.clone(), spec.bot.as_deref())?;
+        spec.service.admit_as_judge()?;
+        let (store, ledger) = JudgeRun::open(self, paper, plan.clone(), spec)?;
         let (runner, candidate) = prepare(spec, listeners, &mut plan.instrument, &ledger, false)?;
         listeners.note(&judge::estimate(&due.all(), votes));
 

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{Run, Store};
+use crate::candidate::Spec;
 use crate::exam::{Entry, History, Ledger, Paper, Plan, Record};
 use crate::grade::{Checks, Key, Rubric, Sources};
 use crate::store::{Draft, Hold, Journal, RunFolder, StoreError, StoredKey, write_atomically};
@@ -21,11 +22,14 @@ pub enum JudgeRun {
 
 impl JudgeRun {
     /// Goes on with an unfinished run of the same findings by the same judge, or else begins one.
-    pub fn open(run: &Run, paper: Arc<Paper>, plan: Plan, bot: Option<&str>) -> Result<(Self, Ledger), Error> {
+    pub fn open(run: &Run, paper: Arc<Paper>, plan: Plan, judge: &Spec) -> Result<(Self, Ledger), Error> {
         if run.is_of_sealed_exam() {
             let ledger = || Ledger::new(Arc::clone(&paper), &plan);
             return Ok((Self::InMemory(Box::new((ledger(), History::blank(&ledger())))), ledger()));
         }
+        // One program's or endpoint's votes are not another's.
+        let is_named = judge.program.kinds() + judge.service.kinds() > 0;
+        let bot = judge.bot.clone().or_else(|| is_named.then(|| digest::of_json(&(&judge.program, &judge.service))));
         let identity = digest::of_json(&(&paper, plan.instrument.to_string(), plan.samples, bot));
         let path = |number: usize| run.folder.path().join("judge").join(format!("{}-{number}", &identity[..12]));
         let path: PathBuf = (1..).map(path).find(|path| !path.join(CLOSED).exists()).unwrap_or_default();

@@ -4,12 +4,16 @@ use std::net::IpAddr;
 use std::path::Path;
 use std::time::Duration;
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC};
 use reqwest::{Certificate, Client, Url};
 
-use super::{Flaw, InputError, input, limits};
+use super::{Error, Flaw, InputError, input, limits};
 
 /// Those of the variables that reqwest reads which name the proxy for an `http://` URL.
 const PLAIN_PROXIES: [&str; 4] = ["HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"];
+
+/// What is escaped in a part of a URL.
+pub const IN_URLS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 /// Reads a URL from the command line or the environment. The error never repeats it.
 pub fn parse_url(text: &str) -> Result<Url, &'static str> {
@@ -44,7 +48,14 @@ pub fn client_for(url: &Url) -> reqwest::Result<Client> {
 }
 
 /// [`client_for`], which trusts `authorities` besides the system's.
-pub fn client_trusting(url: &Url, authorities: Vec<Certificate>) -> reqwest::Result<Client> {
+pub fn client_with(url: &Url, authorities: Vec<Certificate>) -> Result<Client, Error> {
+    client_trusting(url, authorities).map_err(|error| {
+        let fix = "check --ca-cert, the system's certificates and the proxy settings";
+        Error::usage(format!("cannot set up HTTP: {}", describe(error)), fix)
+    })
+}
+
+fn client_trusting(url: &Url, authorities: Vec<Certificate>) -> reqwest::Result<Client> {
     let mut builder = Client::builder()
         .user_agent(concat!("viva/", env!("CARGO_PKG_VERSION")))
         .redirect(reqwest::redirect::Policy::none())

@@ -1,31 +1,9 @@
-//! A bot behind a JSON endpoint.
+//! A bot behind a JSON endpoint. `docs/http.md` says what is sent, and how each reply is read.
 
-use serde::{Deserialize, Serialize};
+mod address;
+mod reply;
+mod service;
+mod spec;
+mod template;
 
-use super::ApiSpec;
-use crate::exam::{Candidate, Ledger};
-use crate::support::Error;
-
-/// The part of a [`Spec`](super::Spec) that is for a JSON endpoint.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, clap::Args)]
-#[serde(default)]
-#[non_exhaustive]
-pub struct HttpSpec {}
-
-impl HttpSpec {
-    pub(crate) fn kinds(&self) -> usize {
-        0
-    }
-
-    /// `is_unnamed`: no flag has chosen a candidate.
-    pub(crate) fn fill(&mut self, _usual: Self, _is_unnamed: bool) {}
-
-    pub(crate) fn candidate(
-        &self,
-        _timeout: Option<f64>,
-        _: &ApiSpec,
-        _: &Ledger,
-    ) -> Result<Option<Box<dyn Candidate>>, Error> {
-        Ok(None)
-    }
-}
+pub use spec::HttpSpec;

@@ -1,15 +1,14 @@
 //! OpenAI's Chat Completions, as its many servers speak it.
 
-use std::collections::HashSet;
-
 use serde::Serialize;
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value, json};
 
-use crate::exam::{Answer, Finish, Tokens, ToolCall};
+use crate::exam::{Answer, Finish, Model, Tokens};
 use crate::model::{
-    Assembly, Completion, Dialect, Ending, MOST_PARTS, Message, Object, Part, Request, append, ended, failed, filtered,
-    into_object, is_thinking, items, joined_text, joined_thinking, take, text_of, update,
+    Assembly, Attachment, Completion, Dialect, Echoed, Ending, Forms, MOST_PARTS, Message, Object, Part, Request,
+    append, ended, failed, filtered, into_object, is_thinking, items, joined_text, joined_thinking, read_call, take,
+    text_of, update,
 };
 use crate::pool::{Failure, Kind};
 use crate::support::json;
@@ -19,6 +18,8 @@ const REASONING_KEYS: [&str; 4] = ["reasoning_content", "reasoning", "reasoning_
 
 /// Stands between a tool's result and the next question, where Mistral allows no user message and no empty one.
 const AFTER_RESULTS: &str = "Noted.";
+
+const FORMS: Forms = Forms { text: "text", attachment, echoed: with_results };
 
 #[derive(Debug)]
 pub struct Chat;
@@ -35,11 +36,22 @@ struct Body<'a> {
     tools: Vec<Value>,
     #[serde(flatten)]
     streaming: Option<Value>,
+    #[serde(flatten)]
+    settings: &'a Object,
 }
 
 impl Dialect for Chat {
     fn path(&self) -> &'static [&'static str] {
         &["chat", "completions"]
+    }
+
+    fn options(&self, model: &Model) -> Result<Object, String> {
+        let options = [("seed", json!(model.seed)), ("reasoning_effort", json!(model.effort))];
+        Ok(options
+            .into_iter()
+            .filter(|(_, value)| !value.is_null())
+            .map(|(name, value)| (name.to_owned(), value))
+            .collect())
     }
 
     fn write_body(&self, request: Request<'_>, out: &mut Vec<u8>) {
@@ -49,9 +61,10 @@ impl Dialect for Chat {
             model: &request.model.name,
             max_tokens: (!request.new_budget_name).then_some(budget),
             max_completion_tokens: request.new_budget_name.then_some(budget),
-            messages: system.into_iter().chain(request.messages(with_results)).collect(),
-            tools: request.tools("parameters").map(|tool| json!({"type": "function", "function": tool})).collect(),
+            messages: system.into_iter().chain(request.messages(&FORMS)).collect(),
+            tools: request.tools("parameters", |tool| json!({"type": "function", "function": tool})),
             streaming: request.stream.then(|| json!({"stream": true, "stream_options": {"include_usage": true}})),
+            settings: request.settings,
         };
         json::write_line_safe(out, &body);
     }
@@ -70,6 +83,7 @@ impl Dialect for Chat {
             tokens: read_tokens(usage),
             reasoning_tokens: read_reasoning_tokens(usage),
             stop_reason: reason.map(str::to_owned),
+            served_model: text_of(&reply["model"]),
         }
     }
 
@@ -117,19 +131,23 @@ impl Dialect for Chat {
     }
 }
 
-fn with_results(echo: &Value, results: &[&str], turn: usize) -> Vec<Value> {
-    let (mut echo, mut results, mut after, mut ids) = (echo.clone(), results.iter(), Vec::new(), HashSet::new());
+fn attachment(file: Attachment<'_>) -> Value {
+    if file.is_image() {
+        json!({"type": "image_url", "image_url": {"url": file.data_url()}})
+    } else {
+        json!({"type": "file", "file": {"filename": file.name, "file_data": file.data_url()}})
+    }
+}
+
+fn with_results(Echoed { mut echo, results, ends_turn, ids }: Echoed<'_>) -> Vec<Value> {
+    let (mut results, mut after) = (results.iter().map(|given| &given.result), Vec::new());
     let calls = echo.get_mut("tool_calls").and_then(Value::as_array_mut).into_iter().flatten();
     for (number, call) in calls.filter(|call| call.is_object()).enumerate() {
-        // A result finds its call by the id. One that viva makes has the nine letters and digits that Mistral asks for.
-        if !call["id"].as_str().is_some_and(|id| !id.is_empty() && ids.insert(id.to_owned())) {
-            call["id"] = format!("c{turn:04}{number:04}").into();
-        }
-        after.push(json!({"role": "tool", "tool_call_id": call["id"], "content": results.next()}));
+        after.push(json!({"role": "tool", "tool_call_id": ids.ensure(call, "id", number), "content": results.next()}));
     }
     let legacy = |result| json!({"role": "function", "name": echo["function_call"]["name"], "content": result});
     after.extend(results.next().map(legacy));
-    if !after.is_empty() {
+    if ends_turn && !after.is_empty() {
         let mut bridge = json!({"role": "assistant", "content": AFTER_RESULTS});
         // Where tools are offered, DeepSeek wants this key in every one of the assistant's messages.
         if echo["reasoning_content"].is_string() {
@@ -137,7 +155,8 @@ fn with_results(echo: &Value, results: &[&str], turn: usize) -> Vec<Value> {
         }
         after.push(bridge);
     }
-    [vec![echo], after].concat()
+    after.insert(0, echo);
+    after
 }
 
 fn read_ending(choice: &Value, reason: &str) -> Ending {
@@ -195,17 +214,6 @@ fn reasoned_turn(message: &Value) -> Option<Value> {
         let said = [("role".to_owned(), "assistant".into()), ("content".to_owned(), message["content"].clone())];
         Value::Object(said.into_iter().chain(reasoning).collect())
     })
-}
-
-/// Arguments that are not JSON stay the string that they were.
-fn read_call(function: &Value) -> ToolCall {
-    let arguments = &function["arguments"];
-    let params = match arguments.as_str().map(str::trim) {
-        Some("") => json!({}),
-        Some(text) => serde_json::from_str(text).unwrap_or_else(|_| arguments.clone()),
-        None => arguments.clone(),
-    };
-    ToolCall { tool: text_of(&function["name"]).unwrap_or_default(), params }
 }
 
 fn read_tokens(usage: &Value) -> Option<Tokens> {

@@ -3,13 +3,15 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::exam::{Answer, SystemPrompt, Tokens, ToolCall};
+use crate::exam::{Answer, Model, SystemPrompt, Tokens, ToolCall};
 use crate::model::{
-    Assembly, Completion, Dialect, Ending, Message, Object, Part, Request, append, ended, failed, into_object,
-    is_thinking, items, joined_text, joined_thinking, take, text_of, update, within_limit,
+    Assembly, Attachment, Completion, Dialect, Echoed, Ending, Forms, Message, Object, Part, Request, append, ended,
+    failed, into_object, is_thinking, joined_text, joined_thinking, take, text_of, update, within_limit,
 };
 use crate::pool::Kind;
 use crate::support::json;
+
+const FORMS: Forms = Forms { text: "text", attachment, echoed: with_results };
 
 #[derive(Debug)]
 pub struct Messages;
@@ -25,6 +27,8 @@ struct Body<'a> {
     tools: Vec<Value>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     stream: bool,
+    #[serde(flatten)]
+    settings: &'a Object,
 }
 
 #[derive(Debug, Serialize)]
@@ -43,8 +47,18 @@ impl Dialect for Messages {
         &["v1", "messages"]
     }
 
+    fn options(&self, model: &Model) -> Result<Object, String> {
+        match model.effort.as_deref() {
+            _ if model.seed.is_some() => Err("--seed".to_owned()),
+            Some(effort @ ("none" | "minimal")) => Err(format!("--effort {effort}")),
+            effort => {
+                Ok(effort.into_iter().map(|effort| ("output_config".to_owned(), json!({"effort": effort}))).collect())
+            }
+        }
+    }
+
     fn write_body(&self, request: Request<'_>, out: &mut Vec<u8>) {
-        let mut messages = request.messages(|echo, results, _| with_results(echo, results));
+        let mut messages = request.messages(&FORMS);
         let paused = (!request.earlier.is_empty()).then(|| json!({"role": "assistant", "content": request.earlier}));
         messages.extend(paused.map(Message::Other));
         let body = Body {
@@ -52,8 +66,9 @@ impl Dialect for Messages {
             max_tokens: request.model.max_output_tokens,
             system: request.system_prompt().map(|text| [CachedText { text, cache_control: Ephemeral {} }]),
             messages,
-            tools: request.tools("input_schema").collect(),
+            tools: request.tools("input_schema", |tool| tool),
             stream: request.stream,
+            settings: request.settings,
         };
         json::write_line_safe(out, &body);
     }
@@ -79,7 +94,7 @@ impl Dialect for Messages {
             }
             _ => failed(Kind::Passing, "the reply has no `content`"),
         };
-        Completion { ending, tokens, reasoning_tokens, stop_reason }
+        Completion { ending, tokens, reasoning_tokens, stop_reason, served_model: text_of(&message["model"]) }
     }
 
     fn add_event(&self, stream: &mut Assembly, mut event: Object) -> bool {
@@ -115,14 +130,27 @@ fn calls(blocks: &[Value]) -> impl Iterator<Item = &Value> {
     blocks.iter().filter(|block| block["type"] == "tool_use")
 }
 
-fn with_results(echo: &Value, results: &[&str]) -> Vec<Value> {
-    let result =
-        |(call, result): (&Value, _)| json!({"type": "tool_result", "tool_use_id": call["id"], "content": result});
-    let results: Vec<_> = calls(items(&echo["content"])).zip(results).map(result).collect();
-    [echo.clone()]
-        .into_iter()
-        .chain((!results.is_empty()).then(|| json!({"role": "user", "content": results})))
-        .collect()
+fn attachment(file: Attachment<'_>) -> Value {
+    let source = json!({"type": "base64", "media_type": file.media_type, "data": file.base64});
+    if file.is_image() {
+        json!({"type": "image", "source": source})
+    } else {
+        json!({"type": "document", "source": source, "title": file.name})
+    }
+}
+
+fn with_results(Echoed { mut echo, results, ids, .. }: Echoed<'_>) -> Vec<Value> {
+    let blocks = echo.get_mut("content").and_then(Value::as_array_mut).into_iter().flatten();
+    let mut content = Vec::new();
+    for (number, (call, given)) in blocks.filter(|block| block["type"] == "tool_use").zip(results).enumerate() {
+        let mut result =
+            json!({"type": "tool_result", "tool_use_id": ids.ensure(call, "id", number), "content": given.result});
+        if given.is_error {
+            result["is_error"] = true.into();
+        }
+        content.push(result);
+    }
+    [echo].into_iter().chain((!content.is_empty()).then(|| json!({"role": "user", "content": content}))).collect()
 }
 
 fn answer(blocks: &[Value]) -> Answer {

@@ -2,6 +2,8 @@
 
 mod chat;
 mod messages;
+mod responses;
 
 pub use chat::Chat;
 pub use messages::Messages;
+pub use responses::Responses;
