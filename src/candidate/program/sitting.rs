@@ -74,7 +74,7 @@ impl Sitting {
             self.stop().await;
         }
         let result = async { self.with_files(ask, answer?).await.map(Outcome::within_limit) }.await;
-        let goes_on = !is_last && result.as_ref().is_ok_and(|outcome| outcome.gradable(ask.case()).is_some());
+        let goes_on = !is_last && result.as_ref().is_ok_and(|outcome| outcome.gradable(false).is_some());
         let warnings = std::mem::take(&mut self.warnings);
         if !goes_on {
             self.end().await;

@@ -9,7 +9,7 @@ use agent_client_protocol::v1::schema::{
 use serde_json::{Value, json};
 
 use super::trouble::Trouble;
-use crate::exam::{Answer, MadeCall, Round, ToolCall};
+use crate::exam::{Answer, Round, ToolCall};
 use crate::support::{json, limits};
 
 /// The calls of one turn.
@@ -101,9 +101,11 @@ impl Updates {
     }
 
     pub fn into_answer(mut self) -> Answer {
-        let round = |(text, first): (String, usize)| Round {
-            text,
-            calls: self.calls.drain(first..).map(Call::into_made).collect(),
+        let round = |(text, first): (String, usize)| {
+            let (tool_calls, endings): (_, Vec<_>) = self.calls.drain(first..).map(Call::into_parts).unzip();
+            let mut round = Round::of(&Answer { text, tool_calls, ..Answer::default() }, &[]);
+            round.calls.iter_mut().zip(endings).for_each(|(made, ending)| (made.result, made.is_error) = ending);
+            round
         };
         let mut rounds: Vec<Round> = self.rounds.into_iter().rev().map(round).collect();
         rounds.reverse();
@@ -165,7 +167,8 @@ impl Call {
         self.name.as_ref().map_or(0, String::len) + self.title.len() + self.input_size + self.paths_size
     }
 
-    fn into_made(mut self) -> MadeCall {
+    /// The call, with its result if one came, and whether that is an error.
+    fn into_parts(mut self) -> (ToolCall, (Option<String>, bool)) {
         let (tool, has_ended) = (self.tool(), self.has_ended());
         let mut params = match self.input {
             Value::Object(members) => members,
@@ -185,7 +188,7 @@ impl Call {
             content => Some(content),
         };
         let is_error = self.is_refused || self.status == ToolCallStatus::Failed;
-        MadeCall { call: ToolCall { tool, params: params.into() }, result, is_error }
+        (ToolCall { tool, params: params.into() }, (result, is_error))
     }
 }
 
