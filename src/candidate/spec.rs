@@ -103,7 +103,11 @@ impl Spec {
     }
 
     pub(crate) fn workspace(&self) -> Option<Workspace> {
-        (self.program.kinds() > 0).then_some(Workspace::Command)
+        self.program.command.as_ref().map(|_| Workspace::Command).or(self
+            .program
+            .agent
+            .as_ref()
+            .map(|_| Workspace::Agent))
     }
 
     pub(crate) fn is_pipe(&self, instrument: &Instrument) -> bool {

@@ -6,7 +6,7 @@ use super::{
     Assessment, Check, CheckRun, Finding, GradedCase, GradedTurn, Means, Rubric, Sources, State, Status, Submission,
     Usage, Verdict, apply_rulings, audit_as_check, reasoning_took_the_budget, stopped_short, unchecked,
 };
-use crate::exam::{Answer, CallStep, Case, Course, FindingKind, Outcome, Ruling, SeatHistory, Settled, Toolbox};
+use crate::exam::{Answer, CallStep, Course, FindingKind, Outcome, Ruling, SeatHistory, Settled, Toolbox};
 use crate::support::digest;
 
 /// All that a case is graded from, but for its answers.
@@ -208,7 +208,7 @@ fn blank(Sheet { tools: Toolbox { case, .. }, rubric, sample, .. }: &Sheet<'_>, 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::exam::{Asking, Reply, Seat, Settled};
+    use crate::exam::{Asking, Case, Reply, Seat, Settled};
     use crate::grade::checks::Checks;
 
     #[test]
