@@ -1,5 +1,6 @@
 //! Anthropic's Message Batches: half the price, and the answers later.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
@@ -88,7 +89,7 @@ impl Candidate for Batches {
     }
 
     fn ask(&mut self, ask: Ask) {
-        self.asked.push(ask);
+        self.asked.push(self.client.endpoint.aliases.apply(Cow::Owned(ask)).into_owned());
     }
 
     /// Questions gather until the last round is over, so a conversation's next turns go together.
@@ -355,7 +356,7 @@ impl BatchClient {
         let mut cost = Cost { requests: 1, ..Cost::default() };
         let outcome = match entry["result"]["type"].as_str().unwrap_or("unknown") {
             "succeeded" => match self.endpoint.dialect.read(entry["result"]["message"].take(), &[]).charge(&mut cost) {
-                Ending::Done(outcome) | Ending::Paused(outcome, _) => outcome,
+                Ending::Done(outcome) | Ending::Paused(outcome, _) => self.endpoint.aliases.undo(outcome),
                 Ending::Failed(failure) => failure.into_outcome(),
             },
             "errored" => match self.endpoint.blame_options(Failure::of_body(&entry["result"])) {

@@ -1,13 +1,14 @@
 //! A model at its address: how viva proves itself there, and asks it one question.
 
+use std::borrow::Cow;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Certificate, Client, RequestBuilder, Url};
 
 use super::{
-    Dialect, Ending, Headers, Object, PROVIDERS, Provider, Received, Request, address, options, read_json, request_id,
-    send,
+    Aliases, Dialect, Ending, Headers, Object, PROVIDERS, Provider, Received, Request, address, options, read_json,
+    request_id, send,
 };
 use crate::exam::{ApiPace, Ask, Channel, Model, Session};
 use crate::pool::{Answerer, Failure, Redactor, Spending, Tried};
@@ -28,6 +29,7 @@ pub struct Endpoint {
     pub redactor: Redactor,
     pub(super) dialect: &'static dyn Dialect,
     pub(super) settings: Object,
+    pub(super) aliases: Aliases,
     new_budget_name: AtomicBool,
     base: Url,
     headers: HeaderMap,
@@ -53,6 +55,7 @@ impl Endpoint {
             client: http::client_with(&base, authorities)?,
             redactor: own_headers.redactor(keys),
             settings,
+            aliases: Aliases::new(provider),
             dialect: provider.dialect,
             new_budget_name: (provider.is_also_local && !model.custom_endpoint).into(),
             base,
@@ -95,7 +98,8 @@ impl Endpoint {
         let most = if self.model.name.contains("opus-4") { STREAM_ABOVE_FOR_OPUS_4 } else { STREAM_ABOVE };
         let (model, stream) = (&self.model, self.model.max_output_tokens > most);
         let mut body = Vec::with_capacity(ask.system_prompt.encoded_len() + ask.prompt.len() + 512);
-        let request = Request::new(model, &self.settings, ask);
+        let ask = self.aliases.apply(Cow::Borrowed(ask));
+        let request = Request::new(model, &self.settings, &ask);
         self.dialect.write_body(Request { stream, new_budget_name, earlier: &spending.earlier, ..request }, &mut body);
 
         spending.cost.requests += 1;
@@ -112,7 +116,7 @@ impl Endpoint {
                 spending.earlier_bodies.extend(spending.last_body.take());
                 Ok(Tried::Again)
             }
-            Ending::Done(outcome) | Ending::Paused(outcome, _) => Ok(Tried::Done(outcome)),
+            Ending::Done(outcome) | Ending::Paused(outcome, _) => Ok(Tried::Done(self.aliases.undo(outcome))),
             Ending::Failed(failure) => Err(failure),
         }
     }

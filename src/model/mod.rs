@@ -1,6 +1,7 @@
 //! Models behind an API. `docs/providers.md` says how each reply and error is read.
 
 mod address;
+mod aliases;
 mod batch;
 mod completion;
 mod dialect;
@@ -16,6 +17,7 @@ mod stream;
 mod tests;
 mod transport;
 
+pub use aliases::Aliases;
 pub use batch::Batches;
 pub use completion::{
     Completion, Ending, ended, failed, filtered, is_thinking, items, joined_text, joined_thinking, read_call, text_of,

@@ -9,7 +9,8 @@ use crate::support::{Workdir, right_answer, wait_until};
 #[derive(Default)]
 struct State {
     batches: Vec<Vec<Value>>,
-    is_held: bool,
+    /// The batch that does not end.
+    held: Option<usize>,
     is_forgotten: bool,
     is_garbled: bool,
     /// Questions that meet an error which looks like the account's. `*` is every one.
@@ -18,7 +19,8 @@ struct State {
     walled_off: &'static str,
 }
 
-/// Results come in reverse order. In the first batch, `q3` errors and `q4` expires.
+/// Results come in reverse order. In the first batch, `q3` errors and `q4` expires. `call N` makes N calls, one at
+/// a time, and the last result is answered as a question.
 fn provider(state: &Arc<Mutex<State>>) -> Server {
     let state = Arc::clone(state);
     Server::start(move |request| {
@@ -36,7 +38,7 @@ fn provider(state: &Arc<Mutex<State>>) -> Server {
             return Response::json(404, &json!({"error": {"type": "not_found_error"}}));
         }
         if !request.path.starts_with("/files") {
-            let status = if state.is_held { "in_progress" } else { "ended" };
+            let status = if state.held == Some(number) { "in_progress" } else { "ended" };
             return Response::json(
                 200,
                 &json!({"processing_status": status, "results_url": format!("http://{}/files/b{number}", request.headers["host"])}),
@@ -46,8 +48,16 @@ fn provider(state: &Arc<Mutex<State>>) -> Server {
             return Response::Whole(200, vec![], "<html>busy</html>".into());
         }
         let line = |asked: &Value| {
-            let prompt = &asked["params"]["messages"].as_array().unwrap().last().unwrap()["content"];
+            let messages = asked["params"]["messages"].as_array().unwrap();
+            let last = &messages.last().unwrap()["content"];
+            let prompt = last.get(0).map_or(last, |result| &result["content"]);
+            let calls =
+                messages[0]["content"].as_str().unwrap().strip_prefix("call ").map_or(0, |n| n.parse().unwrap());
             let result = match (number, prompt.as_str().unwrap()) {
+                _ if messages.len() / 2 < calls => {
+                    let call = json!({"type": "tool_use", "id": format!("t{number}"), "name": "find", "input": {}});
+                    json!({"type": "succeeded", "message": {"content": [call], "stop_reason": "tool_use"}})
+                }
                 (_, prompt) if [prompt, "*"].contains(&state.forbidden) => {
                     json!({"type": "errored", "error": forbidden})
                 }
@@ -86,13 +96,13 @@ fn results_in_any_order_reach_their_cases_and_retry_sends_only_the_rest() {
 #[test]
 fn a_resume_collects_the_batch_and_does_not_pay_again() {
     for signal in [Signal::INT, Signal::KILL] {
-        let state = Arc::new(Mutex::new(State { is_held: true, ..State::default() }));
+        let state = Arc::new(Mutex::new(State { held: Some(0), ..State::default() }));
         let dir = dir(3, &provider(&state));
         let live = dir.spawn("run s --provider anthropic --batch --run-dir run");
         wait_until("the batch is announced", || live.stderr().contains("Waiting for batch b0"));
         live.signal(signal);
         live.finish();
-        state.lock().unwrap().is_held = false;
+        state.lock().unwrap().held = None;
         dir.viva("resume run").exits(0);
         assert_eq!(sizes(&state), [3]);
     }
@@ -151,4 +161,24 @@ fn an_error_that_every_question_meets_costs_none_of_them() {
         *state.lock().unwrap() = State { batches, ..State::default() };
         dir.viva("resume run --batch").exits(0);
     }
+}
+
+#[test]
+fn each_step_of_a_tool_loop_is_one_batch_and_a_kill_repeats_none() {
+    let state = Arc::new(Mutex::new(State { held: Some(1), ..State::default() }));
+    let dir = dir(1, &provider(&state));
+    let tools = json!([{"name": "find", "result": "q7"}]);
+    let looping = |q| json!({"q": q, "tools": tools, "max_steps": 3, "must_mention": "a7."});
+    dir.suite("s", &[looping("call 1"), looping("call 2"), json!({"q": "q5", "must_mention": "a5."})]);
+    let live = dir.spawn("run s --provider anthropic --batch --effort low --run-dir run");
+    wait_until("the second batch is announced", || live.stderr().contains("Waiting for batch b1"));
+    live.signal(Signal::KILL);
+    live.finish();
+    state.lock().unwrap().held = None;
+    dir.viva("resume run").exits(0);
+    assert_eq!(sizes(&state), [3, 2, 1]);
+    let last = state.lock().unwrap().batches[2][0]["params"].clone();
+    let roles: Vec<_> = last["messages"].as_array().unwrap().iter().map(|message| &message["role"]).collect();
+    assert_eq!(roles, ["user", "assistant", "user", "assistant", "user"]);
+    assert_eq!(last["output_config"], json!({"effort": "low"}));
 }

@@ -285,3 +285,91 @@ fn reasoning_that_the_server_would_have_to_look_up_is_not_sent_back() {
     let back = json!({"type": "message", "role": "assistant", "content": said("a0.")["content"]});
     assert_eq!(last(&server).body["input"].as_array().unwrap()[2..], [back, json!({"role": "user", "content": "q1"})]);
 }
+
+/// A model that thinks, and calls `find` twice at once, in each of a turn's first two steps. All its calls have one id.
+fn caller(request: &Request) -> Response {
+    let step = request.number % 3;
+    let (calls, seal) =
+        (if step < 2 { vec![2 * step, 2 * step + 1] } else { vec![] }, format!("seal{}", request.number));
+    let each = |call: fn(Value) -> Value| calls.iter().map(|n| call(json!({"n": n}))).collect::<Vec<_>>();
+    let reply = if request.path.ends_with("messages") {
+        let mut content = vec![json!({"type": "thinking", "thinking": "hm", "signature": seal})];
+        content.extend(each(|input| json!({"type": "tool_use", "id": "same", "name": "find", "input": input})));
+        content.extend((step == 2).then(|| json!({"type": "text", "text": "a0."})));
+        json!({"content": content, "stop_reason": if step < 2 { "tool_use" } else { "end_turn" }})
+    } else if request.path.ends_with("responses") {
+        let mut output = vec![json!({"type": "reasoning", "id": "rs", "summary": [], "encrypted_content": seal})];
+        output.extend(each(
+            |input| json!({"type": "function_call", "call_id": "same", "name": "find", "arguments": input.to_string()}),
+        ));
+        output.extend((step == 2).then(|| said("a0.")));
+        response(&output)
+    } else {
+        let calls = each(|input| json!({"id": "same", "function": {"name": "find", "arguments": input.to_string()}}));
+        let content = (step == 2).then_some("a0.");
+        json!({"choices": [{"message": {"role": "assistant", "content": content, "reasoning_content": seal, "tool_calls": calls}}]})
+    };
+    Response::json(200, &reply)
+}
+
+/// The strings under any of `keys`, at any depth and in order.
+fn texts_at<'a>(value: &'a Value, keys: &[&str]) -> Vec<&'a str> {
+    let member = |(key, value): (&String, &'a Value)| match value.as_str() {
+        Some(text) if keys.contains(&key.as_str()) => vec![text],
+        _ => texts_at(value, keys),
+    };
+    match value {
+        Value::Array(items) => items.iter().flat_map(|item| texts_at(item, keys)).collect(),
+        Value::Object(members) => members.iter().flat_map(member).collect(),
+        _ => Vec::new(),
+    }
+}
+
+#[test]
+fn each_dialect_carries_a_tool_loop_with_its_reasoning_and_parallel_calls() {
+    for (provider, list) in [("anthropic", "messages"), ("openai", "messages"), ("openai-responses", "input")] {
+        let (dir, server) = (dir(), Server::start(caller));
+        let results = json!([{"when": {"n": 1}, "error": "r1"}, {"when": {"n": 2}, "result": "r2"}, {"result": "r"}]);
+        let turns = ["q0", "q1"].map(|q| json!({"q": q, "must_mention": "a0.", "must_call": "find"}));
+        dir.suite("s", &[json!({"turns": turns, "max_steps": 3, "tools": [{"name": "find", "results": results}]})]);
+        dir.viva(&format!("run s {}", flags(provider, &server))).exits(0);
+
+        let requests = server.requests();
+        let sent = |number: usize| requests[number].body[list].as_array().unwrap();
+        assert_eq!(requests.len(), 6);
+        // A request only adds to the one before, or signatures and the prompt cache would not hold.
+        (1..6).for_each(|number| assert!(sent(number).starts_with(sent(number - 1)), "{provider} {number}"));
+        let (third, whole) = (&requests[2].body[list], &requests[5].body[list]);
+        let mut words =
+            texts_at(whole, &["content", "output", "text", "signature", "encrypted_content", "reasoning_content"]);
+        words.retain(|word| !word.contains("You are s.") && *word != "a0.");
+        assert_eq!(words.join(" "), "q0 seal0 r r1 seal1 r2 r seal2 q1 seal3 r r1 seal4 r2 r", "{provider}");
+        let mut ids = texts_at(third, &["id", "call_id", "tool_use_id", "tool_call_id"]);
+        ids.retain(|id| *id != "rs");
+        let [first, second] = [["same", "c00000001"], ["c00010000", "c00010001"]];
+        assert_eq!(ids, [first, first, second, second].concat(), "{provider}");
+        assert_eq!(requests[2].raw.matches(r#""r1","is_error":true"#).count(), usize::from(provider == "anthropic"));
+    }
+}
+
+#[test]
+fn images_and_pdfs_go_with_the_first_message_only() {
+    let (dir, server) = (dir(), Server::start(answer));
+    dir.write("s/tests/a.png", b"\x89PNG\r\n\x1a\n\0\0\0\0");
+    dir.write("s/tests/b.pdf", "%PDF-1.7 abc");
+    dir.suite("s", &[json!({"turns": ["q0", {"q": "q1", "must_mention": "a0."}], "files": ["a.png", "b.pdf"]})]);
+    for (provider, list, types) in [
+        ("anthropic", "messages", "image base64 document base64 text"),
+        ("openai", "messages", "image_url file text"),
+        ("openai-responses", "input", "input_image input_file input_text"),
+    ] {
+        dir.viva(&format!("run s {}", flags(provider, &server))).exits(0);
+        let Request { body, raw, .. } = last(&server);
+        let asked: Vec<_> = body[list].as_array().unwrap().iter().filter(|message| message["role"] == "user").collect();
+        assert_eq!((&*texts_at(asked[0], &["type"]).join(" "), &asked[1]["content"]), (types, &json!("q1")));
+        assert_eq!(["iVBORw0KGgoAAAAA", "JVBERi0xLjcgYWJj"].map(|data| raw.matches(data).count()), [1, 1]);
+    }
+    let before = server.count();
+    dir.viva(&format!("run s --http {}", server.url)).says("1 unmeasured");
+    assert_eq!(server.count(), before);
+}
