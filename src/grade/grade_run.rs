@@ -1,10 +1,10 @@
 //! Grading a whole run, from its history, its key and its rulings.
 
 use std::cell::LazyCell;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::{GradedRun, GradedSuite, Grader, Key, RunInfo, Sheet, Submission, Usage, grade_case};
-use crate::exam::{Channel, History, Ledger, Plan, Reason, Ruling, Seat};
+use crate::exam::{Channel, History, Ledger, Model, Plan, Reason, Ruling, Seat};
 use crate::support::{count, listed};
 
 /// All that a run is graded from.
@@ -53,6 +53,13 @@ pub fn grade_run(record: RunRecord<'_>) -> GradedRun {
     graded
 }
 
+fn served_models(history: &History) -> BTreeMap<String, usize> {
+    let mut replies: BTreeMap<&str, usize> = BTreeMap::new();
+    let costs = history.seats.iter().flat_map(|seat| &seat.costs);
+    costs.filter_map(|cost| cost.served_model.as_deref()).for_each(|name| *replies.entry(name).or_default() += 1);
+    replies.into_iter().map(|(name, replies)| (name.to_owned(), replies)).collect()
+}
+
 fn run_info(RunRecord { info, is_of_sealed_exam, plan, ledger, history, key, .. }: &RunRecord<'_>) -> RunInfo {
     let ignored = history.ignored.iter().map(|(reason, number)| match reason {
         Reason::Leftover => format!(
@@ -69,6 +76,14 @@ fn run_info(RunRecord { info, is_of_sealed_exam, plan, ledger, history, key, .. 
         let sources = history.sources.iter().map(|((channel, identity), answers)| format!("{} from {channel} {identity}", count(*answers, "answer")));
         format!("the answers came from different bot commands, transcripts or servers, so one figure may describe none of them: {}", listed(sources))
     });
+    let served_models = served_models(history);
+    let changed = (served_models.len() > 1).then(|| {
+        let served = served_models.iter().map(|(name, replies)| format!("{} from {name}", count(*replies, "reply")));
+        format!("the served model changed within the run, so one figure may describe none of them: {}", listed(served))
+    });
+    let model = plan.instrument.model();
+    let seeded = (plan.samples.get() > 1 && model.is_some_and(|model| model.seed.is_some()))
+        .then(|| "every repeat had the same --seed, so the repeats may show less variation than there is".to_owned());
     let is_told_the_folder = |channel: &Channel| matches!(channel, Channel::Bot | Channel::Pipe | Channel::Sequential);
     RunInfo {
         bots: history
@@ -89,7 +104,18 @@ fn run_info(RunRecord { info, is_of_sealed_exam, plan, ledger, history, key, .. 
         shard: plan.shard.map(|shard| shard.to_string()),
         sealed: key.is_none(),
         usage: Usage::of(history.seats.iter().flat_map(|seat| &seat.costs)),
-        warnings: history.warnings.iter().cloned().chain(ignored).chain(dropped).chain(mixed).collect(),
+        warnings: history
+            .warnings
+            .iter()
+            .cloned()
+            .chain(ignored)
+            .chain(dropped)
+            .chain(mixed)
+            .chain(changed)
+            .chain(seeded)
+            .collect(),
+        request_options: model.map(Model::options).unwrap_or_default(),
+        served_models,
         ..info.clone()
     }
 }

@@ -1,7 +1,10 @@
 //! All that grading makes of a run. Reports, gates and the judge are views of it.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use super::{GradedCase, Usage, Verdict};
 use crate::exam::{ApiPace, Channel, Model, Verdicts};
@@ -76,6 +79,12 @@ pub struct RunInfo {
     pub answers_sha256: String,
     /// Who was examined.
     pub instrument: String,
+    /// Those of `temperature`, `seed`, `effort`, `api_version`, `headers` (their names) and `extra_body` that were given.
+    #[serde(default)]
+    pub request_options: Map<String, Value>,
+    /// The models that the server says it served, each with the number of replies that named it.
+    #[serde(default)]
+    pub served_models: BTreeMap<String, usize>,
     pub channels: Vec<Channel>,
     pub started_at: String,
     /// All sessions together, without the pauses between them.

@@ -258,9 +258,11 @@ impl Gates {
 /// Runs of one model on different cases have one rate. Otherwise a good run could hide a bad one,
 /// so each must reach it alone.
 fn are_parts_of_one_exam(runs: &[&GradedRun]) -> bool {
-    // The output budget follows the model's name and provider, and may differ.
+    // The output budget follows the model's name and provider, and may differ. The request options may not.
     let makeup = |graded: &&GradedRun| {
-        graded.info().map(|run| (run.instrument.split(", ").next().map(str::to_owned), run.samples, run.without_skill))
+        let run = graded.info()?;
+        let options = run.instrument.split_once(" output tokens)").map(|(_, options)| options.to_owned());
+        Some((run.instrument.split(", ").next().map(str::to_owned), options, run.samples, run.without_skill))
     };
     let mut seen = std::collections::HashSet::new();
     runs.iter().filter_map(makeup).collect::<std::collections::HashSet<_>>().len() <= 1

@@ -113,6 +113,7 @@ pub fn facts(graded: &GradedRun) -> Vec<(&'static str, String)> {
         "Instrument",
         format!("{}{via}{shard}; {:.1} s; graded by viva {}", run.instrument, run.elapsed_s, run.viva_version),
     ));
+    facts.extend((!run.served_models.is_empty()).then(|| ("Served model", listed(run.served_models.keys().cloned()))));
     let exposed = "not sealed, so the bot could have read key.json in the run folder; `viva seal` hides it";
     facts.extend(run.key_readable.then(|| ("Answer key", exposed.to_owned())));
     facts.extend(run.without_skill.then(|| ("Prompt", "none: this run is without the skill".to_owned())));

@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::{Value, json};
 
-use crate::support::Workdir;
 use crate::support::server::{Request, Response, Server, anthropic_message};
+use crate::support::{Workdir, right_answer};
 
 const TOKEN: &str = "tok-4f9a2c7e11";
 
@@ -372,4 +372,63 @@ fn images_and_pdfs_go_with_the_first_message_only() {
     let before = server.count();
     dir.viva(&format!("run s --http {}", server.url)).says("1 unmeasured");
     assert_eq!(server.count(), before);
+}
+
+#[test]
+fn the_report_names_the_served_model_and_warns_when_it_changes() {
+    let server = Server::start(|request| {
+        let choice = json!({"message": {"content": right_answer(request.prompt())}});
+        Response::json(200, &json!({"model": if request.number < 4 { "m-may" } else { "m-june" }, "choices": [choice]}))
+    });
+    let dir = Workdir::with_cases(3);
+    let run =
+        |name| dir.viva(&format!("run s {} --effort low --header X-A:1 --run-dir {name}", server.flags())).exits(0);
+    run("a").says("Served model: m-may\n").never_says("Warning");
+    run("b").says("changed within the run").says("2 replies from m-june, 1 reply from m-may");
+    let info = &dir.report("b")[0]["run"];
+    assert_eq!(info["served_models"], json!({"m-june": 2, "m-may": 1}));
+    assert_eq!(info["request_options"], json!({"effort": "low", "headers": ["x-a"]}));
+    dir.viva("compare a b").says("the served models differ: m-may against m-june, m-may");
+    dir.viva(&format!("run s {} --seed 1 --repeat 2", server.flags())).exits(0).says("the same --seed");
+}
+
+#[test]
+fn a_gate_does_not_pool_runs_with_different_options() {
+    let server = Server::start(|_| Response::chat("a0.", "stop"));
+    let dir = Workdir::with_cases(2);
+    for (run, more) in [("a", "1/2 --seed 1"), ("b", "2/2 --seed 1 --max-output-tokens 9"), ("c", "2/2 --seed 2")] {
+        dir.viva(&format!("run s {} --shard {more} --run-dir {run}", server.flags()));
+    }
+    dir.viva("gate a b --min-pass 50").exits(0);
+    dir.viva("gate a c --min-pass 50").exits(1);
+    dir.viva("compare b c").says("the instruments differ");
+}
+
+#[test]
+fn an_mcp_tool_whose_name_the_provider_refuses_goes_by_an_alias() {
+    let server = Server::start(|request| {
+        let call =
+            json!({"id": "1", "function": {"name": request.body["tools"][0]["function"]["name"], "arguments": "{}"}});
+        match request.number {
+            0 => Response::json(200, &json!({"choices": [{"message": {"tool_calls": [call]}}]})),
+            _ => Response::chat(request.prompt().clone(), "stop"),
+        }
+    });
+    let dir = dir();
+    dir.suite("s", &[json!({"q": "q", "must_call": "files.read", "must_mention": "was read"})]);
+    let script = r#"while read -r line; do
+  id=${line#*'"id":'}; id=${id%%[,\}]*}
+  case $line in
+    *'"initialize"'*) result='{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"s","version":"1"}}' ;;
+    *'"tools/list"'*) result='{"tools":[{"name":"files.read","inputSchema":{"type":"object"}}]}' ;;
+    *'"files.read"'*) result='{"content":[{"type":"text","text":"it was read"}]}' ;;
+    *) continue ;;
+  esac
+  echo "{\"jsonrpc\":\"2.0\",\"id\":$id,\"result\":$result}"
+done"#;
+    dir.write("mcp.sh", script);
+    dir.viva(&format!("run s {} --mcp 'sh mcp.sh'", server.flags())).exits(0);
+    let body = last(&server).body;
+    let names = texts_at(&body, &["name"]);
+    assert!(names.len() == 2 && names[0] == names[1] && names[0].starts_with("files_read_"), "{names:?}");
 }

@@ -6,7 +6,7 @@ use super::{Pair, Side, pairing};
 use crate::exam::{NEVER_POOLED, Verdicts};
 use crate::grade::{GradedRun, Verdict};
 use crate::report::{GateOutcome, Tally, reasons, stats};
-use crate::support::count;
+use crate::support::{count, listed};
 
 /// What became of one case.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -248,12 +248,16 @@ fn warnings(before: &GradedRun, after: &GradedRun) -> Vec<String> {
             .flat_map(|case| &case.findings)
             .any(|finding| finding.authority() > Some(crate::exam::Authority::SecondLook))
     };
+    let served = [a, b].map(|run| listed(run.served_models.keys().cloned()));
     let warnings = [
         (a.instrument != b.instrument).then(|| {
             format!(
                 "the instruments differ: {} against {}, so the difference may be theirs; {NEVER_POOLED}",
                 a.instrument, b.instrument
             )
+        }),
+        (a.instrument == b.instrument && !served.contains(&String::new()) && served[0] != served[1]).then(|| {
+            format!("the served models differ: {} against {}, so the difference may be theirs", served[0], served[1])
         }),
         (a.viva_version != b.viva_version).then(|| {
             format!("the instruments differ: graded by viva {} and by viva {}", a.viva_version, b.viva_version)
