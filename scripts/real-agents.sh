@@ -2,7 +2,7 @@
 # Examines real coding agents through --agent, and the `llm` tool through --command, against a scripted model.
 #
 # Usage: scripts/real-agents.sh [opencode | gemini | claude | codex | llm]...    (default: all)
-# Needs Linux, unshare, ip, rg, npm and python3. The first run installs about 1.5 GB from npm and PyPI.
+# Needs Linux, unshare, ip, rg, npm and python3. The first run installs about 1.2 GB from npm and PyPI.
 # Each program then runs with an empty home folder and environment, in a network namespace that has only loopback.
 #
 #   VIVA             the binary                    (target/debug/viva)
@@ -80,23 +80,27 @@ examine() {
     "$viva" run "$@" --concurrency 1 --timeout 180 --run-dir "$HOME.run"
 }
 
+examine_agent() {
+    examine lighthouse --skill-mode catalog "$@"
+}
+
 try_opencode() {
     mkdir -p "$HOME/.config/opencode"
     cat >"$HOME/.config/opencode/opencode.json" <<END
 {"model": "local/scripted", "provider": {"local":
   {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": "$url/v1"}, "models": {"scripted": {}}}}}
 END
-    examine lighthouse --agent 'opencode acp'
+    examine_agent --agent 'opencode acp'
 }
 
 try_gemini() {
     export GEMINI_API_KEY=unused GOOGLE_GEMINI_BASE_URL=$url GEMINI_MODEL=scripted
-    examine lighthouse --agent 'GEMINI_CLI_TRUST_WORKSPACE=true gemini --acp' --allow activate_skill,edit
+    examine_agent --agent 'GEMINI_CLI_TRUST_WORKSPACE=true gemini --acp' --allow activate_skill,edit
 }
 
 try_claude() {
     export ANTHROPIC_API_KEY=unused ANTHROPIC_BASE_URL=$url CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1
-    examine lighthouse --agent claude-agent-acp --allow Skill,edit
+    examine_agent --agent claude-agent-acp --allow Skill,edit
 }
 
 try_codex() {
@@ -106,7 +110,7 @@ model = "scripted"
 model_provider = "local"
 model_providers.local = { name = "local", base_url = "$url/v1", wire_api = "responses" }
 END
-    examine lighthouse --agent 'codex-acp -c sandbox_mode=workspace-write'
+    examine_agent --agent 'codex-acp -c sandbox_mode=workspace-write'
 }
 
 try_llm() {

@@ -52,13 +52,16 @@ fn is_running(pid: &str) -> bool {
     std::fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
 }
 
-/// The answers that the journal of the run `run` holds for a case.
-fn answers(dir: &Workdir, case_id: &str) -> Vec<Value> {
+/// How each turn of a case ended, from the journal of the run `run`.
+fn settled(dir: &Workdir, case_id: &str) -> Vec<Value> {
     let journal = dir.read("run/journal.jsonl");
     let events = journal.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
     let settled = events.map(|line| line["event"]["settled"].clone());
-    let own = settled.filter(|settled| settled["asking"]["seat"]["case_id"] == case_id);
-    own.map(|settled| settled["outcome"]["answered"].clone()).collect()
+    settled.filter(|settled| settled["asking"]["seat"]["case_id"] == case_id).collect()
+}
+
+fn answers(dir: &Workdir, case_id: &str) -> Vec<Value> {
+    settled(dir, case_id).iter().map(|settled| settled["outcome"]["answered"].clone()).collect()
 }
 
 /// The parameters of each request with this method that the agent was sent.
@@ -190,6 +193,30 @@ fn cases_run_side_by_side_up_to_the_concurrency() {
 }
 
 #[test]
+fn each_case_has_a_fresh_workspace_with_its_files_and_the_skill_without_its_tests() {
+    let dir = exam(json!([
+        {"q": "List", "files": ["evals/files/data.txt"], "must_mention": "a,b"},
+        {"q": "List", "must_mention": "SKILL.md"},
+    ]));
+    dir.write("s/evals/files/data.txt", "a,b");
+    dir.write("s/scripts/go.sh", "#!/bin/sh\necho went");
+    dir.write("s/.env", "hidden");
+    dir.write(
+        "bot.sh",
+        "find . -type f | LC_ALL=C sort; .agents/skills/s/scripts/go.sh; cat evals/files/*; touch litter",
+    );
+    dir.shell("chmod +x s/scripts/go.sh").exits(0);
+    run(&dir, "run s --command 'sh bot.sh' --concurrency 1 --run-dir run").exits(0);
+    let skill = ["agents", "claude"]
+        .map(|top| format!("./.{top}/skills/s/SKILL.md\n./.{top}/skills/s/scripts/go.sh\n"))
+        .concat();
+    assert_eq!(
+        dir.column("run", "response"),
+        json!([format!("{skill}./evals/files/data.txt\nwent\na,b"), format!("{skill}went")])
+    );
+}
+
+#[test]
 fn written_files_are_kept_within_limits_and_no_link_is_followed() {
     let dir = exam(json!([
         r"mkdir -p out node_modules; echo hi > out/a.txt; printf '\377' > b; chmod +x b; touch node_modules/c
@@ -241,6 +268,29 @@ fn no_process_and_no_workspace_outlives_its_case() {
 }
 
 #[test]
+fn a_conversation_keeps_its_workspace_and_gets_it_back_after_a_kill() {
+    for (candidate, say) in [(COMMAND, "echo"), (AGENT, "say")] {
+        let first = format!("echo >> $VIVA_PROJECT_DIR/firsts; echo kept > note; rm -r .claude; {say} done");
+        let stall = "[ -e $VIVA_PROJECT_DIR/stalled ] || { touch half $VIVA_PROJECT_DIR/stalled; sleep 300; }";
+        let second = format!("{stall}; {say} $(cat note; LC_ALL=C ls -A).");
+        let dir = exam(json!([conversation(&[&first, &second], "kept .agents note.")]));
+        let live = start(&dir, &format!("run s {candidate} --run-dir run"));
+        wait_until("the second turn has begun", || dir.path("stalled").exists());
+        live.signal(Signal::KILL);
+        live.finish();
+        wait_until("the workspace is gone", || is_tidy(&dir));
+        let resumed = run(&dir, &format!("resume run {candidate}")).exits(0);
+        assert_eq!(dir.read("firsts"), "\n");
+        if candidate == AGENT {
+            resumed.says("went on in a new agent session");
+            assert!(
+                heard(&dir, "session/prompt")[2]["prompt"][0]["text"].as_str().unwrap().contains("echo kept > note")
+            );
+        }
+    }
+}
+
+#[test]
 fn a_conversation_whose_files_were_not_kept_says_that_it_cannot_go_on() {
     let dir = exam(json!([conversation(&["head -c 5000000 /dev/zero > big; echo done", "exit 1"], "ok")]));
     run(&dir, &format!("run s {COMMAND} --run-dir run")).exits(1);
@@ -279,7 +329,7 @@ fn a_case_with_tools_of_its_own_is_unmeasured() {
 #[test]
 fn an_agents_calls_are_rounds_and_its_last_words_the_answer() {
     let dir = exam(json!([
-        "echo chatter; think hm; say Looking; call 1 read $PWD/a; call 2 grep b; result 2 failed none; result 1 completed A; \
+        "echo chatter; think hm; say Looking; call 1 read $PWD/a; call 2 grep $PWD; result 2 failed none; result 1 completed A; \
          unnamed read_file__7 'Read c' $PWD/c; unnamed 8 view d; unnamed 9 'Read e' e; say o; say k"
     ]));
     run(&dir, &format!("run s {AGENT} --run-dir run")).exits(0);
@@ -288,7 +338,7 @@ fn an_agents_calls_are_rounds_and_its_last_words_the_answer() {
     let unnamed = |tool, title, path| json!({"text": "", "calls": [{"tool": tool, "params": {"title": title, "path": path}, "result": ""}]});
     let first = json!({"text": "Looking", "calls": [
         {"tool": "read", "params": {"file": "a"}, "result": "A"},
-        {"tool": "grep", "params": {"file": "b"}, "result": "none", "is_error": true},
+        {"tool": "grep", "params": {"file": "."}, "result": "none", "is_error": true},
     ]});
     assert_eq!(
         answer["rounds"],
@@ -330,6 +380,33 @@ fn permission_is_refused_unless_it_was_allowed() {
 }
 
 #[test]
+fn an_agent_is_given_the_persona_unless_it_can_find_it_as_a_skill() {
+    let given = |flags: &str, skill: &str| {
+        let dir = exam(json!(["say ok"]));
+        dir.write("s/SKILL.md", skill);
+        dir.write("s/references/oil.md", "Use whale oil.");
+        dir.write("own.md", "Be brief.");
+        run(&dir, &format!("run s {flags}")).exits(0);
+        let blocks = heard(&dir, "session/prompt")[0]["prompt"].as_array().unwrap().clone();
+        let preface: String = blocks[..blocks.len() - 1].iter().map(|block| block["text"].as_str().unwrap()).collect();
+        (heard(&dir, "session/new")[0]["systemPrompt"]["content"][0]["text"].clone(), preface)
+    };
+    assert_eq!(given(AGENT, SKILL), (Value::Null, String::new()));
+    assert_eq!(
+        given(&format!("{AGENT} --skill-mode files"), &SKILL.replace('\n', "\r\n")),
+        (Value::Null, String::new())
+    );
+    assert!(given(AGENT, "You tend a lamp.").1.contains("You tend a lamp."));
+    assert!(given(&format!("{AGENT} --system own.md"), SKILL).1.contains("Be brief."));
+    let able = "--agent 'TAKES_SYSTEM_PROMPT=1 sh agent.sh' --system own.md";
+    assert_eq!(given(able, SKILL), (json!("Be brief."), String::new()));
+
+    let dir = exam(json!(["say ok"]));
+    dir.write("s/SKILL.md", "You tend a lamp.");
+    run(&dir, &format!("run s {AGENT} --skill-mode catalog")).says("agents may not find s");
+}
+
+#[test]
 fn an_agent_that_fails_hangs_or_floods_costs_only_its_case() {
     let dir = exam(json!([
         "say ok; echo it broke >&2; exit 3",
@@ -358,6 +435,7 @@ fn an_agent_that_fails_hangs_or_floods_costs_only_its_case() {
         json!([failed, failed, "timeout", failed, failed, failed, failed, "truncated", failed, "PASS", "PASS"])
     );
     assert_eq!(heard(&dir, "session/prompt").len(), 11);
+    assert_eq!(settled(&dir, "s/2")[0]["received"], r#"{"text":"ok"}"#);
     assert!(!heard(&dir, "session/cancel").is_empty());
 }
 
@@ -373,4 +451,27 @@ fn an_agent_that_opens_no_session_suspends_the_run() {
         run(&dir, &format!("resume {name} {AGENT}")).exits(0);
     }
     run(&dir, "run s --agent 'sleep 300' --timeout 0.1").exits(1).says("before the agent had opened a session");
+}
+
+#[test]
+fn a_case_whose_files_keep_the_agent_from_starting_costs_only_itself() {
+    let dir = exam(json!([{"q": "say ok", "files": ["upsetting"], "must_mention": "ok"}, "say ok"]));
+    dir.write("s/upsetting", "settings");
+    run(&dir, &format!("run s {AGENT} --run-dir run")).exits(1).says("bad settings");
+    assert_eq!(dir.column("run", "status"), json!(["bot_error", "PASS"]));
+}
+
+#[test]
+fn an_agents_calls_and_files_are_graded() {
+    let dir = exam(json!([
+        {"q": "call 1 read $PWD/.agents/skills/s/SKILL.md; say ok", "should_trigger": true},
+        {"q": "unnamed activate_skill__1 $(cat $VIVA_PROJECT_DIR/title) a; say ok", "should_trigger": true},
+        {"q": "say ok", "should_trigger": true},
+        {"q": "may bash execute; say ok", "must_not_call": "bash"},
+        {"q": "echo yes > out; say ok", "must_write": {"path": "out", "must_mention": "yes"}},
+        {"q": "echo yes > other; say ok", "must_write": {"path": "out"}},
+    ]));
+    dir.write("title", r#"\"s\":Tends"#);
+    run(&dir, &format!("run s {AGENT} --skill-mode catalog --run-dir run")).exits(1);
+    assert_eq!(dir.column("run", "verdict"), json!(["pass", "pass", "fail", "fail", "pass", "fail"]));
 }

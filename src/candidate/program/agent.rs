@@ -22,7 +22,7 @@ use super::permissions::{Permissions, choose};
 use super::process::{GRACE, Process};
 use super::trouble::Trouble;
 use super::updates::Updates;
-use crate::exam::{Answer, Ask, Content, Skill, SkillMode};
+use crate::exam::{Answer, Ask, Content, Skill};
 use crate::support::{excerpt, json};
 
 /// How long words may trail the end of their turn. They would otherwise open the next one.
@@ -78,6 +78,10 @@ impl Agent {
             }
             None => {}
         }
+        let skill = ask.filter(|ask| ask.system_prompt.is_empty()).and_then(own_skill);
+        if let Some(Skill { folder, .. }) = skill.filter(|skill| listed_text(skill).is_none()) {
+            self.warn(format!("agents may not find {folder}; give its SKILL.md a `name` and a `description`"));
+        }
         if let Some(earlier) = ask.map(history).filter(|earlier| !earlier.is_empty()) {
             self.preface.push(format!("<conversation_so_far>\n{}\n</conversation_so_far>\n\n", json::pretty(&earlier)));
             self.warn(
@@ -100,18 +104,20 @@ impl Agent {
         {
             self.handle(message)?;
         }
-        let answer = self.turn.take().unwrap_or_default().into_answer();
-        match stop_reason {
-            StopReason::MaxTurnRequests => {
-                Err(Trouble::Failed("it reached its own limit of steps for a turn".to_owned()))
+        let failure = match stop_reason {
+            StopReason::MaxTurnRequests => "it reached its own limit of steps for a turn",
+            StopReason::Cancelled => "it cancelled the turn",
+            _ => {
+                let (cut_off, refusal) = (stop_reason == StopReason::MaxTokens, stop_reason == StopReason::Refusal);
+                return Ok(Answer { cut_off, refusal, ..self.turn.take().unwrap_or_default().into_answer() });
             }
-            StopReason::Cancelled => Err(Trouble::Failed("it cancelled the turn".to_owned())),
-            _ => Ok(Answer {
-                cut_off: stop_reason == StopReason::MaxTokens,
-                refusal: stop_reason == StopReason::Refusal,
-                ..answer
-            }),
-        }
+        };
+        Err(Trouble::Failed(failure.to_owned()))
+    }
+
+    /// What it had said and done in a turn that gave no answer.
+    pub fn unfinished(&mut self) -> Option<Answer> {
+        self.turn.as_mut().map(|turn| std::mem::take(turn).into_answer())
     }
 
     /// A turn under way is cancelled first, so that the agent can end tools that have left its process group.
@@ -203,14 +209,17 @@ fn refusal(method: &str, error: &RawJsonRpcError) -> Trouble {
     Trouble::Failed(problem)
 }
 
+fn own_skill(ask: &Ask) -> Option<&Skill> {
+    ask.paper.skills_of(ask.case().suite).next()
+}
+
 /// The system prompt, unless it is only the skill that the agent is to find for itself.
 fn persona(ask: &Ask) -> Option<String> {
     let prompt = ask.system_prompt.text();
-    let is_the_skill = ask.paper.skills_of(ask.case().suite).next().and_then(listed_text).is_some_and(|skill| {
+    let is_the_skill = own_skill(ask).and_then(listed_text).is_some_and(|skill| {
         let mut words = prompt.trim_start_matches('\u{feff}').split_whitespace();
         // The skill's other files follow it under a rule.
-        skill.split_whitespace().all(|word| words.next() == Some(word))
-            && (ask.paper.skill_mode != SkillMode::Inline || words.next().is_none_or(|word| word == "---"))
+        skill.split_whitespace().all(|word| words.next() == Some(word)) && words.next().is_none_or(|word| word == "---")
     });
     (!is_the_skill && !prompt.trim().is_empty()).then_some(prompt)
 }

@@ -55,7 +55,7 @@ impl Programs {
         })
     }
 
-    fn conclude(&mut self, ask: Ask, Turn { result, took, warnings, sitting }: Turn) {
+    fn conclude(&mut self, ask: Ask, Turn { result, took, unfinished, warnings, sitting }: Turn) {
         for warning in warnings.into_iter().map(fit_to_show) {
             if self.warned.len() < WARNINGS && self.warned.insert(warning.clone()) {
                 self.events.push_back(Event::Record(Record::Warned(warning)));
@@ -69,7 +69,11 @@ impl Programs {
         match outcome {
             Ok(outcome) => {
                 let cost = Cost { latency_ms: Some(took.as_millis() as u64), requests: 1, ..Cost::default() };
-                self.events.push_back(Event::Reply(Reply { cost: Some(cost), ..Reply::to(ask.id, outcome) }));
+                self.events.push_back(Event::Reply(Reply {
+                    cost: Some(cost),
+                    received: unfinished,
+                    ..Reply::to(ask.id, outcome)
+                }));
             }
             Err(halt) => self.events.extend(halt.map(Event::Halt).into_iter().chain([Event::Withdrawn(ask.id)])),
         }

@@ -42,7 +42,7 @@ pub fn hide_secrets(text: &mut String) -> bool {
 
 /// Makes an answer fit to be kept, and says whether it held a secret.
 pub fn scrub(answer: &mut Answer, workspace: &Path) -> bool {
-    let (mut had_any, address) = (false, format!("{}/", workspace.display()));
+    let (mut had_any, address) = (false, workspace.to_string_lossy());
     let mut hide = |text: &mut String| had_any |= hide_secrets(text);
     hide(&mut answer.text);
     hide(&mut answer.reasoning);
@@ -51,7 +51,7 @@ pub fn scrub(answer: &mut Answer, workspace: &Path) -> bool {
         // The address differs from run to run, and checks name paths from the workspace.
         let mut tidy = |text: &mut String| {
             hide(text);
-            *text = text.replace(&address, "");
+            *text = text.replace(&format!("{address}/"), "").replace(&*address, ".");
         };
         for made in calls {
             tidy(&mut made.call.tool);

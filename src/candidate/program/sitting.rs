@@ -15,7 +15,10 @@ use super::scrub::scrub;
 use super::trouble::Trouble;
 use super::workspace::Workspace;
 use crate::exam::{Answer, Ask, Outcome};
-use crate::support::listed;
+use crate::support::{is_default, json, listed};
+
+/// How much is kept of a turn that gave no answer.
+const UNFINISHED: usize = 64 * 1024;
 
 #[derive(Debug)]
 pub enum Kind {
@@ -54,6 +57,8 @@ pub struct Sitting {
 pub struct Turn {
     pub result: Result<Outcome, Trouble>,
     pub took: Duration,
+    /// What had come of a turn that gave no answer. It is kept for whoever looks into that, and never graded.
+    pub unfinished: Option<String>,
     pub warnings: BTreeSet<String>,
     /// Kept if the conversation goes on.
     pub sitting: Option<Sitting>,
@@ -69,6 +74,7 @@ impl Sitting {
         let answer = self.answer_in_time(setup, ask).await;
         let (took, is_last) = (began.elapsed(), ask.asking.turn as usize + 1 >= ask.case().turns.len());
         self.warnings.extend(self.agent.iter_mut().flat_map(|agent| std::mem::take(&mut agent.warnings)));
+        let unfinished = if answer.is_err() { self.unfinished() } else { None };
         // Files are read when nothing can change them any more.
         if is_last || answer.is_err() {
             self.stop().await;
@@ -78,9 +84,19 @@ impl Sitting {
         let warnings = std::mem::take(&mut self.warnings);
         if !goes_on {
             self.end().await;
-            return Turn { result, took, warnings, sitting: None };
+            return Turn { result, took, unfinished, warnings, sitting: None };
         }
-        Turn { result, took, warnings, sitting: Some(self) }
+        Turn { result, took, unfinished, warnings, sitting: Some(self) }
+    }
+
+    fn unfinished(&mut self) -> Option<String> {
+        let printed =
+            |process: &Process| Answer { text: String::from_utf8_lossy(&process.output).into(), ..Answer::default() };
+        let mut answer = self.command.as_ref().map(printed).or_else(|| self.agent.as_mut()?.unfinished())?;
+        scrub(&mut answer, &self.workspace.path);
+        let mut text = Some(answer).filter(|answer| !is_default(answer)).as_ref().map(json::compact)?;
+        text.truncate(text.floor_char_boundary(UNFINISHED));
+        Some(text)
     }
 
     pub async fn end(mut self) {

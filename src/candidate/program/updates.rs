@@ -6,7 +6,7 @@ use agent_client_protocol::v1::schema::{
     ContentBlock, ContentChunk, EmbeddedResourceResource, MessageId, Meta, SessionUpdate, ToolCallContent, ToolCallId,
     ToolCallStatus, ToolCallUpdate, ToolCallUpdateFields, ToolKind,
 };
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::trouble::Trouble;
 use crate::exam::{Answer, Round, ToolCall};
@@ -172,8 +172,7 @@ impl Call {
         let (tool, has_ended) = (self.tool(), self.has_ended());
         let mut params = match self.input {
             Value::Object(members) => members,
-            // The title is then all that says what was asked.
-            Value::Null => [("title".to_owned(), self.title.into())].into_iter().collect(),
+            Value::Null => arguments_in(&self.title),
             other => [("input".to_owned(), other)].into_iter().collect(),
         };
         params.values().filter_map(Value::as_str).for_each(|named| _ = self.paths.remove(named));
@@ -190,6 +189,12 @@ impl Call {
         let is_error = self.is_refused || self.status == ToolCallStatus::Failed;
         (ToolCall { tool, params: params.into() }, (result, is_error))
     }
+}
+
+/// Without raw input, only the title says what was asked. Gemini CLI's for loading a skill is `"NAME": DESCRIPTION`.
+fn arguments_in(title: &str) -> Map<String, Value> {
+    let name = title.strip_prefix('"').and_then(|rest| rest.split_once("\":")).map(|(name, _)| ("name", name));
+    name.into_iter().chain([("title", title)]).map(|(key, text)| (key.to_owned(), text.into())).collect()
 }
 
 fn text_of(content: ContentBlock) -> String {
