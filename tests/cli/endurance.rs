@@ -9,7 +9,7 @@ use fastrand::Rng;
 use rustix::process::{Signal, kill_process};
 use serde_json::{Value, json};
 
-use crate::support::server::{Response, Server};
+use crate::support::server::{Request, Response, Server};
 use crate::support::{Live, Ran, Workdir, results, right_answer, scale, split_line};
 
 const CASES: usize = 40;
@@ -186,6 +186,63 @@ fn kills_at_random_moments_lose_no_acknowledged_answer() {
         (*count, torn) = (*count + ordeal.kills, torn + ordeal.torn);
     }
     println!("kills: {kills:?}, of which {torn} were followed by a torn line");
+}
+
+/// Calls a tool until it has two results, and then answers.
+fn looping_model() -> Server {
+    Server::start(|request| {
+        if results_in(request) == 2 {
+            return Response::chat(answer_to(&request.body["messages"][1]["content"]), "stop");
+        }
+        let call = json!({"id": format!("call{}", results_in(request)), "type": "function", "function": {"name": "look", "arguments": "{}"}});
+        let choice = json!({"message": {"role": "assistant", "tool_calls": [call]}, "finish_reason": "tool_calls"});
+        Response::json(200, &json!({"choices": [choice], "usage": {"prompt_tokens": 3, "completion_tokens": 2}}))
+    })
+}
+
+fn results_in(request: &Request) -> usize {
+    request.body["messages"].as_array().unwrap().iter().filter(|message| message["role"] == "tool").count()
+}
+
+#[test]
+fn kills_at_random_steps_of_a_tool_loop_repeat_no_saved_request() {
+    let with_tools = || {
+        let dir = Workdir::with_cases(1);
+        let case = |n| json!({"q": format!("q{n}"), "must_mention": right_answer(&json!(format!("q{n}"))), "tools": "look", "max_steps": 3});
+        dir.suite("s", &(0..CASES / 2).map(case).collect::<Vec<_>>());
+        dir.write("s/SKILL.md", "Look first.");
+        dir
+    };
+    let (calm, mut rng, mut kills) = (with_tools(), Rng::with_seed(11), 0);
+    calm.viva(&format!("run s --run-dir run {}", looping_model().flags())).exits(1).says(", 0 unmeasured");
+    while kills < scale("VIVA_KILLS", 45).div_ceil(3) {
+        let (acknowledged, longest_life) = (HashSet::new(), Duration::from_millis(20));
+        let mut ordeal = Ordeal { dir: with_tools(), rng: &mut rng, acknowledged, longest_life, kills: 0, torn: 0 };
+        loop {
+            let server = looping_model();
+            let ran = ordeal.attempt(&format!("{} {}", ordeal.engine(), server.flags()), |_, _| ());
+            for request in server.requests() {
+                let step = json!([request.body["messages"][1]["content"], results_in(&request)]);
+                assert!(!ordeal.acknowledged.contains(&step), "{step} was paid for twice");
+            }
+            let before = ordeal.acknowledged.len();
+            for result in if ordeal.has_run() { results(&ordeal.dir.report("run")) } else { Vec::new() } {
+                let replies =
+                    result["steps"].as_array().map_or(0, Vec::len) + usize::from(result["status"] != "unanswered");
+                ordeal.acknowledged.extend((0..replies).map(|step| json!([result["question"], step])));
+            }
+            ordeal.longest_life =
+                ordeal.longest_life.mul_f64(if ordeal.acknowledged.len() > before { 0.7 } else { 1.0 });
+            if ran.code.is_some() {
+                break;
+            }
+        }
+        assert_eq!(
+            (totals(&ordeal.dir), ordeal.dir.column("run", "steps")),
+            (totals(&calm), calm.column("run", "steps"))
+        );
+        kills += ordeal.kills;
+    }
 }
 
 #[test]

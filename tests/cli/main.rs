@@ -35,6 +35,7 @@ mod rulings;
 mod sealing;
 mod sequential;
 mod shards;
+mod skill_modes;
 mod skills;
 mod stress;
 mod suites;
