@@ -1,3 +1,5 @@
+mod titles;
+
 use super::*;
 
 fn is_met(term: &str, text: &str) -> bool {
