@@ -31,7 +31,7 @@ pub fn with_grader<T>(suites: &Path, second_look: bool, work: impl FnOnce(&dyn F
         if second_look {
             grader.grade(submission).findings.len()
         } else {
-            grader.read(submission).1.missing_mentions.len()
+            crate::grade::read_literally(&grader.prepare(submission), submission.checks).missing_mentions.len()
         }
     })
 }

@@ -44,7 +44,9 @@ impl SeatHistory {
     pub fn rounds(&self, turn: usize) -> Vec<Round> {
         let own = self.calling.iter().filter(|(settled, _)| settled.asking.turn as usize == turn);
         let rounds = own.flat_map(|(settled, results)| match &settled.outcome {
-            Outcome::Answered(answer) => [&answer.rounds[..], &[Round::of(answer, results)]].concat(),
+            Outcome::Answered(answer) => {
+                [&answer.rounds[..], &[Round::of(&answer.text, &answer.tool_calls, results)]].concat()
+            }
             _ => Vec::new(),
         });
         rounds.collect()

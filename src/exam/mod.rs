@@ -4,6 +4,7 @@
 //! sum, and an [`Interview`] turns replies and the passing of time into more of them.
 
 mod ask;
+mod call;
 mod call_pattern;
 mod candidate;
 mod conversation;
@@ -31,6 +32,7 @@ mod toolbox;
 mod verdicts;
 
 pub use ask::{Ask, Asking, Seat, stem};
+pub use call::{CallStep, Round, ToolCall, ToolResult};
 pub use call_pattern::{Sameness, is_exactly, is_in_effect};
 pub use candidate::{Candidate, Event};
 pub use conversation::{Conversation, OPEN, Stage, Standing, Unfinished};
@@ -41,7 +43,7 @@ pub use hint::{CaseFinder, CaseHint, question_wording};
 pub use history::{History, SeatHistory};
 pub use interview::{Action, Handling, Interview, Notice};
 pub use ledger::{Ledger, Misfit};
-pub use outcome::{Answer, Cost, Outcome, Reply, Tokens, ToolCall};
+pub use outcome::{Answer, Cost, Outcome, Reply, Tokens};
 pub use pairing::Owed;
 pub use paper::{Case, Paper, ResultFor, SystemPrompt, Tool, ToolOffer};
 pub use plan::{ApiPace, Instrument, Model, NEVER_POOLED, Plan, Shard, describe_model};
@@ -50,6 +52,6 @@ pub use record::{Batch, Channel, Entry, Ignored, Lease, Reason, Record, Session,
 pub use ruling::{Authority, Decision, FindingKind, Ruling, Rulings};
 pub use skill::{Skill, SkillMode};
 pub use skill_tools::{LOAD_SKILL, text_argument};
-pub use step::{Actor, CallStep, Round, Step, StepList, ToolResult};
+pub use step::{Actor, Step, StepList};
 pub use toolbox::{Course, Toolbox};
 pub use verdicts::Verdicts;

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Files, Round};
+use super::{Files, Round, ToolCall};
 use crate::support::{digest, is_default, json, limits};
 
 /// How one asking ended. Only an answer can be graded; the rest say whose fault it was.
@@ -75,23 +75,6 @@ impl Answer {
             self.reasoning.push_str(parts.reasoning);
             self.text = parts.answer.to_owned();
         }
-    }
-}
-
-/// One call of a tool.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct ToolCall {
-    /// The tool's name.
-    pub tool: String,
-    /// Its arguments.
-    #[serde(default)]
-    pub params: Value,
-}
-
-impl ToolCall {
-    /// The call as reports show it, and as a ruling may quote it.
-    pub(crate) fn shown(&self) -> String {
-        if self.params.is_null() { self.tool.clone() } else { format!("{} {}", self.tool, self.params) }
     }
 }
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Finding, Literal, Trigger};
+use super::{Finding, Literal};
 
 #[derive(Debug, Default)]
 pub struct Assessment {
@@ -55,8 +55,20 @@ impl CheckRun {
         terms.into_iter().map(|term| Self { check: check.to_owned(), term, turn: None }).collect()
     }
 
+    /// Whether it reads the answer's text.
+    pub fn reads_text(&self) -> bool {
+        !["must_call", "must_not_call", "must_write", "should_trigger", "citations"].contains(&self.check.as_str())
+    }
+
     /// A run of a check that has no terms, if it is set.
     pub fn flag(check: &str, is_set: bool) -> Vec<Self> {
         Self::each(check, is_set.then(String::new))
     }
+}
+
+/// Whether the skill was to be loaded, and whether it was.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Trigger {
+    pub expected: bool,
+    pub loaded: bool,
 }

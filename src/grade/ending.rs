@@ -1,11 +1,15 @@
 //! Why a case is unmeasured.
 
 use super::{Sheet, Status};
-use crate::exam::{Answer, Course, Outcome, SeatHistory, Settled};
+use crate::exam::{Answer, Course, Outcome, SeatHistory, Settled, Toolbox};
 
 /// The status of a case that stopped short, and why; `None` if every turn has its answer.
-pub fn stopped_short(sheet: &Sheet<'_>, history: &SeatHistory) -> Option<(Status, Option<String>)> {
-    let (case, course) = (sheet.tools.case, |last: &Settled| sheet.tools.course(&last.outcome, last.asking.step));
+pub fn stopped_short(
+    tools: Toolbox<'_>,
+    budget: Option<u32>,
+    history: &SeatHistory,
+) -> Option<(Status, Option<String>)> {
+    let (case, course) = (tools.case, |last: &Settled| tools.course(&last.outcome, last.asking.step));
     Some(match history.turns.iter().find(|settled| course(settled) != Course::Answers) {
         None if case.skipped.is_some() => (Status::Skipped, case.skipped.clone()),
         None if history.turns.len() == case.turns.len() => return None,
@@ -14,14 +18,14 @@ pub fn stopped_short(sheet: &Sheet<'_>, history: &SeatHistory) -> Option<(Status
             None => (Status::Unanswered, None),
         },
         Some(last) if course(last) == Course::OutOfSteps => {
-            let why = format!("still calling tools after {} replies; raise `max_steps`", sheet.tools.max_steps());
+            let why = format!("still calling tools after {} replies; raise `max_steps`", tools.max_steps());
             (Status::StepLimit, Some(why))
         }
         Some(last) if reasoning_took_the_budget(history) => {
-            let (status, why) = unmeasured(&last.outcome, sheet.max_output_tokens);
+            let (status, why) = unmeasured(&last.outcome, budget);
             (status, why.map(|why| format!("reasoning used up the budget, and {why}")))
         }
-        Some(last) => unmeasured(&last.outcome, sheet.max_output_tokens),
+        Some(last) => unmeasured(&last.outcome, budget),
     })
 }
 

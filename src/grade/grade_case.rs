@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::{
     Assessment, Check, CheckRun, Finding, GradedCase, GradedTurn, Means, Rubric, Sources, State, Status, Submission,
-    Usage, Verdict, apply_rulings, audit_as_check, reasoning_took_the_budget, stopped_short, unchecked,
+    Usage, Verdict, apply_rulings, audit_as_check, fitted, reasoning_took_the_budget, stopped_short, unchecked,
 };
 use crate::exam::{Answer, CallStep, Course, FindingKind, Outcome, Ruling, SeatHistory, Settled, Toolbox};
 use crate::support::digest;
@@ -34,7 +34,8 @@ pub fn grade_case(
     }
     let mut entry = blank(sheet, &history);
     let whole = if sheet.rubric.is_some() { Status::Pass } else { Status::Sealed };
-    (entry.status, entry.error) = stopped_short(sheet, &history).unwrap_or((whole, None));
+    (entry.status, entry.error) =
+        stopped_short(sheet.tools, sheet.max_output_tokens, &history).unwrap_or((whole, None));
     entry.cut_off_by_reasoning = reasoning_took_the_budget(&history);
     let turns = turns_taken(sheet, history);
     let asked = |question: &String| GradedTurn { question: question.clone(), ..GradedTurn::default() };
@@ -106,7 +107,7 @@ fn grade_turns(
     let (case, is_measured) = (sheet.tools.case, entry.status == Status::Pass);
     for (turn, Taken { answer, course, sha256, .. }) in turns.iter().enumerate() {
         let (checks, unfit) =
-            Means { tools: sheet.tools, awaits_tools: false, answer: Some(answer) }.fit(&rubric.turns[turn]);
+            fitted(&rubric.turns[turn], &Means { tools: sheet.tools, awaits_tools: false, answer: Some(answer) });
         let submission =
             Submission { question: &case.turns[turn], checks: &checks, test_type: &rubric.test_type, answer };
         // A turn without an answer cannot have done what is required, and can have done what is forbidden.

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use super::{
     Assessment, Auditor, Check, CheckRun, Checks, Finding, Literal, PreparedAnswer, Searchable, Sources, State,
-    Verdict, assess_citations, leaked_call, passage, without_doubtful_reasoning,
+    Verdict, assess, assess_citations, leaked_call, passage, without_doubtful_reasoning,
 };
 use crate::exam::{Answer, FindingKind, skill_tools};
 
@@ -39,30 +39,11 @@ impl<'a> Grader<'a> {
         assessment
     }
 
-    /// The first pass alone.
-    pub fn read<'b>(
+    pub fn prepare<'b>(
         &'b self,
         Submission { question, checks, test_type, answer }: Submission<'b>,
-    ) -> (PreparedAnswer<'b>, Literal) {
-        let (text, matching) = (answer.text.as_str(), checks.matching);
-        let answer = PreparedAnswer {
-            question,
-            test_type,
-            text,
-            whole: answer,
-            calls: answer.all_calls().collect(),
-            grader: self,
-            matching,
-            searched: Searchable::new(text, matching),
-            folded: OnceCell::new(),
-            auditor: &self.auditor,
-            blocks: self.auditor.blocks(text),
-            catalogue: &self.sources.catalogue,
-        };
-        let mut literal = Literal::default();
-        checks.read_literally(&answer, &mut literal);
-        literal.audit(text, &answer.blocks, self.auditor.declares_anything());
-        (answer, literal)
+    ) -> PreparedAnswer<'b> {
+        PreparedAnswer::new((question, test_type), answer, checks.matching, &self.auditor, &self.sources.catalogue)
     }
 
     /// Adds what is forbidden or fabricated in the steps before the answer.
@@ -108,22 +89,8 @@ impl<'a> Grader<'a> {
         }
     }
 
-    pub fn assess(&self, submission: Submission<'_>) -> Assessment {
-        let (answer, literal) = self.read(submission);
-        let mut assessment = Assessment { literal, ..Assessment::default() };
-        assess_citations(&answer, &mut assessment);
-        submission.checks.grade(&answer, &mut assessment);
-
-        let Assessment { literal, findings, failures, passes, .. } = &mut assessment;
-        *passes = [&literal.missing_cites, &literal.missing_mentions, &literal.fabricated_cites]
-            .iter()
-            .all(|faults| faults.is_empty())
-            && Verdict::of(failures) != Verdict::Fail;
-        findings.extend(leaked_call(answer.text).into_iter().chain(failures.drain(..)));
-        // A term that is listed twice is still one thing to rule on.
-        let mut seen = HashSet::new();
-        findings.retain(|finding| seen.insert((finding.kind, finding.term.clone())));
-        assessment
+    fn assess(&self, submission: Submission<'_>) -> Assessment {
+        assess(&self.prepare(submission), submission.checks)
     }
 
     /// Opens what the answer meets only by words that may be its reasoning.

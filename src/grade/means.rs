@@ -41,18 +41,4 @@ impl Means<'_> {
         let is_seen = paper.skill_mode == SkillMode::Catalog && paper.workspace != Some(Workspace::Command);
         self.tools.skills().next().filter(|_| is_seen)
     }
-
-    /// The checks that can be made, and an open finding for each of the rest.
-    pub fn fit<'c>(&self, checks: &'c Checks) -> (Cow<'c, Checks>, Vec<Finding>) {
-        let mut checks = Cow::Borrowed(checks);
-        let dropped = if checks.needs_means() { checks.to_mut().fit(self) } else { Vec::new() };
-        (checks, dropped.into_iter().map(|(term, why)| Finding::open(FindingKind::Unchecked, term, why)).collect())
-    }
-}
-
-impl CheckRun {
-    /// Whether it reads the answer's text.
-    pub fn reads_text(&self) -> bool {
-        !["must_call", "must_not_call", "must_write", "should_trigger", "citations"].contains(&self.check.as_str())
-    }
 }

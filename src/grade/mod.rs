@@ -3,6 +3,7 @@
 //! Three passes build on each other. The literal reading gives `status`, and never changes. The
 //! second look turns it into findings, and clears or adds what needs no model. Rulings settle the rest.
 
+mod assess;
 mod assessment;
 mod case;
 mod characters;
@@ -28,12 +29,14 @@ mod term;
 mod unchecked;
 mod verdict;
 
-pub use assessment::{Assessment, CheckRun, Mark};
+pub use assess::assess;
+#[cfg(feature = "internals")]
+pub use assess::read_literally;
+pub use assessment::{Assessment, CheckRun, Mark, Trigger};
 pub use case::{GradedCase, GradedTurn, Status, Usage};
 pub use characters::{SPACE, around, enclosed, find, forward, is_han, is_space, is_whole_word, trim};
 pub use checks::{
-    Binds, Check, Checks, Field, Fields, Shape, Trigger, Turn, as_flag, as_list, check_escapes, field, flag_in,
-    mistyped, named,
+    Binds, Check, Checks, Field, Fields, Shape, Turn, as_flag, as_list, check_escapes, field, flag_in, mistyped, named,
 };
 pub use citations::{Auditor, Block, Bracket, Cited, Declared, Scheme, assess_citations, delimited, region};
 pub use ending::{reasoning_took_the_budget, stopped_short};
@@ -53,5 +56,5 @@ pub use run::{GradedRun, GradedSuite, RunInfo, verdicts};
 pub use seek::{Searchable, contains};
 pub use sources::{Bibliography, Sibling, Sources, Work, null_as_default};
 pub use term::{Matching, Term};
-pub use unchecked::{NO_CHECK, audit_as_check, names_an_expectation, unchecked};
+pub use unchecked::{NO_CHECK, audit_as_check, fitted, names_an_expectation, unchecked};
 pub use verdict::{Verdict, apply_rulings};

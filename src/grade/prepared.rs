@@ -16,7 +16,6 @@ pub struct PreparedAnswer<'a> {
     pub whole: &'a Answer,
     /// Those of every step.
     pub calls: Vec<&'a ToolCall>,
-    pub grader: &'a Grader<'a>,
     pub matching: Matching,
     pub searched: Searchable<'a>,
     pub folded: OnceCell<Folded<'a>>,
@@ -26,7 +25,30 @@ pub struct PreparedAnswer<'a> {
     pub catalogue: &'a [Sibling],
 }
 
-impl PreparedAnswer<'_> {
+impl<'a> PreparedAnswer<'a> {
+    pub fn new(
+        (question, test_type): (&'a str, &'a str),
+        answer: &'a Answer,
+        matching: Matching,
+        auditor: &'a Auditor<'a>,
+        catalogue: &'a [Sibling],
+    ) -> Self {
+        let text = answer.text.as_str();
+        Self {
+            question,
+            test_type,
+            text,
+            whole: answer,
+            calls: answer.all_calls().collect(),
+            matching,
+            searched: Searchable::new(text, matching),
+            folded: OnceCell::new(),
+            auditor,
+            blocks: auditor.blocks(text),
+            catalogue,
+        }
+    }
+
     pub fn find_folded(&self, term: &str) -> Option<Range<usize>> {
         self.folded.get_or_init(|| Folded::for_required(self.text)).find(term, self.matching, 1).pop()
     }

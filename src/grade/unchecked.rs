@@ -1,8 +1,10 @@
 //! What a case only seems to check.
 
+use std::borrow::Cow;
+
 use serde_json::Value;
 
-use super::{Check, CheckRun, Finding, Rubric, Sources};
+use super::{Check, CheckRun, Checks, Finding, Means, Rubric, Sources};
 use crate::exam::FindingKind;
 
 /// The `term` of the finding on a case that has no check at all.
@@ -34,6 +36,13 @@ pub fn unchecked(rubric: &Rubric, sources: &Sources) -> Vec<Finding> {
     let mut seen = std::collections::HashSet::new();
     findings.retain(|finding| seen.insert(finding.term.clone()));
     findings
+}
+
+/// The checks that a run with these means can make, and an open finding for each of the rest.
+pub fn fitted<'a>(checks: &'a Checks, means: &Means<'_>) -> (Cow<'a, Checks>, Vec<Finding>) {
+    let mut checks = Cow::Borrowed(checks);
+    let dropped = if checks.needs_means() { checks.to_mut().fit(means) } else { Vec::new() };
+    (checks, dropped.into_iter().map(|(term, why)| Finding::open(FindingKind::Unchecked, term, why)).collect())
 }
 
 /// The citation audit, where the fixture makes it the case's one check and it can be made.

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::Options;
+use super::{Options, ToolServers};
+use crate::candidate::Spec;
 use crate::exam::SkillMode;
 use crate::store::is_sealed_exam;
 use crate::suite::{Offering, PromptChoice, Selection, lint, survey};
@@ -85,11 +86,11 @@ impl Suites {
         Self { paths: vec![path.into()], ..Self::default() }
     }
 
-    /// Has the cases' files and the skill made ready for the candidate of `options`: in a workspace for a command
+    /// Has the cases' files and the skill made ready for this candidate: in a workspace for a command
     /// or an agent, and with images and PDFs for a model.
-    pub fn for_candidate(self, options: &Options) -> Self {
-        let (workspace, media) = (options.candidate.workspace(), options.candidate.provider.is_some());
-        let undeclared_tools = workspace.is_some() || !options.tools.mcp.is_empty();
+    pub fn for_candidate(self, candidate: &Spec, tools: &ToolServers) -> Self {
+        let (workspace, media) = (candidate.workspace(), candidate.provider.is_some());
+        let undeclared_tools = workspace.is_some() || !tools.mcp.is_empty();
         Self { candidate: Offering { workspace, media, undeclared_tools, ..Offering::default() }, ..self }
     }
 

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::{Allowance, Fixture, Folder, Offering, Size, plain_files, stored_file};
+use super::{Allowance, Fixture, Folder, Offering, Size, plain_files, stored_file, text_of};
 use crate::exam::{Content, Files, is_confined};
 use crate::support::{Decoded, FILE, Flaw, InputError, MIB, input};
 
@@ -109,27 +109,4 @@ fn for_workspace(name: &str, real: &Path, allowance: &mut Allowance) -> Result<F
         Ok((if inner.is_empty() { place.clone() } else { format!("{place}/{inner}") }, stored_file(&path, allowance)?))
     };
     paths.into_iter().map(stored).collect()
-}
-
-/// A file's text, or what it is instead.
-pub fn text_of(real: &Path) -> Result<Result<Decoded, String>, InputError> {
-    let metadata = real.metadata().map_err(|error| InputError::unreadable(real, &error))?;
-    if !metadata.is_file() {
-        return Ok(Err(if metadata.is_dir() { "is a folder" } else { "is not a regular file" }.to_owned()));
-    }
-    if metadata.len() > FILE as u64 {
-        return Ok(Err(format!("is larger than the limit of {} MiB", FILE / MIB)));
-    }
-    Ok(match input::decode(input::read_bytes(real, FILE)?) {
-        Ok(decoded) if !is_binary(&decoded) => Ok(decoded),
-        Ok(_) => Err("is not text".to_owned()),
-        Err(flaw) if flaw.line.is_some() => Err(format!("is not text: it {}", flaw.problem)),
-        Err(flaw) => Err(flaw.problem),
-    })
-}
-
-fn is_binary(Decoded { text, guessed }: &Decoded) -> bool {
-    // Any bytes at all can be read as Windows-1252.
-    let is_noise = guessed.is_some() && text.contains(|c| matches!(c, '\x01'..='\x06' | '\x0e'..='\x19'));
-    is_noise || text.contains('\0') || text.starts_with("%PDF-")
 }

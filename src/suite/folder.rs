@@ -199,3 +199,7 @@ impl<'a> Folder<'a> {
         meta.map_err(|flaw| flaw.in_file(path))
     }
 }
+
+pub fn has_skill(folder: &Path) -> bool {
+    entry_called(folder, SKILL).is_some()
+}

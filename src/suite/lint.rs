@@ -9,7 +9,7 @@ use super::{FIELDS, Loaded, Origin, resembled_field};
 use crate::exam::{Answer, Files, Paper, Plan, StoredFile, Tool, Toolbox};
 use crate::grade::{
     Binds, Check, CheckRun, Checks, Finding, Folded, Grader, Key, Means, NO_CHECK, Rubric, Sources, Term, contains,
-    unchecked,
+    fitted, unchecked,
 };
 use crate::support::{count, first_lines, listed, pattern};
 
@@ -66,7 +66,7 @@ pub fn lint(exam: &Loaded, awaits_tools: bool) -> Vec<Warning> {
 }
 
 fn all_gaps(rubric: &Rubric, sources: &Sources, means: &Means<'_>) -> Vec<Finding> {
-    rubric.turns.iter().flat_map(|checks| means.fit(checks).1).chain(unchecked(rubric, sources)).collect()
+    rubric.turns.iter().flat_map(|checks| fitted(checks, means).1).chain(unchecked(rubric, sources)).collect()
 }
 
 fn text_meets_call(rubric: &Rubric, means: &Means<'_>) -> Option<Problem> {

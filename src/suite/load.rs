@@ -61,10 +61,6 @@ pub fn has_fixtures(folder: &Path) -> Result<bool, InputError> {
     Ok(folder.is_dir() && !Folder::named(folder, &Notes::default())?.fixture_files()?.is_empty())
 }
 
-pub fn has_skill(folder: &Path) -> bool {
-    entry_called(folder, SKILL).is_some()
-}
-
 /// Like [`load`], but goes on past a case that is at fault.
 pub fn survey(selection: &Selection) -> Result<Loaded, InputError> {
     let notes = Notes::default();

@@ -2,6 +2,7 @@
 
 mod allowance;
 mod attach;
+mod contents;
 mod find;
 mod fixture;
 mod folder;
@@ -16,16 +17,19 @@ mod selection;
 mod skill_copy;
 
 pub use allowance::{Allowance, Size};
-pub use attach::{Attachments, text_of};
+pub use attach::Attachments;
+pub use contents::{plain_files, stored_file, text_of};
 pub use find::{CaseFiles, Found, find};
 pub use fixture::{FIELDS, Fixture, Row, fixture, json_schema, refuse_if_mistyped, resembled_field, shape_of};
-pub use folder::{Folder, Notes, SKILL, entries, entry_called, is_set_aside, is_trigger_set, read_named, real_path};
+pub use folder::{
+    Folder, Notes, SKILL, entries, entry_called, has_skill, is_set_aside, is_trigger_set, read_named, real_path,
+};
 pub use formats::{Format, NO_CASES};
 pub use left_out::{is_case_file, is_case_folder};
 pub use lint::{lint, unchecked_cases};
-pub use load::{Loaded, Origin, has_fixtures, has_skill, load, survey};
+pub use load::{Loaded, Origin, has_fixtures, load, survey};
 pub use meta::Meta;
 pub use prompt::{MATERIAL, Prompt, Tally};
 pub use reading::Reading;
 pub use selection::{Offering, PromptChoice, Selection};
-pub use skill_copy::{SkillCopier, catalog, plain_files, stored_file};
+pub use skill_copy::{SkillCopier, catalog};

@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::{
     Allowance, Folder, Offering, SKILL, Size, entries, has_skill, is_case_file, is_case_folder, is_trigger_set,
-    real_path, text_of,
+    plain_files, real_path, stored_file, text_of,
 };
 use crate::compat::skills::is_meta_skill;
 use crate::exam::{Content, Files, Paper, Skill, SkillMode, StoredFile};
@@ -92,30 +92,6 @@ fn tells_of_cases(path: &Path) -> bool {
         || is_trigger_set(path)
         || is_run
         || path.ends_with("viva.toml")
-}
-
-/// The regular files below `top` that `wanted` lets through, by their paths from it. No link is followed.
-pub fn plain_files(top: &Path, wanted: &dyn Fn(&Path) -> bool) -> Result<Vec<(String, PathBuf)>, InputError> {
-    let (mut files, mut pending) = (Vec::new(), entries(top)?);
-    while let Some(path) = pending.pop() {
-        let kind = path.symlink_metadata().map_err(|error| InputError::unreadable(&path, &error))?.file_type();
-        if kind.is_dir() && wanted(&path) {
-            pending.extend(entries(&path)?);
-        } else if kind.is_file() && wanted(&path) {
-            files.push((path.strip_prefix(top).unwrap_or(&path).to_string_lossy().into_owned(), path));
-        }
-    }
-    Ok(files)
-}
-
-pub fn stored_file(path: &Path, allowance: &mut Allowance) -> Result<StoredFile, InputError> {
-    let metadata = path.metadata().map_err(|error| InputError::unreadable(path, &error))?;
-    let executable = metadata.permissions().mode() & 0o100 != 0;
-    if metadata.len() > limits::FILE as u64 {
-        return Ok(StoredFile { content: Content::TooLarge(metadata.len()), executable });
-    }
-    allowance.added(Size { text: metadata.len() as usize, ..Size::default() }, 1).map_err(|flaw| flaw.in_file(path))?;
-    Ok(StoredFile::of(input::read_bytes(path, limits::FILE)?, executable))
 }
 
 #[derive(Default, Deserialize)]

@@ -20,6 +20,7 @@ mod large_suites;
 mod layers;
 mod library;
 mod mcp;
+mod must_write;
 mod original;
 mod pipe;
 mod programs;

@@ -101,7 +101,8 @@ impl Graded {
 
 /// The suite is the skill `master-guide`, beside two personas.
 fn grade_answer(meta: &Value, mut fixture: Value, text: &str, calls: &[ToolCall]) -> Graded {
-    for (key, usual) in [("q", json!("?")), ("max_length", json!(10_000))] {
+    let idle_check = fixture.get("tools").is_none().then(|| ("max_length", json!(10_000)));
+    for (key, usual) in [("q", json!("?"))].into_iter().chain(idle_check) {
         fixture.as_object_mut().unwrap().entry(key).or_insert(usual);
     }
     let scratch = tempfile::tempdir().unwrap();

@@ -102,8 +102,8 @@ impl Updates {
 
     pub fn into_answer(mut self) -> Answer {
         let round = |(text, first): (String, usize)| {
-            let (tool_calls, endings): (_, Vec<_>) = self.calls.drain(first..).map(Call::into_parts).unzip();
-            let mut round = Round::of(&Answer { text, tool_calls, ..Answer::default() }, &[]);
+            let (tool_calls, endings): (Vec<_>, Vec<_>) = self.calls.drain(first..).map(Call::into_parts).unzip();
+            let mut round = Round::of(&text, &tool_calls, &[]);
             round.calls.iter_mut().zip(endings).for_each(|(made, ending)| (made.result, made.is_error) = ending);
             round
         };

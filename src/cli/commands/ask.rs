@@ -68,7 +68,7 @@ pub fn run(RunArgs { exam: mut args, only_failed, dry_run, json, mut options }: 
     let project = Project::read()?;
     project.fill(&mut options.candidate)?.fill(&mut options.gates)?.fill(&mut options.listeners)?;
     project.fill(&mut options.tools)?;
-    args.suites = args.suites.for_candidate(&options);
+    args.suites = args.suites.for_candidate(&options.candidate, &options.tools);
     let exam = match only_failed {
         None => args.load(&project)?,
         Some(earlier) => {

@@ -7,9 +7,11 @@ use crate::session::{Exam, Lint, Options, Suites};
 use crate::support::{Error, count};
 
 pub fn lint(mut suites: Suites) -> Result<Exit, Error> {
-    let mut usual = Options::default();
-    Project::read()?.fill(&mut suites)?.fill(&mut usual.candidate)?.fill(&mut usual.tools)?;
-    let Lint { cases, remarks, errors, warnings } = suites.for_candidate(&usual).lint()?;
+    let project = Project::read()?;
+    project.fill(&mut suites)?;
+    // A fault in the candidate's settings is for `run` to tell.
+    let (candidate, tools) = (project.get().unwrap_or_default(), project.get().unwrap_or_default());
+    let Lint { cases, remarks, errors, warnings } = suites.for_candidate(&candidate, &tools).lint()?;
     remarks.iter().for_each(|remark| print::note(remark));
     let summary =
         format!("{}: {}, {}.", count(cases, "case"), count(errors.len(), "error"), count(warnings.len(), "warning"));

@@ -49,7 +49,7 @@ checks! { "is_default",
         structure: Structure,
         must_call: MustCall,
         must_not_call: MustNotCall,
-        must_write: MustWrite,
+        must_write: MustWrite<Checks>,
         should_trigger: ShouldTrigger,
     }
 }

@@ -27,5 +27,5 @@ pub use list::Checks;
 pub use patterns::Patterns;
 pub use required::{MustCite, MustMention};
 pub use spelling::{check_escapes, check_pattern, check_plain, doubt, pattern_as_meant};
-pub use trigger::{ShouldTrigger, Trigger};
+pub use trigger::ShouldTrigger;
 pub use written::MustWrite;

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{Binds, Check, Field, Shape, Turn, field};
 use crate::exam::{FindingKind, LOAD_SKILL, Skill, ToolCall, text_argument};
-use crate::grade::{Assessment, CheckRun, Evidence, Finding, Matching, Means, PreparedAnswer};
+use crate::grade::{Assessment, CheckRun, Evidence, Finding, Matching, Means, PreparedAnswer, Trigger};
 use crate::support::Flaw;
 
 const KEY: &str = "should_trigger";
@@ -18,13 +18,6 @@ pub struct ShouldTrigger {
     /// Without its files. It is known once the check is fitted to a run.
     #[serde(skip)]
     skill: Skill,
-}
-
-/// Whether the skill was to be loaded, and whether it was.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Trigger {
-    pub expected: bool,
-    pub loaded: bool,
 }
 
 impl Check for ShouldTrigger {

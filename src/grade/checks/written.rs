@@ -5,22 +5,24 @@ use serde_json::{Map, Value};
 
 use super::{Binds, Check, Checks, Field, Fields, Shape, Turn, field, mistyped};
 use crate::exam::{Answer, FindingKind, is_confined};
-use crate::grade::{Assessment, CheckRun, Finding, Matching, Means, PreparedAnswer, State, Submission};
+use crate::grade::{Assessment, CheckRun, Finding, Matching, Means, PreparedAnswer, State, Submission, assess};
 use crate::support::{Flaw, listed};
 
 const KEY: &str = "must_write";
 
+/// `C` is the list of all checks, which holds this one.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct MustWrite(Vec<WantedFile>);
+pub struct MustWrite<C>(Vec<WantedFile<C>>);
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct WantedFile {
+struct WantedFile<C> {
     path: String,
-    checks: Checks,
+    matching: Matching,
+    checks: C,
 }
 
-impl Check for MustWrite {
+impl<C: Check> Check for MustWrite<C> {
     fn fields() -> Vec<Field> {
         vec![field(
             KEY,
@@ -35,16 +37,15 @@ impl Check for MustWrite {
     }
 
     fn runs(&self, _: Matching) -> Vec<CheckRun> {
-        let terms = self.0.iter().flat_map(|WantedFile { path, checks }| {
-            let own =
-                checks.runs(checks.matching).into_iter().map(move |run| format!("{path}: {} {}", run.check, run.term));
+        let terms = self.0.iter().flat_map(|WantedFile { path, matching, checks }| {
+            let own = checks.runs(*matching).into_iter().map(move |run| format!("{path}: {} {}", run.check, run.term));
             std::iter::once(path.clone()).chain(own)
         });
         CheckRun::each(KEY, terms)
     }
 
     fn gaps(&self, _: Matching) -> Vec<(String, String)> {
-        self.0.iter().flat_map(|file| file.checks.gaps(file.checks.matching)).collect()
+        self.0.iter().flat_map(|file| file.checks.gaps(file.matching)).collect()
     }
 
     fn needs_means(&self) -> bool {
@@ -64,7 +65,7 @@ impl Check for MustWrite {
     }
 }
 
-impl WantedFile {
+impl<C: Check> WantedFile<C> {
     fn read(value: Value, turn: &mut Turn<'_>) -> Result<Self, Flaw> {
         let fix = r#"write a path in the workspace, or {"path": "report.md", "must_mention": "…"}"#;
         let mut keys =
@@ -77,33 +78,33 @@ impl WantedFile {
             ignore_case: keys.flag("ignore_case")? || turn.matching.ignore_case,
         };
         let mut inner = Turn { keys, tools: &[], has_other_tools: true, matching, doubts: turn.doubts };
-        let checks = Checks::read(&mut inner)?;
+        let checks = C::read(&mut inner)?;
         let misplaced = checks.runs(matching).into_iter().find(|run| !run.reads_text()).map(|run| run.check);
         match misplaced.or_else(|| inner.keys.0.keys().next().cloned()) {
             Some(key) => Err(Flaw::new(format!("in `{KEY}`, `{key}` is no check on a file's text"), fix)),
-            None => Ok(Self { path, checks }),
+            None => Ok(Self { path, matching, checks }),
         }
     }
 
     fn findings(&self, answer: &PreparedAnswer<'_>) -> Vec<Finding> {
-        let (Self { path, checks }, written) = (self, answer.whole.files.iter().flatten());
+        let (Self { path, matching, checks }, written) = (self, answer.whole.files.iter().flatten());
         let Some((_, file)) = written.clone().find(|(name, _)| *name == path) else {
             let others = Some(listed(written.map(|(name, _)| name.clone()))).filter(|names| !names.is_empty());
             let message = format!("must write {path}, and wrote {}", others.as_deref().unwrap_or("nothing"));
             return vec![Finding::failed(FindingKind::File, path, message)];
         };
         match file.text() {
-            _ if checks.runs(checks.matching).is_empty() => Vec::new(),
+            _ if checks.runs(*matching).is_empty() => Vec::new(),
             Some(text) => {
                 let content = Answer { text: text.trim_start_matches('\u{feff}').to_owned(), ..Answer::default() };
-                let submission =
-                    Submission { question: answer.question, checks, test_type: answer.test_type, answer: &content };
+                let asked = (answer.question, answer.test_type);
+                let content = PreparedAnswer::new(asked, &content, *matching, answer.auditor, answer.catalogue);
                 let in_file = |finding: Finding| Finding {
                     term: format!("{path}: {}", finding.term),
                     message: format!("{path}: {}", finding.message),
                     ..finding
                 };
-                answer.grader.assess(submission).findings.into_iter().map(in_file).collect()
+                assess(&content, checks).findings.into_iter().map(in_file).collect()
             }
             None => {
                 let why = format!("{path} is not UTF-8 text, or was too large to keep, so its checks did not run");

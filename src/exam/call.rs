@@ -1,0 +1,96 @@
+//! Calls of tools, and what came of them.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::support::is_default;
+
+/// One call of a tool.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ToolCall {
+    /// The tool's name.
+    pub tool: String,
+    /// Its arguments.
+    #[serde(default)]
+    pub params: Value,
+}
+
+impl ToolCall {
+    /// The call as reports show it, and as a ruling may quote it.
+    pub(crate) fn shown(&self) -> String {
+        if self.params.is_null() { self.tool.clone() } else { format!("{} {}", self.tool, self.params) }
+    }
+}
+
+/// What a call gave back.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ToolResult {
+    pub tool: String,
+    pub result: String,
+    /// The tool failed or refused. The candidate is told, and goes on.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_error: bool,
+}
+
+/// A reply that called tools on the way to an answer.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Round {
+    /// What the candidate said before it called.
+    pub text: String,
+    pub calls: Vec<MadeCall>,
+}
+
+impl Round {
+    pub fn of(text: &str, calls: &[ToolCall], results: &[ToolResult]) -> Self {
+        let made = |(place, call): (usize, &ToolCall)| MadeCall {
+            call: call.clone(),
+            result: results.get(place).map(|given| given.result.clone()),
+            is_error: results.get(place).is_some_and(|given| given.is_error),
+        };
+        Self { text: text.to_owned(), calls: calls.iter().enumerate().map(made).collect() }
+    }
+}
+
+/// A call, with what came of it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct MadeCall {
+    #[serde(flatten)]
+    pub call: ToolCall,
+    /// Null if none came.
+    pub result: Option<String>,
+    /// The tool failed or refused.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_error: bool,
+}
+
+/// One call on the way to an answer, as reports list it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct CallStep {
+    /// Which reply of its turn made it, from 1.
+    #[serde(default)]
+    pub step: usize,
+    /// What that reply said. It stands with the reply's first call.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub text: String,
+    #[serde(flatten)]
+    pub made: MadeCall,
+}
+
+impl CallStep {
+    pub fn list(rounds: &[Round]) -> Vec<Self> {
+        let steps = rounds.iter().zip(1..).flat_map(|(round, step)| {
+            let texts = std::iter::once(round.text.clone()).chain(std::iter::repeat(String::new()));
+            round.calls.iter().zip(texts).map(move |(made, text)| Self { step, text, made: made.clone() })
+        });
+        steps.collect()
+    }
+
+    pub fn rounds(steps: Vec<Self>) -> Vec<Round> {
+        let round = |steps: &[Self]| Round {
+            text: steps.iter().map(|step| step.text.as_str()).collect(),
+            calls: steps.iter().map(|step| step.made.clone()).collect(),
+        };
+        steps.chunk_by(|one, next| one.step == next.step && next.text.is_empty()).map(round).collect()
+    }
+}
