@@ -487,7 +487,7 @@ def responses_tools(url: str, *, loops: bool = False) -> str:
         (call,) = (item for item in first.output if item.type == "function_call")
         result = {"type": "function_call_output", "call_id": call.call_id, "output": TOOL_RESULT}
         follow_up = [] if loops else [{"role": "user", "content": FOLLOW_UP}]
-        later = [*CHAT_FIRST_TURN, *first.output, result, *follow_up]
+        later: list[Any] = [*CHAT_FIRST_TURN, *first.output, result, *follow_up]
         return str(client.responses.create(input=later, tools=tools, **STATELESS).output_text)
 
 

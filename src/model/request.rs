@@ -29,6 +29,12 @@ pub enum Message<'a> {
     Other(Value),
 }
 
+impl Message<'_> {
+    pub fn of_assistant(content: &str) -> Message<'_> {
+        Message::Text { role: "assistant", content }
+    }
+}
+
 /// An image or a PDF.
 #[derive(Debug, Clone, Copy)]
 pub struct Attachment<'a> {
@@ -81,6 +87,8 @@ pub struct Forms {
     /// The `type` of a text among other content.
     pub text: &'static str,
     pub attachment: fn(Attachment<'_>) -> Value,
+    /// The message for a reply that is only its text.
+    pub said: fn(&str) -> Message<'_>,
     /// The messages for a reply and the results of its calls.
     pub echoed: fn(Echoed<'_>) -> Vec<Value>,
 }
@@ -107,7 +115,7 @@ impl<'a> Request<'a> {
                     let echoed = Echoed { echo: echo.clone(), results: &results, ends_turn, ids: &mut ids };
                     messages.extend((forms.echoed)(echoed).into_iter().map(Message::Other));
                 }
-                Step::Candidate(answer) => messages.push(Message::Text { role: "assistant", content: &answer.text }),
+                Step::Candidate(answer) => messages.push((forms.said)(&answer.text)),
                 Step::User(text) | Step::Tool(ToolResult { result: text, .. }) => {
                     ids.in_turn.clear();
                     messages.push(self.user_message(text, messages.is_empty(), forms));

@@ -276,14 +276,18 @@ fn a_stream_of_a_response_that_breaks_off_is_no_answer() {
 }
 
 #[test]
-fn reasoning_that_the_server_would_have_to_look_up_is_not_sent_back() {
+fn an_answer_goes_back_as_output_without_reasoning_that_the_server_would_have_to_look_up() {
     let thought = json!({"type": "reasoning", "id": "rs_1", "summary": []});
-    let (dir, server) =
-        (dir(), Server::start(move |_| Response::json(200, &response(&[thought.clone(), said("a0.")]))));
-    dir.suite("s", &[json!({"turns": ["q0", {"q": "q1", "must_mention": "a0."}]})]);
-    dir.viva(&format!("run s {}", flags("openai-responses", &server))).exits(0);
-    let back = json!({"type": "message", "role": "assistant", "content": said("a0.")["content"]});
-    assert_eq!(last(&server).body["input"].as_array().unwrap()[2..], [back, json!({"role": "user", "content": "q1"})]);
+    for output in [vec![said("a0.")], vec![thought, said("a0.")]] {
+        let (dir, server) = (dir(), Server::start(move |_| Response::json(200, &response(&output))));
+        dir.suite("s", &[json!({"turns": ["q0", {"q": "q1", "must_mention": "a0."}]})]);
+        dir.viva(&format!("run s {}", flags("openai-responses", &server))).exits(0);
+        let back = json!({"type": "message", "role": "assistant", "content": said("a0.")["content"]});
+        assert_eq!(
+            last(&server).body["input"].as_array().unwrap()[2..],
+            [back, json!({"role": "user", "content": "q1"})]
+        );
+    }
 }
 
 /// A model that thinks, and calls `find` twice at once, in each of a turn's first two steps. All its calls have one id.

@@ -19,7 +19,7 @@ const REASONING_KEYS: [&str; 4] = ["reasoning_content", "reasoning", "reasoning_
 /// Stands between a tool's result and the next question, where Mistral allows no user message and no empty one.
 const AFTER_RESULTS: &str = "Noted.";
 
-const FORMS: Forms = Forms { text: "text", attachment, echoed: with_results };
+const FORMS: Forms = Forms { text: "text", attachment, said: Message::of_assistant, echoed: with_results };
 
 #[derive(Debug)]
 pub struct Chat;

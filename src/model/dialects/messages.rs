@@ -11,7 +11,7 @@ use crate::model::{
 use crate::pool::Kind;
 use crate::support::json;
 
-const FORMS: Forms = Forms { text: "text", attachment, echoed: with_results };
+const FORMS: Forms = Forms { text: "text", attachment, said: Message::of_assistant, echoed: with_results };
 
 #[derive(Debug)]
 pub struct Messages;

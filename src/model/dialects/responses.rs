@@ -11,7 +11,7 @@ use crate::model::{
 use crate::pool::{Failure, Kind};
 use crate::support::json;
 
-const FORMS: Forms = Forms { text: "input_text", attachment, echoed: with_results };
+const FORMS: Forms = Forms { text: "input_text", attachment, said, echoed: with_results };
 
 #[derive(Debug)]
 pub struct Responses;
@@ -118,6 +118,11 @@ fn attachment(file: Attachment<'_>) -> Value {
     }
 }
 
+/// llama.cpp takes an assistant's message only in the form of its own output.
+fn said(text: &str) -> Message<'_> {
+    Message::Other(json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}))
+}
+
 fn with_results(Echoed { echo, results, ids, .. }: Echoed<'_>) -> Vec<Value> {
     let Value::Array(mut output) = echo else { return Vec::new() };
     let calls = output.iter_mut().filter(|item| item["type"] == "function_call").zip(results).enumerate();
@@ -155,7 +160,7 @@ fn paragraphs(texts: impl Iterator<Item = String>) -> String {
 }
 
 fn read_answer(output: &[Value]) -> Answer {
-    let said = |message: &Value| {
+    let text_in = |message: &Value| {
         let parts = of_type(items(&message["content"]), "output_text");
         text_of(&message["content"]).unwrap_or_else(|| parts.filter_map(|part| part["text"].as_str()).collect())
     };
@@ -164,7 +169,7 @@ fn read_answer(output: &[Value]) -> Answer {
     });
     let is_wanted_back = output.iter().any(|item| item["type"] != "message" || !item["phase"].is_null());
     Answer {
-        text: paragraphs(of_type(output, "message").map(said)),
+        text: paragraphs(of_type(output, "message").map(text_in)),
         reasoning: paragraphs(thoughts.filter_map(|part| text_of(&part["text"]))),
         tool_calls: of_type(output, "function_call").map(read_call).collect(),
         echo: is_wanted_back.then(|| self_contained(output)),
