@@ -61,6 +61,7 @@ mod tools;
 pub use candidate::{ApiSpec, HttpSpec, ProgramSpec, Question, Spec};
 pub use exam::{FindingKind, Shard, SkillMode, Verdicts};
 pub use grade::{Finding, State, Status, Verdict};
+pub use model::Header;
 pub use report::{CaseReport, Comparison, DryRun, Format, GateOutcome, Gates, MinPass, Percentage, Report, Summary};
 pub use review::Author;
 pub use session::{

@@ -69,8 +69,9 @@ impl Settings for Spec {
 
     /// A default gives way to its own flag, and to any flag that chooses something else.
     fn fill(&mut self, mut defaults: Self) {
-        // One provider's model and address are not another's, and its key must not go there.
-        if self.provider.is_some() && defaults.provider.is_some() && self.provider != defaults.provider {
+        // One server's model and address are not another's, and its key or header must not go there.
+        let server = |spec: &Self| spec.provider.clone().or(spec.service.http.clone());
+        if server(self).zip(server(&defaults)).is_some_and(|(own, usual)| own != usual) {
             defaults.api.forget_provider();
         }
         let is_unnamed = self.kinds() == 0;

@@ -80,8 +80,10 @@ pub struct Interview {
     handling: Handling,
     queue: Queue,
     flights: HashMap<usize, Flight>,
-    /// How many calls the servers have.
-    calls_out: usize,
+    /// A server has a call. They go singly, so that a stop or a kill can cut off only one.
+    is_calling: bool,
+    /// The seats whose calls wait for it.
+    would_call: Vec<usize>,
     deadlines: BTreeSet<(Instant, usize)>,
     owed: Owed,
     /// Questions whose reply came early. They are still shown when their turn comes.
@@ -113,7 +115,8 @@ impl Interview {
             ledger,
             handling,
             flights: HashMap::new(),
-            calls_out: 0,
+            is_calling: false,
+            would_call: Vec::new(),
             deadlines: BTreeSet::new(),
             owed: Owed::default(),
             held: HashMap::new(),
@@ -138,10 +141,14 @@ impl Interview {
 
     fn next_step(&mut self, now: Instant) -> Option<Action> {
         let window = if self.suspects > 0 { 1 } else { self.handling.window };
-        if self.halt.is_some() || self.flights.len() + self.calls_out >= window {
+        if self.halt.is_some() || self.questions_out() >= window {
             return None;
         }
-        let position = self.queue.pop(self.handling.window)?;
+        let mut position = self.queue.pop(self.handling.window)?;
+        while self.is_calling && self.ledger.served_call(position).is_some() {
+            self.would_call.push(position);
+            position = self.queue.pop(self.handling.window)?;
+        }
         if let Some(ask) = self.held.remove(&position) {
             self.queue_if_open(position);
             return Some(Action::Ask(Box::new(ask)));
@@ -149,7 +156,7 @@ impl Interview {
         if let Some(call) = self.ledger.served_call(position).cloned() {
             self.handle_record(Record::Called(self.ledger.seat(position)));
             self.actions.push_back(Action::Call(position, call));
-            self.calls_out += 1;
+            self.is_calling = true;
             return self.poll_action(now);
         }
         let ask = self.ask(position);
@@ -166,7 +173,8 @@ impl Interview {
     /// A server's result, or why it gave none.
     pub fn handle_result(&mut self, position: usize, result: Result<ToolResult, String>) {
         let seat = self.ledger.seat(position);
-        self.calls_out -= 1;
+        self.is_calling = false;
+        self.would_call.drain(..).for_each(|waiting| self.queue.push(waiting));
         self.queue.release(position);
         self.advance(
             position,
@@ -371,7 +379,7 @@ impl Interview {
     }
 
     pub fn is_waiting(&self) -> bool {
-        self.awaits_reply() || self.calls_out > 0
+        self.awaits_reply() || self.is_calling
     }
 
     /// Whether a reply is still worth waiting for.
@@ -380,7 +388,7 @@ impl Interview {
     }
 
     pub fn questions_out(&self) -> usize {
-        self.flights.len() + self.calls_out
+        self.flights.len() + usize::from(self.is_calling)
     }
 
     /// Whether a reply without an id would have a question to pair with.

@@ -1,10 +1,8 @@
 //! A conversation, as a list of steps.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Answer, ToolCall, ToolResult, Toolbox};
-use crate::support::is_default;
 
 /// Who makes a step.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -87,13 +87,15 @@ impl GradedCase {
         &self.turns[0].question
     }
 
-    /// The paths that `read_file` gave, each once.
+    /// The paths that `read_file`, or an agent's `read`, gave, each once.
     pub fn files_read(&self) -> Vec<String> {
         let made = self.turns.iter().flat_map(|turn| &turn.rounds).flat_map(|round| &round.calls);
-        let read =
-            made.filter(|made| made.call.tool == skill_tools::READ_FILE && made.result.is_some() && !made.is_error);
-        let paths: indexmap::IndexSet<String> =
-            read.filter_map(|made| skill_tools::text_argument(&made.call, "path")).collect();
+        let reads =
+            |call: &ToolCall| [skill_tools::READ_FILE, "read"].iter().any(|name| call.tool.eq_ignore_ascii_case(name));
+        let path =
+            |call| ["path", "file_path", "filePath"].iter().find_map(|key| skill_tools::text_argument(call, key));
+        let read = made.filter(|made| reads(&made.call) && made.result.is_some() && !made.is_error);
+        let paths: indexmap::IndexSet<String> = read.filter_map(|made| path(&made.call)).collect();
         paths.into_iter().collect()
     }
 

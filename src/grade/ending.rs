@@ -1,6 +1,6 @@
 //! Why a case is unmeasured.
 
-use super::{Sheet, Status};
+use super::Status;
 use crate::exam::{Answer, Course, Outcome, SeatHistory, Settled, Toolbox};
 
 /// The status of a case that stopped short, and why; `None` if every turn has its answer.

@@ -1,11 +1,8 @@
 //! Grading one answer.
 
-use std::cell::OnceCell;
-use std::collections::HashSet;
-
 use super::{
-    Assessment, Auditor, Check, CheckRun, Checks, Finding, Literal, PreparedAnswer, Searchable, Sources, State,
-    Verdict, assess, assess_citations, leaked_call, passage, without_doubtful_reasoning,
+    Assessment, Auditor, Check, CheckRun, Checks, Finding, PreparedAnswer, Sources, State, assess, passage,
+    without_doubtful_reasoning,
 };
 use crate::exam::{Answer, FindingKind, skill_tools};
 

@@ -1,10 +1,6 @@
 //! What a run can show of a candidate, beyond its words.
 
-use super::Check;
-use std::borrow::Cow;
-
-use super::{CheckRun, Checks, Finding};
-use crate::exam::{Answer, FindingKind, Skill, SkillMode, Toolbox, Workspace};
+use crate::exam::{Answer, Skill, SkillMode, Toolbox, Workspace};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Means<'a> {

@@ -30,7 +30,7 @@ mod unchecked;
 mod verdict;
 
 pub use assess::assess;
-#[cfg(feature = "internals")]
+#[cfg(any(test, feature = "internals"))]
 pub use assess::read_literally;
 pub use assessment::{Assessment, CheckRun, Mark, Trigger};
 pub use case::{GradedCase, GradedTurn, Status, Usage};

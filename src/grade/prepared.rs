@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::ops::Range;
 
-use super::{Auditor, Block, Evidence, Folded, Grader, Matching, Searchable, Sibling, nearest_sentences, passage};
+use super::{Auditor, Block, Evidence, Folded, Matching, Searchable, Sibling, nearest_sentences, passage};
 use crate::exam::{Answer, ToolCall};
 
 /// How many occurrences of one term are marked for display.

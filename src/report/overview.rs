@@ -175,5 +175,5 @@ fn usage_facts(graded: &GradedRun) -> Vec<(&'static str, String)> {
     let latency = usage.latency_ms.zip(usage.max_latency_ms).map(|(median, most)| {
         ("Latency", format!("median {median} ms, longest {most} ms; {}", count(usage.requests as usize, "request")))
     });
-    std::iter::once(("Tokens", tokens)).chain(latency).collect()
+    graded.model.is_some().then_some(("Tokens", tokens)).into_iter().chain(latency).collect()
 }

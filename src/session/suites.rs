@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Options, ToolServers};
+use super::ToolServers;
 use crate::candidate::Spec;
 use crate::exam::SkillMode;
 use crate::store::is_sealed_exam;

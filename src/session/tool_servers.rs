@@ -48,8 +48,12 @@ pub fn admit_tools(plan: &Plan, offered: &[ToolOffer]) -> Result<(), Error> {
     Err(if began.is_empty() {
         Error::usage("this run began without MCP tools", "drop --mcp, or start a new run")
     } else {
-        let names = listed(began.iter().filter(|tool| !offered.contains(tool)).map(|tool| tool.name.clone()));
-        let problem = format!("the MCP tools are not those that this run began with (missing or changed: {names})");
+        let differing = began.iter().chain(offered).filter(|tool| !began.contains(tool) || !offered.contains(tool));
+        let names = listed(differing.map(|tool| tool.name.clone()));
+        let problem = match offered {
+            [] => format!("this run has MCP tools, and no server was started for them: {names}"),
+            _ => format!("the MCP tools are not those that this run began with; these differ: {names}"),
+        };
         Error::usage(problem, "go on with `viva resume` and the same --mcp; a run folder never supplies a command")
     })
 }

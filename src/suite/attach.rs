@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Allowance, Fixture, Folder, Offering, Size, plain_files, stored_file, text_of};
 use crate::exam::{Content, Files, is_confined};
-use crate::support::{Decoded, FILE, Flaw, InputError, MIB, input};
+use crate::support::{FILE, Flaw, InputError, MIB, input};
 
 /// The files that one suite's fixtures name.
 #[derive(Debug, Default)]

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::{
-    Allowance, Attachments, CaseFiles, Fixture, Folder, Found, Notes, Prompt, PromptChoice, Reading, SKILL, Selection,
-    SkillCopier, Tally, catalog, entry_called, find, formats, left_out, read_named,
+    Allowance, Attachments, CaseFiles, Fixture, Folder, Found, Notes, Prompt, PromptChoice, Reading, Selection,
+    SkillCopier, Tally, catalog, find, formats, left_out, read_named,
 };
 use crate::compat::skills::{original_prompt, sources};
 use crate::exam::{Case, Paper, SkillMode, SystemPrompt};

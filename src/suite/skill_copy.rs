@@ -1,18 +1,17 @@
 //! The copy of a skill that a candidate may open, and the catalog that names it.
 
 use std::collections::{HashMap, HashSet};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
 use super::{
-    Allowance, Folder, Offering, SKILL, Size, entries, has_skill, is_case_file, is_case_folder, is_trigger_set,
-    plain_files, real_path, stored_file, text_of,
+    Allowance, Folder, Offering, SKILL, has_skill, is_case_file, is_case_folder, is_trigger_set, plain_files,
+    real_path, stored_file, text_of,
 };
 use crate::compat::skills::is_meta_skill;
 use crate::exam::{Content, Files, Paper, Skill, SkillMode, StoredFile};
-use crate::support::{InputError, input, limits};
+use crate::support::{InputError, input};
 
 /// Copies skills into a paper, each once.
 pub struct SkillCopier {

@@ -24,7 +24,7 @@ pub use json::is_default;
 pub use limits::{
     ADDED_TEXT, COLUMNS, FILE, FILE_VALUES, HEAD, LINE, MIB, PATTERN, SEATS, SECONDS, VALUES, YAML_NODES, memory_allows,
 };
-pub use os::{Group, Signals, Stop};
+pub use os::{Group, Scratch, Signals, Stop};
 pub use pattern::fixed;
 pub use schema::Schema;
 pub use secret::{PASSPHRASE, PROGRESS_URL, SIGNING_KEY, Secret, WEBHOOK_SECRET};

@@ -6,4 +6,8 @@ mod service;
 mod spec;
 mod template;
 
+pub use address::Address;
+pub use reply::{Found, Reader};
+pub use service::Service;
 pub use spec::HttpSpec;
+pub use template::{Place, Template, TemplateError, as_text};

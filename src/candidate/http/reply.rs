@@ -3,7 +3,7 @@
 use serde_json::Value;
 use serde_json_path::JsonPath;
 
-use super::template::as_text;
+use super::as_text;
 use crate::pool::{Failure, Kind};
 use crate::support::{Error, LINE, json, listed};
 

@@ -4,9 +4,7 @@ use reqwest::Client;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap};
 use serde_json::{Value, json};
 
-use super::address::Address;
-use super::reply::{Found, Reader};
-use super::template::{Place, Template, as_text};
+use super::{Address, Found, Place, Reader, Template, as_text};
 use crate::exam::{Answer, Ask, Outcome, Step};
 use crate::model::{read_text, request_id, send, within_limit};
 use crate::pool::{Answerer, Failure, Kind, Spending, Tried, probe};

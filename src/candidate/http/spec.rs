@@ -2,10 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::address::Address;
-use super::reply::Reader;
-use super::service::Service;
-use super::template::{Place, Template, TemplateError};
+use super::{Address, Place, Reader, Service, Template, TemplateError};
 use crate::candidate::ApiSpec;
 use crate::exam::{Candidate, Channel, Ledger, Session};
 use crate::model::{Header, Headers};

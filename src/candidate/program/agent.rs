@@ -15,13 +15,9 @@ use agent_client_protocol::{
 };
 use tokio::time::{Instant, timeout_at};
 
-use super::command::{case_variables, history};
-use super::connection::Connection;
-use super::line::{CommandLine, Values};
-use super::permissions::{Permissions, choose};
-use super::process::{GRACE, Process};
-use super::trouble::Trouble;
-use super::updates::Updates;
+use super::{
+    CommandLine, Connection, GRACE, Permissions, Process, Trouble, Updates, Values, case_variables, choose, history,
+};
 use crate::exam::{Answer, Ask, Content, Skill};
 use crate::support::{excerpt, json};
 

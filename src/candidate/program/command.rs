@@ -2,10 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::line::{CommandLine, HISTORY_FILE, PROMPT, SYSTEM, SYSTEM_FILE, Values};
-use super::process::Process;
-use super::trouble::Trouble;
-use super::workspace::Workspace;
+use super::{CommandLine, HISTORY_FILE, PROMPT, Process, SYSTEM, SYSTEM_FILE, Trouble, Values, Workspace};
 use crate::exam::{Answer, Ask, Step};
 use crate::support::{json, limits};
 

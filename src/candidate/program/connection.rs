@@ -7,8 +7,7 @@ use agent_client_protocol::{
     Error, JsonRpcMessage, JsonRpcResponse, RawJsonRpcId, RawJsonRpcMessage, TransportFrame, UntypedMessage,
 };
 
-use super::process::{GRACE, Process};
-use super::trouble::Trouble;
+use super::{GRACE, Process, Trouble};
 use crate::support::{HEAD, LINE, VALUES, json};
 
 #[derive(Debug)]

@@ -14,4 +14,16 @@ mod trouble;
 mod updates;
 mod workspace;
 
+pub use agent::Agent;
+pub use command::{case_variables, history};
+pub use connection::Connection;
+pub use line::{CommandLine, HISTORY_FILE, PROMPT, SYSTEM, SYSTEM_FILE, Values};
+pub use permissions::{Permissions, choose};
+pub use process::{GRACE, Process};
+pub use programs::Programs;
+pub use scrub::{hide_secrets, scrub};
+pub use sitting::{Kind, Setup, Sitting, Turn};
 pub use spec::ProgramSpec;
+pub use trouble::Trouble;
+pub use updates::Updates;
+pub use workspace::Workspace;

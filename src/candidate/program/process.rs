@@ -9,8 +9,7 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 use tokio::time::{Instant, sleep_until, timeout};
 
-use super::scrub::hide_secrets;
-use super::trouble::Trouble;
+use super::{Trouble, hide_secrets};
 use crate::support::{Group, HEAD, MIB, secret};
 
 /// How long a program has to leave by itself, and again after SIGTERM.

@@ -8,13 +8,10 @@ use std::sync::Arc;
 use futures_util::future::{LocalBoxFuture, join_all};
 use tokio::task::JoinSet;
 
-use super::scrub::hide_secrets;
-use super::sitting::{Setup, Sitting, Turn};
-use super::workspace::Workspace;
+use super::{Setup, Sitting, Turn, Workspace, hide_secrets};
 use crate::exam::{Ask, Candidate, Cost, Event, Handling, Record, Reply, Seat, Session};
 use crate::pool::Redactor;
-use crate::support::Error;
-use crate::support::os::Scratch;
+use crate::support::{Error, Scratch};
 
 /// How many different warnings a session gives. An agent chooses the names in them.
 const WARNINGS: usize = 20;

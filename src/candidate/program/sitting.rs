@@ -6,14 +6,7 @@ use std::time::Duration;
 use tokio::time::{Instant, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::agent::Agent;
-use super::command;
-use super::line::CommandLine;
-use super::permissions::Permissions;
-use super::process::Process;
-use super::scrub::scrub;
-use super::trouble::Trouble;
-use super::workspace::Workspace;
+use super::{Agent, CommandLine, Permissions, Process, Trouble, Workspace, command, scrub};
 use crate::exam::{Answer, Ask, Outcome};
 use crate::support::{is_default, json, listed};
 

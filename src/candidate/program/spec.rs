@@ -2,10 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::line::CommandLine;
-use super::permissions::Permissions;
-use super::programs::Programs;
-use super::sitting::{Kind, Setup};
+use super::{CommandLine, Kind, Permissions, Programs, Setup};
 use crate::candidate::{ApiSpec, BotPace};
 use crate::exam::{ApiPace, Candidate, Channel, Ledger, Session};
 use crate::support::Error;

@@ -8,7 +8,7 @@ use agent_client_protocol::v1::schema::{
 };
 use serde_json::{Map, Value, json};
 
-use super::trouble::Trouble;
+use super::Trouble;
 use crate::exam::{Answer, Round, ToolCall};
 use crate::support::{json, limits};
 

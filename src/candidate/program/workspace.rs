@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::trouble::Trouble;
+use super::Trouble;
 use crate::exam::{Answer, Ask, Content, Files, Step, StoredFile, is_confined};
 use crate::support::{MIB, os};
 

@@ -72,6 +72,8 @@ struct Written {
     results: Option<Vec<Written>>,
     /// Present in an object around a report.
     suites: Option<Vec<Written>>,
+    #[serde(default)]
+    run: serde_json::Value,
     model: Option<String>,
     provider: Option<String>,
     max_output_tokens: Option<u32>,
@@ -228,6 +230,11 @@ impl Written {
     /// The model that a report's suite names.
     fn model(&self) -> Option<String> {
         let name = self.model.as_ref().filter(|_| self.results.is_some())?;
+        // Only the run's own description has the options of its requests.
+        let described = self.run["instrument"].as_str().filter(|described| described.starts_with(&format!("{name} (")));
+        if let Some(described) = described {
+            return Some(described.to_owned());
+        }
         Some(match self.provider.as_ref().zip(self.max_output_tokens) {
             Some((provider, budget)) => describe_model(name, provider, budget),
             None => name.clone(),

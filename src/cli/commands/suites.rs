@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::cli::{Exit, PassphraseArgs, Project, print, typed_twice};
-use crate::session::{Exam, Lint, Options, Suites};
+use crate::session::{Exam, Lint, Suites};
 use crate::support::{Error, count};
 
 pub fn lint(mut suites: Suites) -> Result<Exit, Error> {

@@ -1,6 +1,5 @@
 //! `should_trigger`.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 

@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Binds, Check, Checks, Field, Fields, Shape, Turn, field, mistyped};
+use super::{Binds, Check, Field, Fields, Shape, Turn, field, mistyped};
 use crate::exam::{Answer, FindingKind, is_confined};
-use crate::grade::{Assessment, CheckRun, Finding, Matching, Means, PreparedAnswer, State, Submission, assess};
+use crate::grade::{Assessment, CheckRun, Finding, Matching, Means, PreparedAnswer, State, assess};
 use crate::support::{Flaw, listed};
 
 const KEY: &str = "must_write";
