@@ -102,6 +102,7 @@ fn run_info(RunRecord { info, is_of_sealed_exam, plan, ledger, history, key, .. 
         elapsed_s: (history.elapsed_s * 1000.0).round() / 1000.0,
         samples: plan.samples.get(),
         shard: plan.shard.map(|shard| shard.to_string()),
+        skill_mode: ledger.paper().skill_mode,
         sealed: key.is_none(),
         usage: Usage::of(history.seats.iter().flat_map(|seat| &seat.costs)),
         warnings: history

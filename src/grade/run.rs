@@ -1,5 +1,6 @@
 //! All that grading makes of a run. Reports, gates and the judge are views of it.
 
+use crate::exam::SkillMode;
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
@@ -95,6 +96,9 @@ pub struct RunInfo {
     pub shard: Option<String>,
     /// It was asked with `--no-skill`.
     pub without_skill: bool,
+    /// How the skill was given, unless `inline`.
+    #[serde(default, skip_serializing_if = "crate::support::is_default")]
+    pub skill_mode: SkillMode,
     /// The exam is sealed, and no passphrase was given.
     pub sealed: bool,
     pub usage: Option<Usage>,

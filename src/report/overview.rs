@@ -3,6 +3,7 @@
 use super::{Outlook, Repeats, Tally, Triggers, grouped};
 use crate::compat::summaries::{Audit, Cache};
 use crate::exam::FindingKind;
+use crate::exam::SkillMode;
 use crate::grade::{GradedCase, GradedRun, State, Status, Verdict};
 use crate::support::{count, listed};
 
@@ -140,7 +141,12 @@ fn repeat_facts(repeats: &Repeats, samples: u32) -> Vec<(&'static str, String)> 
 }
 
 fn tool_facts(graded: &GradedRun) -> Vec<(&'static str, String)> {
-    let mut facts = Vec::new();
+    let mode = match graded.info.skill_mode {
+        SkillMode::Inline => None,
+        SkillMode::Files => Some("given as files, for the candidate to open"),
+        SkillMode::Catalog => Some("given by its name and description, for the candidate to load"),
+    };
+    let mut facts = Vec::from_iter(mode.map(|mode| ("Skill", mode.to_owned())));
     for suite in &graded.suites {
         let Some(triggers) = Triggers::of(suite.cases.iter()) else { continue };
         let Triggers { precision, recall, true_positives: right, false_positives, false_negatives, .. } = triggers;

@@ -249,6 +249,16 @@ fn a_project_can_name_its_endpoint() {
 }
 
 #[test]
+fn a_projects_header_goes_to_no_other_server() {
+    let (dir, other) = (Workdir::with_cases(1), Server::start(right));
+    dir.write("viva.toml", "http = 'http://127.0.0.1:9'\nhttp_answer = '$.reply'\nheader = 'X-Team: blue'");
+    dir.viva(&format!("run s --http {} --http-answer reply", other.url));
+    dir.viva(&format!("run s {} --max-retries 0", other.flags()));
+    assert_eq!(other.count(), 2);
+    assert!(other.requests().iter().all(|request| !request.headers.contains_key("x-team")));
+}
+
+#[test]
 fn an_endpoint_can_judge_if_it_gets_the_instructions() {
     let vote = json!({"reply": {"reason": "the same", "ruling": "met", "quote": "in other words"}});
     let (dir, server) = (Workdir::with_cases(1), Server::start(move |_| Response::json(200, &vote)));

@@ -177,3 +177,16 @@ fn a_run_and_a_sealed_exam_of_format_2_open_whole_and_go_on() {
     dir.fed("run exam.viva --run-dir sealed", "[BOTMARK_A] Paris\n").exits(75);
     assert_eq!(dir.column("sealed", "status"), json!(["PASS", "unanswered", "skipped", "unanswered", "unanswered"]));
 }
+
+#[test]
+fn runs_of_format_2_with_tools_and_workspaces_open_whole_and_go_on() {
+    let dir = Workdir::new();
+    dir.shell(&format!("cp -r '{}'/. '{}' .", repo("tests/format-2"), repo("tests/support/mcp_server.sh"))).exits(0);
+    assert_eq!(dir.column("tool-run", "status"), json!(["PASS", "tool_error", "unanswered"]));
+    assert_eq!(dir.column("tool-run", "steps")[0][1]["result"], "did a");
+    dir.fed("resume tool-run --mcp 'sh mcp_server.sh .'", "[BOTMARK_A] It is locked.\n")
+        .says(r#""content":"locked","is_error":true"#);
+    assert_eq!(dir.column("tool-run", "verdict"), json!(["pass", "unmeasured", "undecided"]));
+    assert_eq!(dir.column("workspace-run", "verdict"), json!(["pass"]));
+    assert_eq!(dir.column("workspace-run", "files_written"), json!([{"a.md": {"text": "Thursday\n"}}]));
+}

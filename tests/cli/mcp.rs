@@ -131,6 +131,24 @@ fn a_call_that_was_cut_off_runs_again_only_on_retry() {
 }
 
 #[test]
+fn a_kill_costs_only_the_call_that_was_sent() {
+    let (dir, call) = (workdir(&["hang"; 3]), json!({"tool": "act", "params": {"how": "hang"}}));
+    let mut viva = dir.spawn(&format!("run s {MCP} --window 3 --run-dir run"));
+    for question in [(); 3].map(|()| viva.question()) {
+        viva.send(reply(&json!({"ask_id": question["ask_id"], "tool_calls": [call]})));
+    }
+    wait_until("all three have called", || {
+        noted(&dir, "pids").len() == 2 && dir.read("run/journal.jsonl").matches("\"settled\"").count() == 3
+    });
+    viva.signal(Signal::KILL);
+    viva.finish();
+    wait_for_no_process(&dir);
+    mend(&dir);
+    dir.fed(&format!("resume run {MCP}"), reply(&json!({"content": "did hang"})).repeat(2)).exits(1);
+    assert_eq!(dir.column("run", "status"), json!(["tool_error", "PASS", "PASS"]));
+}
+
+#[test]
 fn a_result_outlives_a_kill_and_is_not_fetched_again() {
     let dir = workdir(&["a"]);
     let model = Server::start(|request| if request.number == 1 { Response::Silence } else { call_and_repeat(request) });

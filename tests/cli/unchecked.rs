@@ -104,3 +104,14 @@ fn a_stored_check_that_this_build_does_not_know_is_refused_with_the_version() {
     dir.write("run/run.json", manifest.to_string());
     dir.viva("gate run").exits(2).says("`must_rhyme`").says("viva 9.1.0");
 }
+
+#[test]
+fn a_pattern_or_a_schema_alone_is_a_check_under_its_own_name() {
+    let dir = Workdir::new();
+    dir.suite("s", &[json!({"q": "a", "must_match": "\\d"}), json!({"q": "b", "json_schema": {"type": "number"}})]);
+    dir.replayed("run", &["4", "4"]).exits(0);
+    assert_eq!(
+        dir.column("run", "checks"),
+        json!([[{"check": "must_match", "term": "\\d"}], [{"check": "json_schema"}]])
+    );
+}
