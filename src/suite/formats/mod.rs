@@ -1,4 +1,4 @@
-//! Fixture files to cases. Each format gives [`Row`]s; `fixture` makes sense of them.
+//! Fixture files to cases. Each format gives rows; `fixture` makes sense of them.
 
 mod beside;
 mod evals;
