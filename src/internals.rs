@@ -9,7 +9,8 @@ use tokio_util::codec::Decoder;
 
 use crate::exam::{Answer, Case, Decision, History, Ledger, Paper, Plan, SystemPrompt};
 use crate::grade::{
-    Bibliography, Checks, GradedTurn, Grader, Key, Rubric, RunInfo, RunRecord, Sources, Submission, grade_run,
+    Bibliography, Checks, Document, GradedTurn, Grader, Key, Library, Rubric, RunInfo, RunRecord, Sources, Submission,
+    grade_run,
 };
 use crate::report::Report;
 use crate::suite::{Loaded, Selection, formats};
@@ -20,7 +21,12 @@ use crate::support::input;
 pub fn with_grader<T>(suites: &Path, second_look: bool, work: impl FnOnce(&dyn Fn(&str, String) -> usize) -> T) -> T {
     let selection = Selection { paths: vec![suites.to_owned()], ..Selection::default() };
     let Loaded { paper, key, .. } = crate::suite::load(&selection).expect("the benchmark's suites load");
-    let graders: Vec<Grader<'_>> = key.suites.iter().map(Grader::new).collect();
+    let graders: Vec<Grader<'_>> = key
+        .suites
+        .iter()
+        .zip(0..)
+        .map(|(sources, suite)| Grader::new(sources, key.library.of_suite(suite).collect()))
+        .collect();
     let cases: std::collections::HashMap<&str, _> =
         paper.cases.iter().zip(&key.rubrics).map(|case| (case.0.id.as_str(), case)).collect();
     work(&|case_id, text| {
@@ -48,13 +54,19 @@ static EXAM: LazyLock<(Arc<Paper>, Key)> = LazyLock::new(|| {
     let sources = Sources {
         shelves: vec![Bibliography { works: serde_json::from_value(works).expect("they are works") }],
         scheme: Some(serde_json::from_value(scheme).expect("it is a scheme")),
-        catalogue: Vec::new(),
+        quotations: true,
+        ..Sources::default()
     };
     let fixture = json!({
         "q": "?", "must_cite": "T48n2014", "must_mention": ["观照", "a b"], "must_not_contain": ["胜于", "é"], "must_convey": "x",
         "must_have_rounds": "R", "must_cite_per_round": true, "must_recommend_existing_master": true, "max_length": 9, "must_not_match": "a*",
     });
     let parsed = formats::parse(Path::new("f.json"), &fixture.to_string()).ok().and_then(|mut all| all.pop()?.ok());
+    let text = Document::material(
+        "s/sources/a.md",
+        "> 绝学无为闲道人，不除妄想不求真。 So the river runs on to the sea.\n\n【T48n2014】",
+    );
+    let library = Library { documents: vec![text], suites: vec![vec![0]] };
     let mut paper = Paper::default();
     let suite = paper.add_suite("s".to_owned(), SystemPrompt::new(""));
     let case = |index, turns| Case {
@@ -68,7 +80,7 @@ static EXAM: LazyLock<(Arc<Paper>, Key)> = LazyLock::new(|| {
     let conversation = Rubric { turns: vec![Checks::default(); 2], ..Rubric::default() };
     (
         Arc::new(paper),
-        Key { suites: vec![sources], rubrics: vec![parsed.expect("it is a fixture").rubric, conversation] },
+        Key { suites: vec![sources], rubrics: vec![parsed.expect("it is a fixture").rubric, conversation], library },
     )
 });
 
@@ -85,7 +97,8 @@ pub fn protocol_lines(bytes: &[u8]) {
 
 /// Any text, through both passes of the grader and the HTML renderer.
 pub fn citations(bytes: &[u8]) {
-    static GRADER: LazyLock<Grader<'static>> = LazyLock::new(|| Grader::new(&EXAM.1.suites[0]));
+    static GRADER: LazyLock<Grader<'static>> =
+        LazyLock::new(|| Grader::new(&EXAM.1.suites[0], EXAM.1.library.of_suite(0).collect()));
     let answer = &Answer { text: String::from_utf8_lossy(bytes).into_owned(), ..Answer::default() };
     let submission = Submission { question: "?", checks: &EXAM.1.rubrics[0].turns[0], test_type: "", answer };
     let review = GRADER.grade(submission);
@@ -109,9 +122,17 @@ pub fn journal(bytes: &[u8]) {
         if crate::store::read_records(&bytes, |entry| ledger.apply(&entry.event).map(|()| history.add(&ledger, entry)))
             .is_ok()
         {
-            let (info, key) = (RunInfo::default(), Some(key));
-            let record =
-                RunRecord { info, is_of_sealed_exam: false, plan, ledger: &ledger, history, key, rulings: &[] };
+            let (info, library, key) = (RunInfo::default(), &key.library, Some(key));
+            let record = RunRecord {
+                info,
+                is_of_sealed_exam: false,
+                plan,
+                ledger: &ledger,
+                history,
+                key,
+                library,
+                rulings: &[],
+            };
             let report = Report::new(grade_run(record));
             drop((report.to_text(), report.to_json()));
         }

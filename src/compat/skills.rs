@@ -10,12 +10,12 @@ use crate::support::{InputError, pattern};
 
 /// As the original script builds it: exact names, and no subfolders.
 pub fn original_prompt(folder: &Folder<'_>, allowance: &mut Allowance) -> Result<Prompt, InputError> {
-    let mut prompt = Prompt::default();
+    let (mut prompt, full_texts) = (Prompt::default(), folder.full_texts()?);
     if folder.has(SKILL) {
         prompt.add(folder, &folder.path.join(SKILL), None, allowance)?;
     }
     for (name, label) in MATERIAL {
-        for path in entries(&folder.path.join(name))? {
+        for path in entries(&folder.path.join(name))?.into_iter().filter(|path| !full_texts.hold(path)) {
             let file = path.file_name().unwrap_or_default().to_string_lossy();
             if let Some(stem) = file.strip_suffix(".md").filter(|stem| name != "sources" || *stem != "INDEX") {
                 prompt.add(folder, &path, Some(format!("{label}{stem}")), allowance)?;
@@ -58,7 +58,7 @@ fn bibliography(meta: &Meta) -> Bibliography {
 pub fn sources(folder: &Folder<'_>, needs_catalogue: bool) -> Result<Sources, InputError> {
     let meta = folder.meta()?;
     let borrows = is_meta_skill(&meta, &folder.skill()?);
-    let mut sources = Sources { scheme: meta.citations.clone(), ..Sources::default() };
+    let mut sources = Sources { scheme: meta.citations.clone(), quotations: meta.quotations, ..Sources::default() };
     if !borrows {
         sources.shelves.push(bibliography(&meta));
     }

@@ -44,12 +44,17 @@ pub enum FindingKind {
     File,
     /// The skill was loaded, or was not.
     Trigger,
+    /// Words are given as a source's own, and the suite's texts do not hold them.
+    Quotation,
 }
 
 impl FindingKind {
     /// Whether it asks for something that an answer should have, and not about something that it has.
     pub(crate) fn is_requirement(self) -> bool {
-        !matches!(self, Self::Forbidden | Self::Fabricated | Self::Audit | Self::Attribution | Self::Ruled)
+        !matches!(
+            self,
+            Self::Forbidden | Self::Fabricated | Self::Audit | Self::Attribution | Self::Ruled | Self::Quotation
+        )
     }
 
     /// A model can look no source up, and must not stand in for a check that was never made.

@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap};
 
-use super::{GradedRun, GradedSuite, Grader, Key, RunInfo, Sheet, Submission, Usage, grade_case};
+use super::{GradedRun, GradedSuite, Grader, Key, Library, RunInfo, Sheet, Submission, Usage, grade_case};
 use crate::exam::{Channel, History, Ledger, Model, Plan, Reason, Ruling, Seat};
 use crate::support::{count, listed};
 
@@ -17,12 +17,13 @@ pub struct RunRecord<'a> {
     pub history: History,
     /// `None` while it is sealed.
     pub key: Option<&'a Key>,
+    pub library: &'a Library,
     pub rulings: &'a [Ruling],
 }
 
 pub fn grade_run(record: RunRecord<'_>) -> GradedRun {
     let info = run_info(&record);
-    let RunRecord { plan, ledger, history, key, rulings, .. } = record;
+    let RunRecord { plan, ledger, history, key, library, rulings, .. } = record;
     let (model, pace) = (plan.instrument.model().cloned(), ledger.last_session().and_then(|session| session.api));
     let mut graded = GradedRun { info, model, pace, interrupted: history.interrupted, ..GradedRun::default() };
     let mut rulings_by_seat: HashMap<&Seat, Vec<&Ruling>> = HashMap::new();
@@ -30,7 +31,8 @@ pub fn grade_run(record: RunRecord<'_>) -> GradedRun {
 
     let mut seats = history.seats.into_iter().enumerate().peekable();
     while let Some(suite) = seats.peek().map(|(position, _)| ledger.case(*position).suite) {
-        let grader = key.map(|key| LazyCell::new(move || Grader::new(&key.suites[suite])));
+        let grader =
+            key.map(|key| LazyCell::new(move || Grader::new(&key.suites[suite], library.of_suite(suite).collect())));
         let grade =
             |submission: Submission<'_>| grader.as_ref().map(|grader| grader.grade(submission)).unwrap_or_default();
         let (mut cases, mut costs) = (Vec::new(), Vec::new());

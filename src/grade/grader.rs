@@ -1,7 +1,7 @@
 //! Grading one answer.
 
 use super::{
-    Assessment, Auditor, Check, CheckRun, Checks, Finding, PreparedAnswer, Sources, State, assess, passage,
+    Assessment, Auditor, Check, CheckRun, Checks, Document, Finding, PreparedAnswer, Sources, State, assess, passage,
     without_doubtful_reasoning,
 };
 use crate::exam::{Answer, FindingKind, skill_tools};
@@ -20,11 +20,12 @@ pub struct Submission<'a> {
 pub struct Grader<'a> {
     sources: &'a Sources,
     pub auditor: Auditor<'a>,
+    pub documents: Vec<&'a Document>,
 }
 
 impl<'a> Grader<'a> {
-    pub fn new(sources: &'a Sources) -> Self {
-        Self { sources, auditor: Auditor::new(sources) }
+    pub fn new(sources: &'a Sources, documents: Vec<&'a Document>) -> Self {
+        Self { sources, auditor: Auditor::new(sources), documents }
     }
 
     pub fn grade(&self, submission: Submission<'_>) -> Assessment {

@@ -5,7 +5,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Checks, Sources};
+use super::{Checks, Library, Sources};
 use crate::exam::{Case, Files, Paper};
 use crate::support::{digest, is_default};
 
@@ -15,6 +15,9 @@ use crate::support::{digest, is_default};
 pub struct Key {
     pub suites: Vec<Sources>,
     pub rubrics: Vec<Rubric>,
+    /// A run folder keeps it in a file of its own, which only grading reads.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub library: Library,
 }
 
 impl Key {

@@ -17,6 +17,12 @@ pub struct Sources {
     /// The skills beside this one. Empty unless a check needs them.
     #[serde(skip_serializing_if = "is_default")]
     pub catalogue: Vec<Sibling>,
+    /// A quotation that cannot be verified is a finding.
+    #[serde(skip_serializing_if = "is_default")]
+    pub quotations: bool,
+    /// One hash over the full texts, if there are any.
+    #[serde(skip_serializing_if = "is_default")]
+    pub texts_sha256: Option<String>,
 }
 
 /// The works that one folder declares.

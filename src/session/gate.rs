@@ -43,6 +43,7 @@ impl Gates {
         for Run { folder, access } in runs.iter().filter(|_| !self.current.is_empty()) {
             examined.extend(fingerprints(folder.paper(), access.require_key()?, folder.plan()));
             selection.fidelity_only &= folder.selection().fidelity_only;
+            selection.quotations |= folder.selection().quotations;
             selection.offering = folder.selection().offering;
             match (&folder.selection().prompt, system) {
                 (PromptChoice::File(_), Some(path)) => selection.prompt = PromptChoice::File(path.to_owned()),

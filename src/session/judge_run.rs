@@ -36,8 +36,11 @@ impl JudgeRun {
         let folder = match RunFolder::open(&path) {
             Err(StoreError::NoRun(_)) => {
                 let rubric = Rubric { turns: vec![Checks::default()], ..Rubric::default() };
-                let key =
-                    StoredKey::Open(Key { suites: vec![Sources::default()], rubrics: vec![rubric; paper.cases.len()] });
+                let key = StoredKey::Open(Key {
+                    suites: vec![Sources::default()],
+                    rubrics: vec![rubric; paper.cases.len()],
+                    ..Key::default()
+                });
                 RunFolder::create(Some(&path), Draft { plan, paper, key, selection: Selection::default() })?
             }
             opened => opened?,

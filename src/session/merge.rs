@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::Run;
 use crate::exam::{Entry, NEVER_POOLED, Plan, Shard};
 use crate::report::Report;
-use crate::store::{Draft, RunFolder};
+use crate::store::{Draft, RunFolder, StoredKey};
 use crate::support::Error;
 
 impl Run {
@@ -32,8 +32,12 @@ impl Run {
             ));
         }
         let plan = Plan { shard: None, ..first.plan().clone() };
-        let draft =
-            Draft { plan, paper: first.paper().clone(), key: first.key()?, selection: first.selection().clone() };
+        let mut key = first.key()?;
+        if let StoredKey::Open(key) = &mut key {
+            let whole = shards.iter().find_map(|shard| shard.library().ok());
+            key.library = whole.map_or_else(|| first.library(), Ok)?.unwrap_or_default();
+        }
+        let draft = Draft { plan, paper: first.paper().clone(), key, selection: first.selection().clone() };
         let run = Self::of(RunFolder::create_with(folder, draft, entries)?)?;
         run.refresh().map(|report| (run, report))
     }

@@ -1,12 +1,13 @@
 //! A run on disk together with its key: all that it takes to grade it.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Access;
 use crate::exam::{Ruling, Rulings};
-use crate::grade::{GradedCase, GradedRun, GradedTurn, RunInfo, RunRecord, grade_run};
+use crate::grade::{GradedCase, GradedRun, GradedTurn, Library, RunInfo, RunRecord, grade_run};
 use crate::model::Provider;
 use crate::report::{Report, narrowing_command};
 use crate::store::{Hold, RunFolder, all_runs, write_atomically};
@@ -116,12 +117,29 @@ impl Run {
             ..RunInfo::default()
         };
         let (plan, key, is_of_sealed_exam) = (self.folder.plan(), self.access.key(), self.is_of_sealed_exam());
-        let mut graded =
-            grade_run(RunRecord { info, is_of_sealed_exam, plan, ledger: &ledger, history, key, rulings: &rulings });
+        let (library, lack) = self.library();
+        history.warnings.extend(lack);
+        let (ledger, library, rulings) = (&ledger, &*library, &rulings[..]);
+        let mut graded = grade_run(RunRecord { info, is_of_sealed_exam, plan, ledger, history, key, library, rulings });
         graded.info.narrow_with = narrowing_command(&graded, &shell_path(self.short_path()));
         let provider = plan.instrument.model().and_then(|model| Provider::named(&model.provider).ok());
         graded.has_priced_cache = provider.is_some_and(|provider| provider.has_priced_cache);
         Ok(graded)
+    }
+
+    /// The texts in which quotations are sought, and a warning if they are gone.
+    fn library(&self) -> (Cow<'_, Library>, Option<String>) {
+        match self.access.key().map(|key| &key.library).filter(|library| !library.documents.is_empty()) {
+            Some(library) => (Cow::Borrowed(library), None),
+            None => match self.folder.library() {
+                Ok(kept) => (Cow::Owned(kept.unwrap_or_else(|| Library::of_prompts(self.folder.paper()))), None),
+                Err(_) => {
+                    let lack = "texts.json in the run folder is missing or has changed, so the run lacks the suites' \
+                                material and full texts, and no quotation from them could be verified; restore that file";
+                    (Cow::default(), Some(lack.to_owned()))
+                }
+            },
+        }
     }
 
     /// A report holds an entry for every sample of every case, and is then written out.

@@ -42,6 +42,9 @@ pub struct Suites {
     /// Let checks name tools that no fixture declares; --mcp, --command and --agent imply it
     #[arg(long)]
     pub undeclared_tools: bool,
+    /// Make a finding of each quotation that the suite's texts do not hold
+    #[arg(long)]
+    pub quotations: bool,
     /// What the candidate can take.
     #[arg(skip)]
     #[serde(skip)]
@@ -62,7 +65,7 @@ impl Settings for Suites {
         }
         self.system = self.system.take().or(defaults.system.filter(|_| !self.no_skill));
         self.skill_mode = self.skill_mode.or(defaults.skill_mode.filter(|_| !self.no_skill));
-        fill!(self, defaults: max_tests, max_steps, undeclared_tools);
+        fill!(self, defaults: max_tests, max_steps, undeclared_tools, quotations);
     }
 }
 
@@ -116,6 +119,7 @@ impl Suites {
             max_tests: self.max_tests.and_then(|most| usize::try_from(most).ok()).and_then(NonZeroUsize::new),
             prompt: self.system.clone().map_or(usual, PromptChoice::File),
             fidelity_only: false,
+            quotations: self.quotations,
             offering: Offering {
                 skill_mode: self.skill_mode.unwrap_or_default(),
                 max_steps: self.max_steps.and_then(std::num::NonZeroU32::new),
@@ -144,6 +148,7 @@ impl Suites {
             && self.max_tests.is_none()
             && self.system.is_none()
             && !self.no_skill
+            && !self.quotations
             && self.skill_mode.is_none()
             && self.max_steps.is_none();
         self.paths.first().filter(|path| self.paths.len() == 1 && is_as_sealed && is_sealed_exam(path))

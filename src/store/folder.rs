@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{FORMAT, Hold, Journal, Lock, Lockbox, REPORT, StoreError, damaged, frame, journal, refuse_link};
 use crate::exam::{Entry, History, Ledger, Paper, Plan};
-use crate::grade::Key;
+use crate::grade::{Key, Library};
 use crate::suite::Selection;
 use crate::support::{clock, input, json, limits, os, sha256};
 
@@ -19,6 +19,7 @@ const MANIFEST: &str = "run.json";
 const UNFINISHED: &str = "run.json.new";
 const PAPER: &str = "paper.json";
 const KEY: &str = "key.json";
+const TEXTS: &str = "texts.json";
 const JOURNAL: &str = "journal.jsonl";
 
 /// The answer key as a run folder keeps it.
@@ -48,6 +49,8 @@ struct Manifest {
     selection: Selection,
     paper_sha256: String,
     key_sha256: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    texts_sha256: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -76,7 +79,7 @@ impl RunFolder {
     /// The same, for a run that begins with `entries` in its journal.
     pub fn create_with(
         path: Option<&Path>,
-        Draft { plan, paper, key, selection }: Draft,
+        Draft { plan, paper, mut key, selection }: Draft,
         entries: impl IntoIterator<Item = Entry>,
     ) -> Result<Self, StoreError> {
         let path = path.map_or_else(new_folder, |path| Ok(path.to_owned()))?;
@@ -85,6 +88,9 @@ impl RunFolder {
         let _turn = Lock::turn(&path)?;
         check_vacant(&path)?;
 
+        let library =
+            if let StoredKey::Open(key) = &mut key { std::mem::take(&mut key.library) } else { Library::default() };
+        let texts_json = (!library.documents.is_empty()).then(|| json::compact(&library));
         let (paper_json, key_json) = (json::compact(&paper), json::compact(&key));
         let manifest = Manifest {
             version: FORMAT,
@@ -94,6 +100,7 @@ impl RunFolder {
             selection,
             paper_sha256: sha256(&paper_json),
             key_sha256: sha256(&key_json),
+            texts_sha256: texts_json.as_ref().map(sha256),
         };
         let manifest_json = json::compact(&manifest);
         let id = sha256(&manifest_json);
@@ -103,16 +110,17 @@ impl RunFolder {
             json.len() <= limits::TRANSCRIPT && !json::is_deeper_than(json.as_bytes(), limits::STORED_DEPTH)
         };
         if journal::write_lines(&mut journal, entries, crc).is_none()
-            || ![&paper_json, &key_json].iter().all(is_readable)
+            || ![&paper_json, &key_json].into_iter().chain(&texts_json).all(|json| is_readable(&json))
         {
             return Err(StoreError::Unstorable(path));
         }
-        let files = [
+        let mut files = vec![
             (UNFINISHED, manifest_json.as_bytes()),
             (PAPER, paper_json.as_bytes()),
             (KEY, key_json.as_bytes()),
             (JOURNAL, &journal),
         ];
+        files.extend(texts_json.as_ref().map(|json| (TEXTS, json.as_bytes())));
         let write = |(name, bytes): &(&str, &[u8])| {
             let file = path.join(name);
             refuse_link(&file)?;
@@ -158,7 +166,7 @@ impl RunFolder {
 
     /// Whether a file of this name is one that a run cannot do without.
     pub fn is_own_file(path: &Path) -> bool {
-        [MANIFEST, PAPER, KEY, JOURNAL].iter().any(|name| path.ends_with(name))
+        [MANIFEST, PAPER, KEY, TEXTS, JOURNAL].iter().any(|name| path.ends_with(name))
     }
 
     pub fn key(&self) -> Result<StoredKey, StoreError> {
@@ -167,6 +175,12 @@ impl RunFolder {
             StoredKey::Open(key) if !key.fits(&self.paper) => Err(damaged(&path, "it is not this paper's key")),
             key => Ok(key),
         }
+    }
+
+    /// `None` if the run was made without one.
+    pub fn library(&self) -> Result<Option<Library>, StoreError> {
+        let Manifest { texts_sha256, created_by, .. } = &self.manifest;
+        texts_sha256.as_ref().map(|expected| read_verified(&self.path.join(TEXTS), expected, created_by)).transpose()
     }
 
     /// Takes the run for writing, and says where it stands.
@@ -256,7 +270,7 @@ fn check_vacant(folder: &Path) -> Result<(), StoreError> {
         return Err(StoreError::HoldsRun(folder.to_owned()));
     }
     let mut taken =
-        [PAPER, KEY, JOURNAL, REPORT].into_iter().map(|name| folder.join(name)).filter(|path| path.exists());
+        [PAPER, KEY, TEXTS, JOURNAL, REPORT].into_iter().map(|name| folder.join(name)).filter(|path| path.exists());
     match taken.next() {
         Some(path) if !folder.join(UNFINISHED).exists() => Err(StoreError::InTheWay(path)),
         _ => Ok(()),

@@ -9,14 +9,19 @@ use crate::support::{Decoded, FILE, InputError, MIB, input, limits};
 
 /// A file's text, or what it is instead.
 pub fn text_of(real: &Path) -> Result<Result<Decoded, String>, InputError> {
+    text_within(real, FILE)
+}
+
+/// The same, for a file of at most `limit` bytes.
+pub fn text_within(real: &Path, limit: usize) -> Result<Result<Decoded, String>, InputError> {
     let metadata = real.metadata().map_err(|error| InputError::unreadable(real, &error))?;
     if !metadata.is_file() {
         return Ok(Err(if metadata.is_dir() { "is a folder" } else { "is not a regular file" }.to_owned()));
     }
-    if metadata.len() > FILE as u64 {
-        return Ok(Err(format!("is larger than the limit of {} MiB", FILE / MIB)));
+    if metadata.len() > limit as u64 {
+        return Ok(Err(format!("is larger than the limit of {} MiB", limit / MIB)));
     }
-    Ok(match input::decode(input::read_bytes(real, FILE)?) {
+    Ok(match input::decode(input::read_bytes(real, limit)?) {
         Ok(decoded) if !is_binary(&decoded) => Ok(decoded),
         Ok(_) => Err("is not text".to_owned()),
         Err(flaw) if flaw.line.is_some() => Err(format!("is not text: it {}", flaw.problem)),

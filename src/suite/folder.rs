@@ -198,6 +198,22 @@ impl<'a> Folder<'a> {
         let meta = Allowance::default().file(Size::of_json(&text)).and_then(|()| Meta::parse(&text));
         meta.map_err(|flaw| flaw.in_file(path))
     }
+
+    pub fn full_texts(&self) -> Result<FullTexts, InputError> {
+        let own = real_path(&self.path)?;
+        let named = self.meta()?.texts.into_iter().flat_map(|(_, path)| own.join(path).canonicalize());
+        Ok(FullTexts(named.filter(|path| !own.starts_with(path)).collect()))
+    }
+}
+
+/// The files and folders that `meta.json` names as its sources' texts. No candidate is given them.
+#[derive(Debug)]
+pub struct FullTexts(Vec<PathBuf>);
+
+impl FullTexts {
+    pub fn hold(&self, path: &Path) -> bool {
+        !self.0.is_empty() && path.canonicalize().is_ok_and(|real| self.0.iter().any(|text| real.starts_with(text)))
+    }
 }
 
 pub fn has_skill(folder: &Path) -> bool {

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use super::{FIELDS, Loaded, Origin, resembled_field};
 use crate::exam::{Answer, Files, Paper, Plan, StoredFile, Tool, Toolbox};
 use crate::grade::{
-    Binds, Check, CheckRun, Checks, Finding, Folded, Grader, Key, Means, NO_CHECK, Rubric, Sources, Term, contains,
+    Auditor, Binds, Check, CheckRun, Checks, Finding, Folded, Key, Means, NO_CHECK, Rubric, Sources, Term, contains,
     fitted, unchecked,
 };
 use crate::support::{count, first_lines, listed, pattern};
@@ -34,8 +34,8 @@ type Problem = (&'static str, String);
 
 /// `awaits_tools`: the candidate may have tools that no fixture declares.
 pub fn lint(exam: &Loaded, awaits_tools: bool) -> Vec<Warning> {
-    let graders: Vec<Grader<'_>> = exam.key.suites.iter().map(Grader::new).collect();
-    let materials: Vec<String> = (0..graders.len()).map(|suite| material(exam, suite)).collect();
+    let auditors: Vec<Auditor<'_>> = exam.key.suites.iter().map(Auditor::new).collect();
+    let materials: Vec<String> = (0..auditors.len()).map(|suite| material(exam, suite)).collect();
     let mut first_askers: HashMap<(usize, Vec<&str>), &Origin> = HashMap::new();
     let (mut warnings, in_workspace) = (Vec::new(), Answer { files: Some(Files::new()), ..Answer::default() });
     for ((case, rubric), origin) in exam.paper.cases.iter().zip(&exam.key.rubrics).zip(&exam.origins) {
@@ -58,7 +58,7 @@ pub fn lint(exam: &Loaded, awaits_tools: bool) -> Vec<Warning> {
         problems.extend(gaps.map(|gap| ("unchecked", gap.message)));
         for (question, checks) in case.turns.iter().zip(&rubric.turns) {
             problems.extend(term_problems(question, checks));
-            problems.extend(source_problems(checks, &graders[case.suite], &materials[case.suite], &case.tools));
+            problems.extend(source_problems(checks, &auditors[case.suite], &materials[case.suite], &case.tools));
         }
         warnings.extend(problems.into_iter().map(|(rule, message)| Warning { origin: origin.clone(), rule, message }));
     }
@@ -198,20 +198,20 @@ fn term_problems(question: &str, checks: &Checks) -> Vec<Problem> {
     problems
 }
 
-fn source_problems(checks: &Checks, grader: &Grader<'_>, material: &str, tools: &[Tool]) -> Vec<Problem> {
+fn source_problems(checks: &Checks, auditor: &Auditor<'_>, material: &str, tools: &[Tool]) -> Vec<Problem> {
     let results = tools.iter().flat_map(|tool| tool.results.iter().map(|given| &given.result).chain([&tool.result]));
     let is_told =
         |wording: &str| material.contains(wording) || results.clone().any(|result| folded(result).contains(wording));
     let is_absent = |term: &Term| !material.is_empty() && !term.0.iter().any(|wording| is_told(&folded(wording)));
     let mut problems = Vec::new();
     for term in &checks.must_cite.0 {
-        let undeclared = term.0.iter().find(|wording| grader.auditor.declares(wording) == Some(false));
+        let undeclared = term.0.iter().find(|wording| auditor.declares(wording) == Some(false));
         if let Some(id) = undeclared {
             problems.push((
                 "undeclared-citation",
                 format!("\"{id}\" must be cited, but is not declared in meta.json, so citing it cannot pass"),
             ));
-        } else if is_absent(term) && term.0.iter().all(|wording| grader.auditor.declares(wording).is_none()) {
+        } else if is_absent(term) && term.0.iter().all(|wording| auditor.declares(wording).is_none()) {
             problems.push((
                 "undeclared-citation",
                 format!(

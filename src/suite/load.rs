@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::{
-    Allowance, Attachments, CaseFiles, Fixture, Folder, Found, Notes, Prompt, PromptChoice, Reading, Selection,
-    SkillCopier, Tally, catalog, find, formats, left_out, read_named,
+    Allowance, Attachments, CaseFiles, Fixture, Folder, Found, Librarian, Notes, Prompt, PromptChoice, Reading,
+    Selection, SkillCopier, Tally, catalog, find, formats, left_out, read_named,
 };
 use crate::compat::skills::{original_prompt, sources};
 use crate::exam::{Case, Paper, SkillMode, SystemPrompt};
@@ -76,6 +76,7 @@ pub fn survey(selection: &Selection) -> Result<Loaded, InputError> {
     let fixture_files =
         suites.iter().flat_map(|found| found.cases.files()).flat_map(|file| file.canonicalize()).collect();
     let mut copier = SkillCopier { offering, fixture_files, copied: HashMap::new() };
+    let mut librarian = Librarian::default();
     for found in &suites {
         let fixtures = read_fixtures(found, selection, &notes, &mut exam, &mut allowance, &mut used)?;
         let mut fixtures: Vec<_> = fixtures.into_iter().enumerate().collect();
@@ -106,7 +107,11 @@ pub fn survey(selection: &Selection) -> Result<Loaded, InputError> {
         }
         let mut checks = fixtures.iter().flat_map(|(_, (_, fixture))| &fixture.rubric.turns);
         let needs_catalogue = checks.any(|checks| checks.structure.needs_catalogue());
-        exam.key.suites.push(skill.map_or_else(|| Ok(Sources::default()), |folder| sources(folder, needs_catalogue))?);
+        let mut sources = skill.map_or_else(|| Ok(Sources::default()), |folder| sources(folder, needs_catalogue))?;
+        sources.quotations |= selection.quotations;
+        let given_prompt = fixed_prompt.as_ref().filter(|prompt| prompt.files > 0).map(|prompt| prompt.text.as_str());
+        librarian.add_suite(skill, given_prompt, &mut sources)?;
+        exam.key.suites.push(sources);
 
         let suite = exam.paper.add_suite(found.name.clone(), SystemPrompt::new(&prompt.text));
         exam.paper.suites[suite].skills = skills;
@@ -127,6 +132,8 @@ pub fn survey(selection: &Selection) -> Result<Loaded, InputError> {
             exam.origins.push(Origin { file: file.to_owned(), line });
         }
     }
+    exam.key.library = librarian.library;
+    exam.warnings.extend(librarian.warnings);
     unify_test_types(&mut exam.key);
     if !selection.fidelity_only {
         let whole = suites.iter().filter(|found| matches!(found.cases, CaseFiles::All(_)));

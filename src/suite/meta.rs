@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::grade::{Scheme, Work, null_as_default};
+use crate::grade::{Scheme, Work, flag_in, null_as_default};
 use crate::support::{Flaw, input};
 
 /// The parts of `meta.json` that grading uses.
@@ -18,6 +18,11 @@ pub struct Meta {
     #[serde(deserialize_with = "null_as_default")]
     pub search_scope: SearchScope,
     pub citations: Option<Scheme>,
+    #[serde(skip)]
+    pub quotations: bool,
+    /// The id of each source that has a `text`, with that path.
+    #[serde(skip)]
+    pub texts: Vec<(String, String)>,
     #[serde(flatten)]
     others: serde_json::Map<String, serde_json::Value>,
 }
@@ -49,6 +54,12 @@ impl Meta {
             return Err(Flaw::new("`anywhere` has no ids to look for", "add `presets` or `ids` to `citations`"));
         }
         meta.sources.iter_mut().filter(|work| work.id.is_empty()).for_each(|work| work.id.clone_from(&work.url));
+        // Other tools may keep a list of sayings under `quotations`, or anything under `text`.
+        meta.quotations = meta.others.get("quotations").and_then(flag_in) == Some(true);
+        let written: serde_json::Value = serde_json::from_str(text).unwrap_or_default();
+        let path = |place: usize| Some(written["sources"][place]["text"].as_str()?.trim().replace('\\', "/"));
+        let texts = meta.sources.iter().zip(0..).filter_map(|(work, place)| Some((work.id.clone(), path(place)?)));
+        meta.texts = texts.filter(|(_, path)| !path.is_empty()).collect();
         Ok(meta)
     }
 
@@ -60,7 +71,9 @@ impl Meta {
             let is_sources = self.sources.is_empty()
                 && value[0].get("id").is_some()
                 && strsim::osa_distance(&key.to_lowercase(), "sources") <= 2;
-            [(is_scheme, "citations"), (is_sources, "sources")]
+            let is_switch =
+                *value == true && key != "quotations" && strsim::osa_distance(&key.to_lowercase(), "quotations") <= 2;
+            [(is_scheme, "citations"), (is_sources, "sources"), (is_switch, "quotations")]
                 .into_iter()
                 .find(|(is, _)| *is)
                 .map(|(_, meant)| (key.as_str(), meant))

@@ -15,10 +15,11 @@ mod prompt;
 mod reading;
 mod selection;
 mod skill_copy;
+mod texts;
 
 pub use allowance::{Allowance, Size};
 pub use attach::Attachments;
-pub use contents::{plain_files, stored_file, text_of};
+pub use contents::{plain_files, stored_file, text_of, text_within};
 pub use find::{CaseFiles, Found, find};
 pub use fixture::{FIELDS, Fixture, Row, fixture, json_schema, refuse_if_mistyped, resembled_field, shape_of};
 pub use folder::{
@@ -33,3 +34,4 @@ pub use prompt::{MATERIAL, Prompt, Tally};
 pub use reading::Reading;
 pub use selection::{Offering, PromptChoice, Selection};
 pub use skill_copy::{SkillCopier, catalog};
+pub use texts::Librarian;

@@ -32,10 +32,10 @@ impl Prompt {
     /// The skill, then its references, then its sources, at any depth and in any letter case.
     pub fn whole(folder: &Folder<'_>, allowance: &mut Allowance) -> Result<Self, InputError> {
         let mut prompt = Self::skill_alone(folder, allowance)?;
-        let mut not_given = mentioned_files(folder, &prompt.text);
+        let (mut not_given, full_texts) = (mentioned_files(folder, &prompt.text), folder.full_texts()?);
         for (name, label) in MATERIAL {
             let Some(top) = entry_called(&folder.path, name) else { continue };
-            for path in folder.files_under(&top)? {
+            for path in folder.files_under(&top)?.into_iter().filter(|path| !full_texts.hold(path)) {
                 let is_markdown = path.extension().is_some_and(|extension| {
                     ["md", "markdown"].iter().any(|known| extension.eq_ignore_ascii_case(known))
                 });

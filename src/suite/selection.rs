@@ -22,6 +22,9 @@ pub struct Selection {
     pub fidelity_only: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub offering: Offering,
+    /// As if every `meta.json` said `quotations: true`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub quotations: bool,
 }
 
 /// What the candidate gets besides words, and in what form.

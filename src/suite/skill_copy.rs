@@ -61,7 +61,10 @@ impl SkillCopier {
             return Ok(position);
         }
         let (instructions, mut files) = (folder.skill()?, Files::new());
-        let is_material = |path: &Path| is_whole && !self.fixture_files.contains(path) && !tells_of_cases(path);
+        let full_texts = folder.full_texts()?;
+        let is_material = |path: &Path| {
+            is_whole && !self.fixture_files.contains(path) && !tells_of_cases(path) && !full_texts.hold(path)
+        };
         for (name, path) in plain_files(&real, &is_material)? {
             let mut file = stored_file(&path, allowance)?;
             // A model reads text, however it was saved. A workspace gets the very bytes.

@@ -48,6 +48,9 @@ pub const COLUMNS: usize = 16_384;
 /// The text that loading adds to an exam's cases: system prompts, `files`, and each copy of a shared key.
 pub const ADDED_TEXT: usize = 512 * MIB;
 
+/// The full texts of an exam's sources, together.
+pub const TEXTS: usize = 512 * MIB;
+
 /// The most that `max_steps` may be.
 pub const STEPS: u32 = 1000;
 
