@@ -4,6 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use serde_json::{Value, json};
 
+use super::catalog::ROOT;
 use crate::candidate::ApiSpec;
 use crate::cli::commands::ask::{show, terminal};
 use crate::cli::exit::Exit;
@@ -16,7 +17,6 @@ use crate::session::{Exam, Options, Suites};
 use crate::suite::{NO_CASES, Selection, load};
 use crate::support::{Error, json};
 
-const ROOT: &str = "prebuilt";
 const FIXTURES: &str = "tests/fidelity.jsonl";
 
 /// Examines the suites in ./prebuilt through a model's API, and exits by their literal status.

@@ -2,6 +2,7 @@
 
 pub mod adjudication;
 pub mod canon;
+pub mod catalog;
 pub mod command_line;
 pub mod names;
 pub mod script;

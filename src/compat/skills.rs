@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::grade::{Bibliography, Sibling, Sources, Work, forward};
+use super::catalog::{Catalog, Kind};
+use crate::grade::{Bibliography, Edition, Sibling, Sources, Work, forward};
 use crate::suite::{Allowance, Folder, MATERIAL, Meta, Prompt, SKILL, entries};
 use crate::support::{InputError, pattern};
 
@@ -26,13 +27,19 @@ pub fn original_prompt(folder: &Folder<'_>, allowance: &mut Allowance) -> Result
 }
 
 /// Whether the skill speaks for its siblings, and so may cite what they declare.
-pub fn is_meta_skill(meta: &Meta, skill: &str) -> bool {
+fn is_meta_skill(meta: &Meta, skill: &str) -> bool {
     static KIND: LazyLock<Regex> = LazyLock::new(|| pattern::fixed(r#"(?m)^kind:\s*["']?([A-Za-z-]+)"#));
     if !meta.kind.is_empty() {
         return meta.kind == "meta-skill";
     }
     let head = &skill[..forward(skill, 0, 2048)];
     head.contains("kind:") && KIND.captures(head).is_some_and(|kind| &kind[1] == "meta-skill")
+}
+
+/// Whether the skill may open its siblings' files: it is a meta-skill, or its catalog calls it a teaching mode.
+pub fn opens_siblings(folder: &Folder<'_>) -> Result<bool, InputError> {
+    let kind = Catalog::of(folder)?.map(|catalog| catalog.kind_of(folder)).transpose()?;
+    Ok(kind == Some(Kind::TeachingMode) || is_meta_skill(&folder.meta()?, &folder.skill()?))
 }
 
 /// The persona's name with and without its honorific, and the names in its description.
@@ -54,11 +61,13 @@ fn bibliography(meta: &Meta) -> Bibliography {
     Bibliography { works: listed.chain(unlisted.map(|id| Work { id: id.clone(), ..Work::default() })).collect() }
 }
 
-/// What a skill may cite and recommend. A meta-skill's sources are its siblings'.
+/// What a skill may cite and recommend. The sources of a meta-skill or a teaching mode are its siblings'.
 pub fn sources(folder: &Folder<'_>, needs_catalogue: bool) -> Result<Sources, InputError> {
-    let meta = folder.meta()?;
-    let borrows = is_meta_skill(&meta, &folder.skill()?);
-    let mut sources = Sources { scheme: meta.citations.clone(), quotations: meta.quotations, ..Sources::default() };
+    let (meta, catalog) = (folder.meta()?, Catalog::of(folder)?);
+    let borrows = opens_siblings(folder)?;
+    let edition = if catalog.is_some() { Edition::Current } else { Edition::Released };
+    let mut sources =
+        Sources { scheme: meta.citations.clone(), quotations: meta.quotations, edition, ..Sources::default() };
     if !borrows {
         sources.shelves.push(bibliography(&meta));
     }
@@ -67,13 +76,20 @@ pub fn sources(folder: &Folder<'_>, needs_catalogue: bool) -> Result<Sources, In
     }
     for sibling in folder.siblings()? {
         let (meta, skill) = (sibling.meta()?, sibling.skill()?);
-        let is_persona = !is_meta_skill(&meta, &skill);
+        let listing = catalog.as_ref().and_then(|catalog| catalog.listing(&sibling.name));
+        let is_persona = listing.is_none_or(|listing| listing.kind == Kind::Persona) && !is_meta_skill(&meta, &skill);
         if borrows && is_persona {
             sources.shelves.push(bibliography(&meta));
         }
-        if needs_catalogue {
+        // Under a catalog, only what it lists can be installed, and so recommended.
+        if needs_catalogue && (catalog.is_none() || listing.is_some()) {
             let names = if is_persona { persona_names(&meta, &skill) } else { Vec::new() };
             sources.catalogue.push(Sibling { folder: sibling.name, names });
+        }
+    }
+    for listing in catalog.into_iter().flat_map(|catalog| catalog.skills).filter(|_| needs_catalogue) {
+        if sources.catalogue.iter().all(|sibling| sibling.folder != listing.name) {
+            sources.catalogue.push(Sibling { folder: listing.name, names: Vec::new() });
         }
     }
     Ok(sources)

@@ -56,7 +56,7 @@ pub use numbers::cuts_a_number;
 pub use prepared::{MARKED, PreparedAnswer};
 pub use run::{GradedRun, GradedSuite, RunInfo, verdicts};
 pub use seek::{Searchable, contains};
-pub use sources::{Bibliography, Sibling, Sources, Work, null_as_default};
+pub use sources::{Bibliography, Edition, Sibling, Sources, Work, null_as_default};
 pub use term::{Matching, Term};
 pub use unchecked::{NO_CHECK, audit_as_check, fitted, names_an_expectation, unchecked};
 pub use verdict::{Verdict, apply_rulings};

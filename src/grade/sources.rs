@@ -23,6 +23,19 @@ pub struct Sources {
     /// One hash over the full texts, if there are any.
     #[serde(skip_serializing_if = "is_default")]
     pub texts_sha256: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub edition: Edition,
+}
+
+/// Which of the original's rules a suite is read by.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Edition {
+    /// Those that viva was first released with.
+    #[default]
+    Released,
+    /// Those of suites that stand under a catalog of skills.
+    Current,
 }
 
 /// The works that one folder declares.

@@ -30,12 +30,15 @@ pub fn read_named(path: &Path, notes: &Notes) -> Result<String, InputError> {
 
 fn noting_encoding(path: &Path, decoded: Decoded, notes: &Notes) -> String {
     if let Some(encoding) = decoded.guessed {
-        let note = format!("{} is not UTF-8, and was read as {encoding}", path.display());
-        if !notes.borrow().contains(&note) {
-            notes.borrow_mut().push(note);
-        }
+        note_once(notes, format!("{} is not UTF-8, and was read as {encoding}", path.display()));
     }
     decoded.text
+}
+
+fn note_once(notes: &Notes, note: String) {
+    if !notes.borrow().contains(&note) {
+        notes.borrow_mut().push(note);
+    }
 }
 
 pub fn real_path(path: &Path) -> Result<PathBuf, InputError> {
@@ -164,6 +167,10 @@ impl<'a> Folder<'a> {
             return Err(Flaw::new(problem, "copy the file into the suite, or name its own folder").in_file(path));
         }
         Ok(real)
+    }
+
+    pub fn note(&self, note: String) {
+        note_once(self.notes, note);
     }
 
     pub fn noting_encoding(&self, path: &Path, decoded: Decoded) -> String {

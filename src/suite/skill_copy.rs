@@ -9,7 +9,7 @@ use super::{
     Allowance, Folder, Offering, SKILL, has_skill, is_case_file, is_case_folder, is_trigger_set, plain_files,
     real_path, stored_file, text_of,
 };
-use crate::compat::skills::is_meta_skill;
+use crate::compat::skills::opens_siblings;
 use crate::exam::{Content, Files, Paper, Skill, SkillMode, StoredFile};
 use crate::support::{InputError, input};
 
@@ -36,7 +36,7 @@ impl SkillCopier {
         }
         let opens_files = skill_mode == SkillMode::Files || workspace.is_some();
         let mut positions = vec![self.add(folder, opens_files, paper, allowance)?];
-        let (own, borrows) = (real_path(&folder.path)?, is_meta_skill(&folder.meta()?, &folder.skill()?));
+        let (own, borrows) = (real_path(&folder.path)?, opens_siblings(folder)?);
         if borrows || skill_mode == SkillMode::Catalog {
             for sibling in folder.siblings()? {
                 if has_skill(&sibling.path) && real_path(&sibling.path)? != own {
@@ -87,7 +87,7 @@ impl SkillCopier {
 }
 
 /// Tests, evals, and what viva itself writes of them.
-fn tells_of_cases(path: &Path) -> bool {
+pub fn tells_of_cases(path: &Path) -> bool {
     let is_run = path.join("journal.jsonl").exists() && path.join("run.json").exists();
     (is_case_folder(path) && path.is_dir())
         || is_case_file(path)

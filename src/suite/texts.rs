@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::{Folder, MATERIAL, SKILL, entry_called, text_of, text_within};
-use crate::compat::skills::is_meta_skill;
+use crate::compat::skills::opens_siblings;
 use crate::grade::{Document, Library, Sources};
 use crate::support::{Flaw, InputError, MIB, digest, input, limits, listed, memory_allows};
 
@@ -28,8 +28,7 @@ impl Librarian {
     ) -> Result<(), InputError> {
         let mut positions = Vec::new();
         if let Some(folder) = skill {
-            let siblings =
-                if is_meta_skill(&folder.meta()?, &folder.skill()?) { folder.siblings()? } else { Vec::new() };
+            let siblings = if opens_siblings(folder)? { folder.siblings()? } else { Vec::new() };
             for folder in std::iter::once(folder).chain(&siblings) {
                 positions.extend(self.add_skill(folder, sources.quotations)?);
             }
