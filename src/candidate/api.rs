@@ -7,7 +7,8 @@ use clap::builder::PossibleValuesParser;
 use reqwest::Certificate;
 use serde::{Deserialize, Serialize};
 
-use crate::exam::{ApiPace, Candidate, Channel, Ledger, Model};
+use crate::compat::teaching;
+use crate::exam::{ApiPace, Candidate, Channel, Ledger, Model, Paper};
 use crate::model::{self, Batches, EFFORTS, Endpoint, Header, Headers, Provider};
 use crate::pool::Pool;
 use crate::support::{Error, http, seconds, seconds_or_zero, settings, width};
@@ -30,7 +31,7 @@ pub struct ApiSpec {
     #[arg(long, value_name = "FILE")]
     #[serde(serialize_with = "settings::lossy_option")]
     pub ca_cert: Option<PathBuf>,
-    /// The budget for each answer [default: 2048]
+    /// The budget for each answer [default: 2048, or 32768 for a teaching mode]
     #[arg(long, value_name = "N")]
     pub max_output_tokens: Option<NonZeroU32>,
     /// The sampling temperature, from 0 to 2 [default: the server's]
@@ -150,8 +151,18 @@ impl ApiSpec {
             api_version: known.api_version(self.api_version.as_deref())?,
             headers: Header::names(&self.header)?,
             extra_body: self.extra_body.as_deref().map(model::parse_extra_body).transpose()?.unwrap_or_default(),
+            suite_budgets: Default::default(),
             provider,
         })
+    }
+
+    /// Gives a paper's teaching modes their own budget, unless one was given for all.
+    pub(crate) fn fit_budgets(&self, model: &mut Model, paper: &Paper) {
+        let modes = paper.suites.iter().filter(|suite| self.max_output_tokens.is_none() && suite.teaching().is_some());
+        model.suite_budgets = modes.map(|suite| (suite.name.clone(), teaching::BUDGET)).collect();
+        if !paper.suites.is_empty() && model.suite_budgets.len() == paper.suites.len() {
+            (model.max_output_tokens, model.suite_budgets) = (teaching::BUDGET, Default::default());
+        }
     }
 
     /// What is not given is as the run has it. What cannot be read is left for `check` to refuse.
@@ -161,7 +172,9 @@ impl ApiSpec {
         }
         let extra_body = self.extra_body.as_deref().and_then(|text| model::parse_extra_body(text).ok());
         self.model.as_ref().is_some_and(|name| *name != model.name)
-            || self.max_output_tokens.is_some_and(|budget| budget.get() != model.max_output_tokens)
+            || self
+                .max_output_tokens
+                .is_some_and(|budget| budget.get() != model.max_output_tokens || !model.suite_budgets.is_empty())
             || differs(&self.temperature, &model.temperature)
             || differs(&self.seed, &model.seed)
             || differs(&self.effort, &model.effort)
@@ -184,8 +197,12 @@ impl ApiSpec {
 
     /// What is not given stays as it was in the run's last session.
     pub(crate) fn pace(&self, ledger: &Ledger) -> ApiPace {
-        let before =
-            ledger.last_session().and_then(|session| session.api).filter(ApiPace::is_sound).unwrap_or_default();
+        self.pace_from(
+            ledger.last_session().and_then(|session| session.api).filter(ApiPace::is_sound).unwrap_or_default(),
+        )
+    }
+
+    pub(crate) fn pace_from(&self, before: ApiPace) -> ApiPace {
         ApiPace {
             concurrency: self.concurrency.unwrap_or(before.concurrency),
             request_timeout_s: self.request_timeout.unwrap_or(before.request_timeout_s),

@@ -4,14 +4,12 @@ use std::path::{Component, Path, PathBuf};
 
 use serde::Deserialize;
 
+use super::teaching::ROOT;
 use crate::grade::null_as_default;
 use crate::suite::{Folder, real_path};
 use crate::support::{Flaw, InputError, input, limits};
 
 pub const CATALOG: &str = "skill-catalog.json";
-
-/// What it calls the folder of suites.
-pub const ROOT: &str = "prebuilt";
 
 /// Releases up to this one had a catalog too, which their runner did not read.
 const LAST_WITHOUT_CATALOG: [u64; 3] = [0, 12, 1];
@@ -19,8 +17,9 @@ const LAST_WITHOUT_CATALOG: [u64; 3] = [0, 12, 1];
 #[derive(Debug, Deserialize)]
 #[serde(expecting = "a JSON object")]
 pub struct Catalog {
+    /// The folder of suites that it stands beside.
     #[serde(skip)]
-    pub path: PathBuf,
+    pub root: PathBuf,
     pub skills: Vec<Listing>,
 }
 
@@ -52,23 +51,30 @@ impl Catalog {
         let mut roots = given.iter().chain([&real]).filter_map(|path| path.parent());
         let found = roots.find_map(|root| Some((root, root.parent()?.join(CATALOG))).filter(|(_, path)| path.exists()));
         let Some((root, path)) = found.filter(|(_, path)| !is_of_an_early_release(path)) else { return Ok(None) };
-        match Self::read(path) {
+        match Self::read(root, &path) {
             // Another project may have a file of this name.
             Err(error) if !root.ends_with(ROOT) => {
                 folder.note(format!("{error}, so it is not taken for a catalog of these suites"));
                 Ok(None)
             }
+            Ok(catalog) if !root.ends_with(ROOT) && !catalog.lists_any_folder() => Ok(None),
             read => read.map(Some),
         }
     }
 
-    fn read(path: PathBuf) -> Result<Self, InputError> {
+    fn read(root: &Path, path: &Path) -> Result<Self, InputError> {
         let fix = r#"it is one object, such as {"skills": [{"name": "master-x", "kind": "persona"}]}"#;
-        let text = input::read_text(&path, limits::FILE)?.text;
+        let text = input::read_text(path, limits::FILE)?.text;
         match serde_json::from_str(&text) {
-            Ok(catalog) => Ok(Self { path, ..catalog }),
+            Ok(catalog) => Ok(Self { root: root.to_owned(), ..catalog }),
             Err(error) => Err(Flaw::json(&error, fix).in_file(path)),
         }
+    }
+
+    /// Other folders than its own can stand beside a catalog.
+    fn lists_any_folder(&self) -> bool {
+        let mut names = self.skills.iter().flat_map(|listing| [&listing.name, &listing.install_dir]);
+        names.any(|name| !name.is_empty() && self.root.join(name).is_dir())
     }
 
     pub fn listing(&self, folder: &str) -> Option<&Listing> {
@@ -81,7 +87,8 @@ impl Catalog {
         let name = &folder.name;
         self.listing(name).map(|listing| listing.kind).ok_or_else(|| {
             let fix = format!(r#"add {{"name": "{name}", "install_dir": "{name}", "kind": "persona"}} to `skills`"#);
-            Flaw::new(format!("does not list `{name}`, so its kind is not known"), fix).in_file(&self.path)
+            Flaw::new(format!("does not list `{name}`, so its kind is not known"), fix)
+                .in_file(self.root.with_file_name(CATALOG))
         })
     }
 }

@@ -4,18 +4,21 @@ use std::path::{Component, Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::catalog::ROOT;
+use super::lookup;
+use super::request_plan::plans;
+use super::teaching::ROOT;
 use crate::candidate::ApiSpec;
 use crate::cli::commands::ask::{show, terminal};
 use crate::cli::exit::Exit;
 use crate::cli::print;
 use crate::cli::secrets::PassphraseArgs;
-use crate::grade::Status;
+use crate::exam::ApiPace;
+use crate::grade::{GradedSuite, Status};
 use crate::model::{DEFAULT_PROVIDER, provider_names};
 use crate::report::GateOutcome;
-use crate::session::{Exam, Options, Suites};
-use crate::suite::{NO_CASES, Selection, load};
-use crate::support::{Error, json};
+use crate::session::{Exam, Options, Suites, ToolServers};
+use crate::suite::{Loaded, NO_CASES, Selection, load};
+use crate::support::{Error, Settings, json};
 
 const FIXTURES: &str = "tests/fidelity.jsonl";
 
@@ -32,6 +35,12 @@ pub struct Args {
     /// List the cases, and ask nothing
     #[arg(long)]
     dry_run: bool,
+    /// Say what a run would send, and send nothing; it needs no key
+    #[arg(long, conflicts_with = "dry_run")]
+    plan: bool,
+    /// The original's online lookup tool, which viva leaves to --mcp
+    #[arg(long)]
+    quote_verify_tool: bool,
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
@@ -43,17 +52,68 @@ pub struct Args {
     provider: String,
     #[command(flatten)]
     api: ApiSpec,
+    #[command(flatten)]
+    tools: ToolServers,
+}
+
+impl Args {
+    fn mode(&self) -> &'static str {
+        match self {
+            Self { dry_run: true, .. } => "dry_run",
+            Self { plan: true, .. } => "plan",
+            _ => "graded",
+        }
+    }
+
+    fn has_servers(&self) -> bool {
+        !self.tools.mcp.is_empty()
+    }
+
+    /// Refuses to run without a lookup tool that was asked for. The variable meant nothing to earlier suites.
+    fn check_lookup(&self, loaded: &Loaded) -> Result<(), Error> {
+        let switch = match self.quote_verify_tool {
+            true => lookup::FLAG,
+            false if lookup::is_set_in_the_environment() => lookup::VARIABLE,
+            false => return Ok(()),
+        };
+        let is_meant = self.quote_verify_tool || loaded.paper.suites.iter().any(|suite| suite.listed.is_some());
+        if is_meant && !self.dry_run && !self.has_servers() {
+            return Err(lookup::refusal(switch));
+        }
+        print::note(&lookup::remark(switch, self.has_servers()));
+        Ok(())
+    }
+
+    /// Prints the plan for a person, or gives it as JSON.
+    fn plan(&self, Loaded { paper, key, .. }: &Loaded) -> Result<Value, Error> {
+        self.api.check()?;
+        self.tools.check()?;
+        let mut model = self.api.model(self.provider.clone())?;
+        self.api.fit_budgets(&mut model, paper);
+        let plans = plans(paper, key, &model, self.api.pace_from(ApiPace::default()), self.has_servers());
+        if !self.json {
+            print::out(
+                &(plans.iter().map(ToString::to_string).collect::<String>() + "Plan only. Nothing was sent.\n"),
+            )?;
+        }
+        Ok(json!(plans))
+    }
 }
 
 pub fn run(args: Args) -> Result<Exit, Error> {
     let mut options = Options::default();
     (options.candidate.provider, options.candidate.api) = (Some(args.provider.clone()), args.api.clone());
     options.listeners.terminal = Some(terminal(&PassphraseArgs::default(), args.json));
-    let selection = |paths| Selection {
-        fidelity_only: true,
-        ..Suites { paths, max_tests: args.max_tests, ..Suites::default() }.selection()
+    options.tools = args.tools.clone();
+    let selection = |paths| {
+        let suites =
+            Suites { paths, max_tests: args.max_tests, undeclared_tools: args.has_servers(), ..Suites::default() };
+        Selection { fidelity_only: true, ..suites.selection() }
     };
-    let ready = || options.candidate.instrument()?.model().map(|model| args.api.endpoint(model)).transpose();
+    let ready = || {
+        let model = args.api.model(args.provider.clone())?;
+        if args.plan { Ok(()) } else { args.api.endpoint(&model).map(drop) }
+    };
     let unready = (!args.dry_run).then(|| ready().err()).flatten().map(|error| error.to_string());
     let check = |name: &String| {
         let folder = folder_of(name).ok_or_else(|| format!("Master '{name}' not found"))?;
@@ -64,26 +124,14 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         names(&args)?.into_iter().map(|name| (name.clone(), check(&name))).collect();
 
     let sound = selection(suites.iter().filter_map(|(_, folder)| folder.clone().ok()).collect());
-    let (mut exit, mut reports) = (Exit::Success, Value::Null);
-    if !sound.paths.is_empty() {
-        let exam = Exam::loaded(load(&sound)?, sound);
-        exam.remarks().iter().filter(|remark| remark.starts_with("warning")).for_each(|remark| print::note(remark));
-        if args.dry_run {
-            let listed = exam.dry_run(&options)?;
-            print::out(&if args.json { String::new() } else { listed.to_string() })?;
-            reports = json!(listed);
-        } else {
-            let mut ended = exam.run(None, &options)?;
-            show(&ended, args.json)?;
-            let has_failed = ended
-                .report
-                .as_ref()
-                .is_none_or(|report| report.graded.cases().any(|case| case.status != Status::Pass));
-            ended.summary.outcome = if has_failed { GateOutcome::Failed } else { GateOutcome::Passed };
-            (exit, reports) = (Exit::from(&ended), json!(ended.report));
-        }
-    }
-    let mut reports = reports.as_array_mut().map(std::mem::take).unwrap_or_default().into_iter();
+    let loaded = if sound.paths.is_empty() { Loaded::default() } else { load(&sound)? };
+    args.check_lookup(&loaded)?;
+    let (mut exit, reports) = match args.plan {
+        _ if sound.paths.is_empty() => (Exit::Success, Value::Null),
+        true => (Exit::Success, args.plan(&loaded)?),
+        false => examine(Exam::loaded(loaded, sound), &args, &options)?,
+    };
+    let mut reports = if let Value::Array(suites) = reports { suites } else { Vec::new() }.into_iter();
     let mut merged = Vec::new();
     for (name, folder) in suites {
         let mut suite = match folder {
@@ -91,14 +139,30 @@ pub fn run(args: Args) -> Result<Exit, Error> {
             Err(error) => {
                 print::note(&format!("ERROR: {error}"));
                 exit = if exit == Exit::Success { Exit::Failed } else { exit };
-                let mode = if args.dry_run { "dry_run" } else { "graded" };
-                json!({"schema_version": 1, "master": "", "provider": args.provider, "mode": mode, "outcome": "error", "total": 0, "results": [], "error": error})
+                json!({"schema_version": 1, "master": "", "provider": args.provider, "mode": args.mode(), "outcome": "error", "total": 0, "results": [], "error": error})
             }
         };
         suite["master"] = name.into();
         merged.push(suite);
     }
     print::out(&if args.json { json::pretty(&merged) } else { String::new() }).map(|()| exit)
+}
+
+/// Runs or lists the sound suites, and gives their reports.
+fn examine(exam: Exam, args: &Args, options: &Options) -> Result<(Exit, Value), Error> {
+    exam.remarks().iter().filter(|remark| remark.starts_with("warning")).for_each(|remark| print::note(remark));
+    if args.dry_run {
+        let listed = exam.dry_run(options)?;
+        print::out(&if args.json { String::new() } else { listed.to_string() })?;
+        return Ok((Exit::Success, json!(listed)));
+    }
+    let mut ended = exam.run(None, options)?;
+    show(&ended, args.json)?;
+    let fails =
+        |suite: &GradedSuite| suite.inputs_changed() || suite.cases.iter().any(|case| case.status != Status::Pass);
+    let has_failed = ended.report.as_ref().is_none_or(|report| report.graded.suites.iter().any(fails));
+    ended.summary.outcome = if has_failed { GateOutcome::Failed } else { GateOutcome::Passed };
+    Ok((Exit::from(&ended), json!(ended.report)))
 }
 
 fn names(args: &Args) -> Result<Vec<String>, Error> {

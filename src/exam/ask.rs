@@ -26,6 +26,18 @@ pub struct Asking {
     /// How many replies the turn has had that called tools.
     #[serde(default, skip_serializing_if = "is_default")]
     pub step: u32,
+    /// It is a subagent that is asked, one that the last of those replies started.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub subagent: Option<Substep>,
+}
+
+/// One reply of one subagent.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Substep {
+    /// Which call of its reply started the subagent.
+    pub call: u32,
+    /// How many replies the subagent has had.
+    pub step: u32,
 }
 
 /// The part of an `ask_id` that names the case.
@@ -42,8 +54,17 @@ const STEM: usize = 16;
 
 impl Asking {
     pub(super) fn id(&self, case: &Case) -> String {
-        let step = if self.step == 0 { String::new() } else { format!("-{}", self.step) };
+        let step = match self.subagent {
+            Some(Substep { call, step }) => format!("-{}-{call}-{step}", self.step),
+            None if self.step == 0 => String::new(),
+            None => format!("-{}", self.step),
+        };
         format!("{}-{}-{}-{}{step}", stem(case), self.seat.sample, self.turn, self.attempt)
+    }
+
+    /// How many replies come before it: in its turn, or in its subagent.
+    pub fn own_step(&self) -> u32 {
+        self.subagent.map_or(self.step, |subagent| subagent.step)
     }
 
     /// A question that fails for the third time is itself the trouble, and must not hold up the others for good.
@@ -51,13 +72,18 @@ impl Asking {
         self.attempt < 2
     }
 
-    /// The stem, sample, turn, attempt and step of an id that viva made.
-    pub fn parse_id(ask_id: &str) -> Option<(&str, [u32; 4])> {
+    /// The stem, sample, turn, attempt, step and subagent of an id that viva made.
+    pub fn parse_id(ask_id: &str) -> Option<(&str, [u32; 4], Option<Substep>)> {
         let mut parts = ask_id.split('-');
         let stem = parts.next().filter(|stem| stem.len() == STEM)?;
-        let mut numbers: Vec<u32> = parts.map(|part| part.parse().ok()).collect::<Option<_>>()?;
-        numbers.extend((numbers.len() == 3).then_some(0));
-        Some((stem, numbers.try_into().ok()?))
+        match parts.map(|part| part.parse().ok()).collect::<Option<Vec<u32>>>()?[..] {
+            [sample, turn, attempt] => Some((stem, [sample, turn, attempt, 0], None)),
+            [sample, turn, attempt, step] => Some((stem, [sample, turn, attempt, step], None)),
+            [sample, turn, attempt, outer, call, step] => {
+                Some((stem, [sample, turn, attempt, outer], Some(Substep { call, step })))
+            }
+            _ => None,
+        }
     }
 }
 

@@ -47,8 +47,16 @@ impl Round {
             call: call.clone(),
             result: results.get(place).map(|given| given.result.clone()),
             is_error: results.get(place).is_some_and(|given| given.is_error),
+            subagent: None,
         };
         Self { text: text.to_owned(), calls: calls.iter().enumerate().map(made).collect() }
+    }
+
+    /// Its calls, each followed by those of the subagent that it started.
+    pub fn all_calls(&self) -> impl Iterator<Item = &MadeCall> {
+        self.calls
+            .iter()
+            .flat_map(|made| std::iter::once(made).chain(made.subagent.iter().flatten().flat_map(|round| &round.calls)))
     }
 }
 
@@ -62,6 +70,9 @@ pub struct MadeCall {
     /// The tool failed or refused.
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_error: bool,
+    /// If it started a subagent, that one's steps. `result` is then the model's own words, and no tool's.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub subagent: Option<Vec<Round>>,
 }
 
 /// One call on the way to an answer, as reports list it.

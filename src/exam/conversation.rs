@@ -1,6 +1,6 @@
 //! Where one seat stands.
 
-use super::{Asking, Course, Outcome, Reason, Settled, Step, StepList, Toolbox};
+use super::{Actor, Asking, Course, Outcome, Reason, Settled, Step, StepList, Subagent, Substep, Toolbox};
 
 #[derive(Debug)]
 pub struct Conversation {
@@ -13,13 +13,17 @@ pub struct Conversation {
     /// The replies that took it further, in order.
     kept: Vec<Kept>,
     pub steps: StepList,
+    /// The one that has its open call.
+    pub subagent: Option<Box<Subagent>>,
+    /// What the requests of this attempt at the turn have taken.
+    pub spent_ms: u64,
     pub state: Stage,
     /// A server has its open call.
     pub is_calling: bool,
 }
 
-/// A turn, and a step in it.
-pub type Place = (u32, u32);
+/// A turn, a step in it, and a subagent's reply on the way to that step.
+pub type Place = (u32, u32, Option<Substep>);
 
 #[derive(Debug)]
 struct Kept {
@@ -31,11 +35,44 @@ struct Kept {
 impl Conversation {
     pub fn new(case: usize, first_question: usize, state: Stage) -> Self {
         let (kept, steps) = Default::default();
-        Self { case, first_question, attempt: 0, turn: 0, kept, steps, state, is_calling: false }
+        Self {
+            case,
+            first_question,
+            attempt: 0,
+            turn: 0,
+            kept,
+            steps,
+            subagent: None,
+            spent_ms: 0,
+            state,
+            is_calling: false,
+        }
     }
 
     pub fn place(&self) -> Place {
-        (self.turn, self.steps.step)
+        (self.turn, self.steps.step, self.subagent.as_ref().map(|subagent| subagent.place()))
+    }
+
+    pub fn next_actor(&self) -> Actor {
+        self.subagent.as_ref().map_or_else(|| self.steps.next_actor(), |subagent| subagent.next_actor())
+    }
+
+    /// The next step, if the paper gives it.
+    pub fn scripted(&self, tools: Toolbox<'_>) -> Option<Step> {
+        self.subagent
+            .as_ref()
+            .map_or_else(|| self.steps.scripted(tools, self.turn), |subagent| subagent.scripted(tools))
+    }
+
+    /// Adds a step to the subagent that is at work, or else to the candidate's own.
+    pub fn push(&mut self, step: Step, tools: Toolbox<'_>) {
+        match self.subagent.as_mut().filter(|subagent| !subagent.has_ended()) {
+            Some(subagent) => subagent.steps.push(step),
+            None => {
+                self.steps.push(step);
+                self.subagent = Subagent::started_by(&self.steps, tools).map(Box::new);
+            }
+        }
     }
 
     pub fn has_looped(&self) -> bool {
@@ -43,35 +80,54 @@ impl Conversation {
     }
 
     fn kept_at(&self, place: Place) -> Option<&Kept> {
-        self.kept.binary_search_by_key(&place, |kept| kept.place).ok().map(|found| &self.kept[found])
+        let in_time = |(turn, step, subagent): Place| (turn, step, subagent.is_none(), subagent);
+        self.kept.binary_search_by_key(&in_time(place), |kept| in_time(kept.place)).ok().map(|found| &self.kept[found])
     }
 
     /// Takes the reply that is due.
-    pub fn settle(&mut self, Settled { asking, outcome, sha256, .. }: &Settled, tools: Toolbox<'_>) {
-        self.state = match (tools.course(outcome, asking.step), outcome) {
-            (course @ (Course::Answers | Course::Calls), Outcome::Answered(answer)) => {
-                self.kept.reserve_exact(1);
-                self.kept.push(Kept { place: self.place(), attempt: asking.attempt, sha256: sha256.clone() });
-                (self.turn, self.steps.step) =
-                    if course == Course::Calls { (self.turn, asking.step + 1) } else { (self.turn + 1, 0) };
-                if self.turn as usize == tools.case.turns.len() {
-                    self.steps = StepList::default();
-                    Stage::Answered
-                } else {
-                    self.steps.push(Step::Candidate(answer.clone()));
-                    OPEN
-                }
+    pub fn settle(&mut self, Settled { asking, outcome, sha256, cost, .. }: &Settled, tools: Toolbox<'_>) {
+        let took_ms = cost.as_ref().map_or(0, |cost| cost.earlier_ms.saturating_add(cost.latency_ms.unwrap_or(0)));
+        self.spent_ms = self.spent_ms.saturating_add(took_ms);
+        let place = self.place();
+        let goes_on = match &mut self.subagent {
+            Some(subagent) => subagent.settle(outcome, tools),
+            None => self.take_own(outcome, tools),
+        };
+        if goes_on {
+            self.kept.reserve_exact(1);
+            self.kept.push(Kept { place, attempt: asking.attempt, sha256: sha256.clone() });
+        }
+        self.state = match outcome {
+            _ if self.turn as usize == tools.case.turns.len() => Stage::Answered,
+            _ if goes_on => OPEN,
+            Outcome::Timeout { .. } | Outcome::Overdue { .. } | Outcome::BotDied { .. } => {
+                Stage::Unmeasured(Unfinished::GivenUp)
             }
-            (_, Outcome::Timeout { .. } | Outcome::BotDied { .. }) => Stage::Unmeasured(Unfinished::GivenUp),
-            (_, Outcome::Malformed { .. }) => Stage::Unmeasured(Unfinished::Unreadable),
+            Outcome::Malformed { .. } => Stage::Unmeasured(Unfinished::Unreadable),
             _ => Stage::Unmeasured(Unfinished::Replied(sha256.clone())),
         };
+    }
+
+    /// Takes a reply of the candidate itself, and says whether that took it further.
+    fn take_own(&mut self, outcome: &Outcome, tools: Toolbox<'_>) -> bool {
+        let Outcome::Answered(answer) = outcome else { return false };
+        match tools.course(outcome, self.steps.step) {
+            Course::Calls => self.steps.step += 1,
+            Course::Answers => (self.turn, self.steps.step, self.spent_ms) = (self.turn + 1, 0, 0),
+            Course::OutOfSteps | Course::Ungradable => return false,
+        }
+        if self.turn as usize == tools.case.turns.len() {
+            self.steps = StepList::default();
+        } else {
+            self.push(Step::Candidate(answer.clone()), tools);
+        }
+        true
     }
 
     pub fn standing(&self, asking: &Asking, sha256: &str) -> Standing {
         let repeat_of =
             |kept: &str| if kept == sha256 { Standing::Duplicate } else { Standing::Ignored(Reason::Repeated) };
-        let place = (asking.turn, asking.step);
+        let place = (asking.turn, asking.step, asking.subagent);
         let past = self.kept_at(place);
         let attempt = past.map_or(self.attempt, |kept| kept.attempt);
         if (past.is_none() && place != self.place()) || asking.attempt > attempt {

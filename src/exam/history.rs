@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 
-use super::{Channel, Cost, Course, Entry, Ledger, Outcome, Reason, Record, Round, Rulings, Settled, Step, ToolResult};
+use super::{
+    Asking, Channel, Cost, Course, Entry, Ledger, Outcome, Reason, Record, Round, Rulings, Settled, Step,
+    SubagentCourse, ToolResult,
+};
 use crate::support::digest;
 
 #[derive(Debug, Default)]
@@ -13,6 +16,8 @@ pub struct History {
     pub seats: Vec<SeatHistory>,
     pub rulings: Vec<Rulings>,
     pub warnings: Vec<String>,
+    /// The suites whose files changed while they were asked.
+    pub changed_suites: Vec<String>,
     pub ignored: BTreeMap<Reason, usize>,
     /// Ignored replies that were only counted.
     pub dropped: BTreeMap<Reason, usize>,
@@ -35,6 +40,8 @@ pub struct SeatHistory {
     pub costs: Vec<Cost>,
     /// The replies whose calls were to be run, each with the results that came.
     pub calling: Vec<(Settled, Vec<ToolResult>)>,
+    /// The steps of each subagent, by its turn, its step there and the call that started it.
+    pub subagents: BTreeMap<(u32, u32, u32), Vec<Round>>,
     /// Why the last call gave no result.
     pub failed_call: Option<String>,
 }
@@ -45,7 +52,12 @@ impl SeatHistory {
         let own = self.calling.iter().filter(|(settled, _)| settled.asking.turn as usize == turn);
         let rounds = own.flat_map(|(settled, results)| match &settled.outcome {
             Outcome::Answered(answer) => {
-                [&answer.rounds[..], &[Round::of(&answer.text, &answer.tool_calls, results)]].concat()
+                let Asking { turn, step, .. } = settled.asking;
+                let mut round = Round::of(&answer.text, &answer.tool_calls, results);
+                for (made, call) in round.calls.iter_mut().zip(0..) {
+                    made.subagent = self.subagents.get(&(turn, step + 1, call)).cloned();
+                }
+                [&answer.rounds[..], &[round]].concat()
             }
             _ => Vec::new(),
         });
@@ -92,6 +104,16 @@ impl History {
                 seat.costs.extend(settled.cost.take());
                 settled.received = None;
                 seat.turns.truncate(settled.asking.turn as usize);
+                if let Asking { turn, step, subagent: Some(own), .. } = settled.asking {
+                    let rounds = seat.subagents.entry((turn, step, own.call)).or_default();
+                    match SubagentCourse::of(&settled.outcome, own.step, ledger.tools(position)) {
+                        SubagentCourse::Calls(reply) => {
+                            return rounds.push(Round::of(&reply.text, &reply.tool_calls, &[]));
+                        }
+                        SubagentCourse::Ends(_) => return,
+                        SubagentCourse::BreaksOff => {}
+                    }
+                }
                 if ledger.tools(position).course(&settled.outcome, settled.asking.step) == Course::Calls {
                     return seat.calling.push((settled, Vec::new()));
                 }
@@ -101,6 +123,11 @@ impl History {
             Record::Stepped { seat, step: Step::Tool(result) } => {
                 let Some(seat) = ledger.position(&seat).map(|position| &mut self.seats[position]) else { return };
                 seat.failed_call = None;
+                let latest = seat.subagents.values_mut().next_back().and_then(|rounds| rounds.last_mut());
+                if let Some(open) = latest.and_then(|round| round.calls.iter_mut().find(|made| made.result.is_none())) {
+                    (open.result, open.is_error) = (Some(result.result), result.is_error);
+                    return;
+                }
                 let turn = seat.turns.len();
                 let open = seat.calling.last_mut().filter(|(settled, _)| settled.asking.turn as usize == turn);
                 open.into_iter().for_each(|(_, results)| results.push(result.clone()));
@@ -116,6 +143,7 @@ impl History {
                 *dropped = dropped.saturating_add(replies);
             }
             Record::Warned(warning) if !self.warnings.contains(&warning) => self.warnings.push(warning),
+            Record::InputsChanged(suite) => self.changed_suites.push(suite),
             Record::Interrupted => self.interrupted = true,
             Record::Ruled(rulings) => self.rulings.push(rulings),
             Record::Warned(_)

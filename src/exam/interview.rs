@@ -153,7 +153,14 @@ impl Interview {
             self.queue_if_open(position);
             return Some(Action::Ask(Box::new(ask)));
         }
-        if let Some(call) = self.ledger.served_call(position).cloned() {
+        let call = self.ledger.served_call(position).cloned();
+        if let Some(after_s) = self.ledger.passed_deadline_s(position).filter(|_| call.is_none()) {
+            let overdue = Settled::new(self.ledger.asking(position), Reply::anonymous(Outcome::Overdue { after_s }));
+            self.queue.release(position);
+            self.advance(position, Record::Settled(overdue));
+            return self.poll_action(now);
+        }
+        if let Some(call) = call {
             self.handle_record(Record::Called(self.ledger.seat(position)));
             self.actions.push_back(Action::Call(position, call));
             self.is_calling = true;

@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use super::{
     Actor, Ask, Asking, Batch, Case, Conversation, OPEN, Paper, Plan, Reason, Record, Reply, Seat, Session, Settled,
-    Stage, Standing, Step, ToolCall, ToolOffer, Toolbox, Unfinished, stem,
+    Stage, Standing, Step, SystemPrompt, ToolCall, ToolOffer, Toolbox, Unfinished, stem,
 };
+use crate::compat::teaching;
 use crate::support::limits;
 
 /// Seats are known by their position, which is the order of asking.
@@ -69,8 +70,8 @@ impl Ledger {
             Record::Settled(settled) => self.settle(settled)?,
             Record::Stepped { seat, step } => {
                 let position = self.position(seat).filter(|&position| self.next_actor(position) == Some(step.actor()));
-                let conversation = &mut self.conversations[position.ok_or_else(|| Misfit(seat.case_id.clone()))?];
-                conversation.steps.push(step.clone());
+                let (conversation, tools) = self.at_work(position.ok_or_else(|| Misfit(seat.case_id.clone()))?);
+                conversation.push(step.clone(), tools);
                 conversation.is_calling = false;
             }
             Record::Called(seat) => {
@@ -87,6 +88,7 @@ impl Ledger {
                 let position = self.position(seat).filter(|&position| self.is_unmeasured(position));
                 let conversation = &mut self.conversations[position.ok_or_else(|| Misfit(seat.case_id.clone()))?];
                 (conversation.state, conversation.attempt) = (OPEN, conversation.attempt + 1);
+                conversation.spent_ms = 0;
                 self.completed -= 1;
             }
             Record::Leased(lease) => {
@@ -103,7 +105,11 @@ impl Ledger {
                 self.batches.iter_mut().filter(|batch| batch.id == *id).for_each(|batch| batch.ask_ids.clear())
             }
             Record::Ignored(ignored) => *self.ignored.entry(ignored.reason).or_default() += 1,
-            Record::Dropped { .. } | Record::Warned(_) | Record::Interrupted | Record::Ruled(_) => {}
+            Record::Dropped { .. }
+            | Record::Warned(_)
+            | Record::InputsChanged(_)
+            | Record::Interrupted
+            | Record::Ruled(_) => {}
         }
         Ok(())
     }
@@ -114,12 +120,26 @@ impl Ledger {
         let position = position.ok_or_else(|| Misfit(asking.seat.case_id.clone()))?;
         // Format 1 journalled only the candidate's steps. The others were the script's.
         self.play_script(position);
+        if self.conversations[position].place() != (asking.turn, asking.step, asking.subagent) {
+            return Err(Misfit(asking.seat.case_id.clone()));
+        }
         self.completed -= usize::from(!self.is_open(position));
-        let conversation = &mut self.conversations[position];
-        let case = &self.paper.cases[conversation.case];
-        conversation.settle(settled, Toolbox { paper: &self.paper, case, served: &self.served });
+        let (conversation, tools) = self.at_work(position);
+        conversation.settle(settled, tools);
         self.completed += usize::from(!self.is_open(position));
         Ok(())
+    }
+
+    fn at_work(&mut self, position: usize) -> (&mut Conversation, Toolbox<'_>) {
+        let conversation = &mut self.conversations[position];
+        let case = &self.paper.cases[conversation.case];
+        (conversation, Toolbox { paper: &self.paper, case, served: &self.served })
+    }
+
+    /// The deadline that a seat's requests have passed, if they have.
+    pub fn passed_deadline_s(&self, position: usize) -> Option<f64> {
+        let deadline_s = self.tools(position).deadline_s(self.last_session.as_ref()?.api?)?;
+        (self.conversations[position].spent_ms as f64 > deadline_s * 1000.0).then_some(deadline_s)
     }
 
     /// What a reply with this hash would be to `asking`.
@@ -149,12 +169,12 @@ impl Ledger {
     }
 
     pub fn asking_named(&self, ask_id: &str) -> Option<Asking> {
-        let (wanted, [sample, turn, attempt, step]) = Asking::parse_id(ask_id)?;
+        let (wanted, [sample, turn, attempt, step], subagent) = Asking::parse_id(ask_id)?;
         let by_stem = self
             .by_stem
             .get_or_init(|| self.by_case_id.values().map(|&position| (stem(self.case(position)), position)).collect());
         let seat = Seat { case_id: self.case(*by_stem.get(wanted)?).id.clone(), sample };
-        (sample < self.samples).then_some(Asking { seat, turn, attempt, step })
+        (sample < self.samples).then_some(Asking { seat, turn, attempt, step, subagent })
     }
 
     pub fn position(&self, seat: &Seat) -> Option<usize> {
@@ -201,20 +221,21 @@ impl Ledger {
     /// The asking that an open seat is waiting for.
     pub fn asking(&self, position: usize) -> Asking {
         let conversation = &self.conversations[position];
-        let (turn, step) = conversation.place();
-        Asking { seat: self.seat(position), turn, attempt: conversation.attempt, step }
+        let (turn, step, subagent) = conversation.place();
+        Asking { seat: self.seat(position), turn, attempt: conversation.attempt, step, subagent }
     }
 
     /// Who makes a seat's next step; `None` once its conversation is over.
     pub fn next_actor(&self, position: usize) -> Option<Actor> {
-        self.is_open(position).then(|| self.conversations[position].steps.next_actor())
+        self.is_open(position).then(|| self.conversations[position].next_actor())
     }
 
     /// Takes the fixture's steps until it is the candidate's turn, and returns the records that say so.
     pub fn play_script(&mut self, position: usize) -> Vec<Record> {
-        let (mut records, answers) = (Vec::new(), self.conversations[position].turn);
-        while let Some(step) = self.conversations[position].steps.scripted(self.tools(position), answers) {
-            self.conversations[position].steps.push(step.clone());
+        let mut records = Vec::new();
+        while let Some(step) = self.conversations[position].scripted(self.tools(position)) {
+            let (conversation, tools) = self.at_work(position);
+            conversation.push(step.clone(), tools);
             records.push(Record::Stepped { seat: self.seat(position), step });
         }
         records
@@ -223,17 +244,30 @@ impl Ledger {
     /// The question of a seat whose next step is the candidate's.
     pub fn ask(&self, position: usize, default_timeout_s: f64) -> Ask {
         let (conversation, case, asking) = (&self.conversations[position], self.case(position), self.asking(position));
-        let mut history = [&[Step::User(case.question().to_owned())], &conversation.steps.list[..]].concat();
-        history.pop_if(|_| asking.step == 0);
-        let prompt = case.turns.get(asking.turn as usize).cloned().unwrap_or_default();
+        let (tools, subagent) = (self.tools(position), conversation.subagent.as_deref());
+        let (opening, steps) = subagent.map_or((case.question(), &conversation.steps), |own| (&own.task, &own.steps));
+        let mut history = [&[Step::User(opening.to_owned())], &steps.list[..]].concat();
+        history.pop_if(|_| asking.own_step() == 0);
+        for step in history.iter_mut().filter(|_| tools.view().is_some()) {
+            if let Step::Tool(given) = step {
+                given.is_error &= !given.result.starts_with(teaching::ERROR);
+            }
+        }
+        let (system_prompt, prompt, tools) = match subagent {
+            Some(own) => (SystemPrompt::new(teaching::SUBAGENT_PROMPT), own.task.clone(), teaching::offers(false)),
+            None => {
+                let prompt = case.turns.get(asking.turn as usize).cloned().unwrap_or_default();
+                (self.paper.prompt_of(case.suite).clone(), prompt, tools.offers())
+            }
+        };
         Ask {
             id: asking.id(case),
             asking,
             suite: self.paper.suites[case.suite].name.clone(),
-            system_prompt: self.paper.prompt_of(case.suite).clone(),
+            system_prompt,
             history,
             prompt,
-            tools: self.tools(position).offers(),
+            tools,
             paper: Arc::clone(&self.paper),
             case: conversation.case,
             number: conversation.first_question + conversation.turn as usize + 1,
@@ -244,7 +278,7 @@ impl Ledger {
 
     /// The hash of the reply that a turn's step has had, if it has had one.
     pub fn reply_hash(&self, position: usize, turn: u32, step: u32) -> Option<&str> {
-        self.conversations[position].reply_hash((turn, step))
+        self.conversations[position].reply_hash((turn, step, None))
     }
 
     pub fn is_open(&self, position: usize) -> bool {

@@ -19,6 +19,10 @@ pub enum Outcome {
     Timeout {
         after_s: f64,
     },
+    /// The case had used all its time for requests, so this one was not sent.
+    Overdue {
+        after_s: f64,
+    },
     /// The bot said that it cannot answer.
     BotError {
         message: String,
@@ -64,7 +68,7 @@ pub struct Answer {
 impl Answer {
     /// Every call, in order, with those made on the way.
     pub fn all_calls(&self) -> impl Iterator<Item = &ToolCall> {
-        self.rounds.iter().flat_map(|round| &round.calls).map(|made| &made.call).chain(&self.tool_calls)
+        self.rounds.iter().flat_map(Round::all_calls).map(|made| &made.call).chain(&self.tool_calls)
     }
 
     /// Moves the reasoning that leads the text to where it is not graded.
@@ -173,6 +177,9 @@ pub struct Cost {
     /// The last request's duration. A batch has none.
     #[serde(skip_serializing_if = "is_default")]
     pub latency_ms: Option<u64>,
+    /// The duration of the requests that gave no whole reply.
+    #[serde(skip_serializing_if = "is_default")]
+    pub earlier_ms: u64,
     pub requests: u32,
     #[serde(skip_serializing_if = "is_default")]
     pub request_id: Option<String>,

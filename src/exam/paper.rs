@@ -25,6 +25,9 @@ pub struct Paper {
     /// The questions only name their files, so no other kind of candidate can take them.
     #[serde(default, skip_serializing_if = "is_default")]
     pub workspace: Option<Workspace>,
+    /// What teaching modes may read of each folder of suites.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub roots: Vec<Files>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -35,6 +38,32 @@ pub struct Suite {
     /// Positions in [`Paper::skills`]: its own, and then the siblings that it may use.
     #[serde(default, skip_serializing_if = "is_default")]
     pub skills: Vec<usize>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub listed: Option<Listed>,
+}
+
+/// What is known of a suite that a catalog of skills lists.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Listed {
+    /// A hash of the files that make the skill.
+    pub skill_sha256: String,
+    pub teaching: Option<Teaching>,
+}
+
+/// A skill that has tools to read the folder of suites.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Teaching {
+    /// The name of its own folder there.
+    pub folder: String,
+    /// A position in [`Paper::roots`].
+    pub root: usize,
+    pub has_subagents: bool,
+}
+
+impl Suite {
+    pub fn teaching(&self) -> Option<&Teaching> {
+        self.listed.as_ref()?.teaching.as_ref()
+    }
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -114,7 +143,7 @@ impl Paper {
             self.prompts.push(prompt);
             self.prompts.len() - 1
         });
-        self.suites.push(Suite { name, prompt, skills: Vec::new() });
+        self.suites.push(Suite { name, prompt, skills: Vec::new(), listed: None });
         self.suites.len() - 1
     }
 
@@ -133,6 +162,7 @@ impl Paper {
         let mut ids = std::collections::HashSet::with_capacity(self.cases.len());
         self.suites.iter().all(|suite| suite.prompt < self.prompts.len())
             && self.suites.iter().flat_map(|suite| &suite.skills).all(|&skill| skill < self.skills.len())
+            && self.suites.iter().filter_map(Suite::teaching).all(|teaching| teaching.root < self.roots.len())
             && self
                 .skills
                 .iter()

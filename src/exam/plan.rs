@@ -1,6 +1,6 @@
 //! What is fixed for the whole life of a run.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::num::NonZeroU32;
 use std::str::FromStr;
@@ -74,9 +74,16 @@ pub struct Model {
     pub headers: BTreeSet<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub extra_body: Map<String, Value>,
+    /// The suites that have another budget than `max_output_tokens`, by name.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub suite_budgets: BTreeMap<String, u32>,
 }
 
 impl Model {
+    pub fn budget_of(&self, suite: &str) -> u32 {
+        self.suite_budgets.get(suite).copied().unwrap_or(self.max_output_tokens)
+    }
+
     /// The request options that were given, by name.
     pub fn options(&self) -> Map<String, Value> {
         let options = [
@@ -130,7 +137,8 @@ impl fmt::Display for Instrument {
             Self::Bot => f.write_str("a bot"),
             Self::Model(model) => {
                 f.write_str(&describe_model(&model.name, &model.provider, model.max_output_tokens))?;
-                let options: Vec<String> = model.options().into_iter().map(describe_option).collect();
+                let budgets = model.suite_budgets.iter().map(|(suite, budget)| format!("{budget} for {suite}"));
+                let options: Vec<String> = budgets.chain(model.options().into_iter().map(describe_option)).collect();
                 if options.is_empty() { Ok(()) } else { write!(f, " with {}", options.join(", ")) }
             }
         }

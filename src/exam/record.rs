@@ -49,6 +49,8 @@ pub enum Record {
     BatchClosed(String),
     /// Something that every report of the run must say.
     Warned(String),
+    /// The files of the suite with this name changed while it was asked.
+    InputsChanged(String),
     /// A signal stopped the session.
     Interrupted,
     Ruled(Rulings),

@@ -10,7 +10,7 @@ use super::{Content, Skill, SkillMode, ToolCall, ToolOffer};
 use crate::support::limits;
 
 pub const READ_FILE: &str = "read_file";
-const LIST_DIR: &str = "list_dir";
+pub const LIST_DIR: &str = "list_dir";
 pub const LOAD_SKILL: &str = "load_skill";
 pub const NAMES: [&str; 3] = [READ_FILE, LIST_DIR, LOAD_SKILL];
 

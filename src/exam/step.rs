@@ -66,7 +66,12 @@ impl StepList {
 
     pub fn open_call(&self) -> Option<&ToolCall> {
         let Some(Step::Candidate(answer)) = self.list.get(self.answered_at) else { return None };
-        answer.tool_calls.get(self.list.len() - self.answered_at - 1)
+        answer.tool_calls.get(self.results_so_far())
+    }
+
+    /// How many steps follow the candidate's last.
+    pub fn results_so_far(&self) -> usize {
+        self.list.len().saturating_sub(self.answered_at + 1)
     }
 
     /// The next step as the paper gives it, once `answers` turns are answered. A candidate and a server have no script.

@@ -22,6 +22,7 @@ pub struct GradedCase {
     pub test_type: String,
     pub tags: Map<String, Value>,
     pub case_sha256: String,
+    pub fixture_sha256: Option<String>,
     /// As far as it went. There is always the first.
     pub turns: Vec<GradedTurn>,
     /// It has several questions, and the first has had its reply.
@@ -89,7 +90,7 @@ impl GradedCase {
 
     /// The paths that `read_file`, or an agent's `read`, gave, each once.
     pub fn files_read(&self) -> Vec<String> {
-        let made = self.turns.iter().flat_map(|turn| &turn.rounds).flat_map(|round| &round.calls);
+        let made = self.turns.iter().flat_map(|turn| &turn.rounds).flat_map(Round::all_calls);
         let reads =
             |call: &ToolCall| [skill_tools::READ_FILE, "read"].iter().any(|name| call.tool.eq_ignore_ascii_case(name));
         let path =

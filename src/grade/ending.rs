@@ -19,7 +19,8 @@ pub fn stopped_short(
         },
         Some(last) if course(last) == Course::OutOfSteps => {
             let why = format!("still calling tools after {} replies; raise `max_steps`", tools.max_steps());
-            (Status::StepLimit, Some(why))
+            let is_originals_limit = tools.has_original_loop() && case.max_steps.is_none();
+            (if is_originals_limit { Status::ApiError } else { Status::StepLimit }, Some(why))
         }
         Some(last) if reasoning_took_the_budget(history) => {
             let (status, why) = unmeasured(&last.outcome, budget);
@@ -54,6 +55,10 @@ fn unmeasured(outcome: &Outcome, budget: Option<u32>) -> (Status, Option<String>
         // A replayed report does not say how long was waited.
         Outcome::Timeout { after_s: 0.0 } => (Status::Timeout, "no reply in time".to_owned()),
         Outcome::Timeout { after_s } => (Status::Timeout, format!("no reply within {after_s} s")),
+        Outcome::Overdue { after_s } => {
+            let fix = "raise --request-timeout, or go on from there with `viva resume --retry`";
+            (Status::ApiError, format!("the tool loop passed its deadline of {after_s} s; {fix}"))
+        }
         Outcome::BotError { message } => (Status::BotError, format!("the bot could not answer: {message}")),
         Outcome::BotDied { message } => (Status::BotError, message.clone()),
         Outcome::Malformed { message, .. } => (Status::BotError, format!("malformed reply: {message}")),

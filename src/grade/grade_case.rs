@@ -7,7 +7,7 @@ use super::{
     Usage, Verdict, apply_rulings, audit_as_check, fitted, reasoning_took_the_budget, stopped_short, unchecked,
 };
 use crate::exam::{Answer, CallStep, Course, FindingKind, Outcome, Ruling, SeatHistory, Settled, Toolbox};
-use crate::support::digest;
+use crate::support::{count, digest};
 
 /// All that a case is graded from, but for its answers.
 pub struct Sheet<'a> {
@@ -123,6 +123,7 @@ fn grade_turns(
         if *course == Course::Answers {
             let is_last = turn + 1 == case.turns.len();
             note_bare_call(answer, is_last, &mut assessment);
+            note_failed_subagents(answer, &mut assessment);
             assessment.findings.extend(unfit);
             assessment
                 .findings
@@ -180,6 +181,16 @@ fn note_bare_call(answer: &Answer, is_last: bool, Assessment { findings, checks,
     }
 }
 
+/// An answer that lacks a subagent's part may have made it up, and no check can tell.
+fn note_failed_subagents(answer: &Answer, Assessment { findings, literal, .. }: &mut Assessment) {
+    let calls = answer.rounds.iter().flat_map(|round| &round.calls);
+    if let failures @ 1.. = calls.filter(|made| made.subagent.is_some() && made.is_error).count() {
+        let message = format!("{} failed, so the answer was made without all its parts", count(failures, "subagent"));
+        findings.push(Finding::open(FindingKind::Unchecked, "subagent_failures", message));
+        literal.needs_review = true;
+    }
+}
+
 fn blank(Sheet { tools: Toolbox { case, .. }, rubric, sample, .. }: &Sheet<'_>, history: &SeatHistory) -> GradedCase {
     let described = |field: fn(&Rubric) -> &String| rubric.map_or("sealed", |rubric| field(rubric)).to_owned();
     GradedCase {
@@ -203,6 +214,7 @@ fn blank(Sheet { tools: Toolbox { case, .. }, rubric, sample, .. }: &Sheet<'_>, 
         tags: rubric.map(|rubric| rubric.tags.clone()).unwrap_or_default(),
         usage: Usage::of(history.costs.iter()),
         case_sha256: case.sha256(*rubric),
+        fixture_sha256: rubric.and_then(|rubric| rubric.fixture_sha256.clone()),
     }
 }
 
@@ -216,7 +228,8 @@ mod tests {
     fn a_panic_while_grading_is_that_cases_grader_error_and_keeps_the_answer() {
         let case = Case { id: "s/0".into(), turns: vec!["Why?".into()], ..Case::default() };
         let rubric = Rubric { turns: vec![Checks::default()], ..Rubric::default() };
-        let asking = Asking { seat: Seat { case_id: case.id.clone(), sample: 0 }, turn: 0, attempt: 0, step: 0 };
+        let asking =
+            Asking { seat: Seat { case_id: case.id.clone(), sample: 0 }, turn: 0, attempt: 0, step: 0, subagent: None };
         let history = SeatHistory {
             turns: vec![Settled::new(asking, Reply::anonymous(Outcome::text("Because.")))],
             ..SeatHistory::default()

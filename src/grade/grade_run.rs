@@ -4,7 +4,8 @@ use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap};
 
 use super::{GradedRun, GradedSuite, Grader, Key, Library, RunInfo, Sheet, Submission, Usage, grade_case};
-use crate::exam::{Channel, History, Ledger, Model, Plan, Reason, Ruling, Seat};
+use crate::compat::provenance::Provenance;
+use crate::exam::{Channel, History, Ledger, Model, Plan, Reason, Ruling, Seat, Suite};
 use crate::support::{count, listed};
 
 /// All that a run is graded from.
@@ -35,6 +36,7 @@ pub fn grade_run(record: RunRecord<'_>) -> GradedRun {
             key.map(|key| LazyCell::new(move || Grader::new(&key.suites[suite], library.of_suite(suite).collect())));
         let grade =
             |submission: Submission<'_>| grader.as_ref().map(|grader| grader.grade(submission)).unwrap_or_default();
+        let Suite { name, listed, .. } = &ledger.paper().suites[suite];
         let (mut cases, mut costs) = (Vec::new(), Vec::new());
         while let Some((position, answers)) = seats.next_if(|(position, _)| ledger.case(*position).suite == suite) {
             let seat = ledger.seat(position);
@@ -44,13 +46,14 @@ pub fn grade_run(record: RunRecord<'_>) -> GradedRun {
                 sources: key.map(|key| &key.suites[suite]),
                 sample: (plan.samples.get() > 1).then_some(seat.sample),
                 rulings: rulings_by_seat.get(&seat).map_or(&[], Vec::as_slice),
-                max_output_tokens: graded.budget(),
+                max_output_tokens: graded.budget_of(name),
             };
             costs.extend_from_slice(&answers.costs);
             cases.push(grade_case(&sheet, answers, grade));
         }
-        let name = ledger.paper().suites[suite].name.clone();
-        graded.suites.push(GradedSuite { name, cases, usage: Usage::of(costs.iter()) });
+        let is_stable = !history.changed_suites.contains(name);
+        let provenance = listed.as_ref().map(|listed| Provenance::of(listed, &plan.served_tools, is_stable));
+        graded.suites.push(GradedSuite { name: name.clone(), cases, usage: Usage::of(costs.iter()), provenance });
     }
     graded
 }

@@ -1,8 +1,8 @@
 //! Grading one answer.
 
 use super::{
-    Assessment, Auditor, Check, CheckRun, Checks, Document, Finding, PreparedAnswer, Sources, State, assess, passage,
-    without_doubtful_reasoning,
+    Assessment, Auditor, Check, CheckRun, Checks, Document, Edition, Finding, PreparedAnswer, Sources, State, assess,
+    passage, without_doubtful_reasoning,
 };
 use crate::exam::{Answer, FindingKind, skill_tools};
 
@@ -74,14 +74,16 @@ impl<'a> Grader<'a> {
             }));
         }
         // What is sent to a tool may reach a reader too, but a search for a word is no use of it: a person decides.
-        let calls = rounds.iter().flat_map(|round| &round.calls).map(|made| &made.call);
+        let calls =
+            rounds.iter().flat_map(|round| &round.calls).filter(|made| made.subagent.is_none()).map(|made| &made.call);
         for call in calls.filter(|call| !skill_tools::NAMES.contains(&call.tool.as_str())) {
             let values = call.arguments().unwrap_or_default().into_iter().map(|(_, value)| value);
             let texts: Vec<String> =
                 values.map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned)).collect();
             add(texts.join("\n"), &checks, "in a call's arguments", |finding| finding.kind == FindingKind::Forbidden);
         }
-        for (literal, passes) in reading {
+        // The original now reads only the last reply, so the steps bear on the verdict alone.
+        for (literal, passes) in reading.into_iter().filter(|_| self.sources.edition == Edition::Released) {
             assessment.literal.absorb(literal);
             assessment.passes &= passes;
         }

@@ -59,4 +59,7 @@ pub struct Rubric {
     /// The fixture's one check is `must_cite_only_existing_sources`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub citations_only: bool,
+    /// Under a catalog of skills, the hash of the fixture as compact JSON with sorted keys.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub fixture_sha256: Option<String>,
 }

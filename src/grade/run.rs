@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{GradedCase, Usage, Verdict};
+use crate::compat::provenance::Provenance;
 use crate::exam::{ApiPace, Channel, Model, Verdicts};
 
 #[derive(Debug, Clone, Default)]
@@ -27,6 +28,14 @@ pub struct GradedSuite {
     pub name: String,
     pub cases: Vec<GradedCase>,
     pub usage: Option<Usage>,
+    /// Only a suite under a catalog of skills has one.
+    pub provenance: Option<Provenance>,
+}
+
+impl GradedSuite {
+    pub fn inputs_changed(&self) -> bool {
+        self.provenance.as_ref().is_some_and(|provenance| !provenance.inputs_stable)
+    }
 }
 
 impl GradedRun {
@@ -51,6 +60,10 @@ impl GradedRun {
 
     pub fn budget(&self) -> Option<u32> {
         self.model.as_ref().map(|model| model.max_output_tokens)
+    }
+
+    pub fn budget_of(&self, suite: &str) -> Option<u32> {
+        self.model.as_ref().map(|model| model.budget_of(suite))
     }
 }
 

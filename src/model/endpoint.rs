@@ -96,7 +96,7 @@ impl Endpoint {
 
     async fn request(&self, ask: &Ask, new_budget_name: bool, spending: &mut Spending) -> Result<Tried, Failure> {
         let most = if self.model.name.contains("opus-4") { STREAM_ABOVE_FOR_OPUS_4 } else { STREAM_ABOVE };
-        let (model, stream) = (&self.model, self.model.max_output_tokens > most);
+        let (model, stream) = (&self.model, self.model.budget_of(&ask.suite) > most);
         let mut body = Vec::with_capacity(ask.system_prompt.encoded_len() + ask.prompt.len() + 512);
         let ask = self.aliases.apply(Cow::Borrowed(ask));
         let request = Request::new(model, &self.settings, &ask);

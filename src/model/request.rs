@@ -98,6 +98,10 @@ impl<'a> Request<'a> {
         Self { model, settings, ask, stream: false, new_budget_name: false, earlier: &[] }
     }
 
+    pub fn budget(self) -> u32 {
+        self.model.budget_of(&self.ask.suite)
+    }
+
     pub fn system_prompt(self) -> Option<&'a SystemPrompt> {
         Some(&self.ask.system_prompt).filter(|prompt| !prompt.is_empty())
     }
@@ -106,7 +110,7 @@ impl<'a> Request<'a> {
     pub fn messages(self, forms: &Forms) -> Vec<Message<'a>> {
         let (mut messages, mut ids) = (Vec::new(), CallIds::default());
         // After a turn's first step, the question is in the history.
-        let prompt = (self.ask.asking.step == 0).then_some(&self.ask.prompt);
+        let prompt = (self.ask.asking.own_step() == 0).then_some(&self.ask.prompt);
         let mut steps = self.ask.history_with_results().peekable();
         while let Some((step, results)) = steps.next() {
             match step {
@@ -130,7 +134,8 @@ impl<'a> Request<'a> {
 
     fn user_message(self, text: &'a str, is_first: bool, forms: &Forms) -> Message<'a> {
         // A probe must be harmless, and an image may be the harm.
-        let files = (is_first && self.ask.id != probe::ID).then(|| &self.ask.case().files).into_iter().flatten();
+        let is_the_question = is_first && self.ask.id != probe::ID && self.ask.asking.subagent.is_none();
+        let files = is_the_question.then(|| &self.ask.case().files).into_iter().flatten();
         let attachments = files.filter_map(|(path, file)| {
             let (media_type, base64) = file.media()?;
             Some(Attachment { name: path.rsplit('/').next()?, media_type, base64 })

@@ -310,7 +310,13 @@ fn tool(name: &str, strict: Option<bool>) -> ToolOffer {
 fn strict_is_sent_where_each_dialect_has_it() {
     let ask = Ask {
         id: String::new(),
-        asking: Asking { seat: Seat { case_id: String::new(), sample: 0 }, turn: 0, attempt: 0, step: 0 },
+        asking: Asking {
+            seat: Seat { case_id: String::new(), sample: 0 },
+            turn: 0,
+            attempt: 0,
+            step: 0,
+            subagent: None,
+        },
         suite: String::new(),
         system_prompt: SystemPrompt::new(""),
         history: Vec::new(),

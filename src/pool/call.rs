@@ -35,10 +35,13 @@ impl<A: Answerer> Caller<A> {
                 return CallEnd::Withdrawn;
             };
             let began = Instant::now();
-            let failure = match self.try_in_time(ask, &mut left, spending).await {
+            let tried = self.try_in_time(ask, &mut left, spending).await;
+            let took_ms = began.elapsed().as_millis() as u64;
+            spending.cost.earlier_ms += if matches!(tried, Ok(Tried::Done(_))) { 0 } else { took_ms };
+            let failure = match tried {
                 Ok(Tried::Done(outcome)) => {
                     turn.succeeded();
-                    spending.cost.latency_ms = Some(began.elapsed().as_millis() as u64);
+                    spending.cost.latency_ms = Some(took_ms);
                     return CallEnd::Settled(outcome);
                 }
                 Ok(Tried::Again) => continue,

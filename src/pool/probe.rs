@@ -9,7 +9,7 @@ pub const ID: &str = "probe";
 pub fn in_place_of(ask: &Ask, keeps_system_prompt: bool) -> Ask {
     Ask {
         id: ID.to_owned(),
-        asking: Asking { step: 0, ..ask.asking.clone() },
+        asking: Asking { step: 0, subagent: None, ..ask.asking.clone() },
         system_prompt: if keeps_system_prompt { ask.system_prompt.clone() } else { SystemPrompt::new("") },
         history: Vec::new(),
         prompt: "Say OK.".to_owned(),

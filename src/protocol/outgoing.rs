@@ -60,6 +60,9 @@ pub struct Question {
     /// From 2: which reply of its turn this asks for. `history` then ends with the results of your calls.
     #[serde(default, skip_serializing_if = "is_default")]
     step: Option<u32>,
+    /// You are asked as a subagent that you started with `Task`. The prompts, tools, `step` and `history` are its own.
+    #[serde(default, skip_serializing_if = "is_default")]
+    subagent: bool,
     /// The earlier messages of a conversation, oldest first.
     #[serde(default, skip_serializing_if = "is_default")]
     history: Vec<Message>,
@@ -98,9 +101,9 @@ impl From<Ask> for Question {
             Step::Tool(ToolResult { tool, result, is_error }) => Message::Tool { tool, content: result, is_error },
         };
         let Ask { number, total, .. } = ask;
-        let step = (ask.asking.step > 0).then_some(ask.asking.step + 1);
+        let step = (ask.asking.own_step() > 0).then_some(ask.asking.own_step() + 1);
         let is_news =
-            step.is_none() && (number == 1 || number == total || milestone(number - 1, number, total).is_some());
+            ask.asking.step == 0 && (number == 1 || number == total || milestone(number - 1, number, total).is_some());
         Self {
             ask_id: ask.id,
             case_id: ask.asking.seat.case_id,
@@ -113,6 +116,7 @@ impl From<Ask> for Question {
             owner_update: if is_news { format!("Question {number} of {total}.") } else { String::new() },
             timeout_s: ask.timeout_s,
             step,
+            subagent: ask.asking.subagent.is_some(),
             history: ask.history.into_iter().map(message).collect(),
         }
     }

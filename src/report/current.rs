@@ -26,7 +26,11 @@ pub fn fingerprints(paper: &Paper, key: &Key, plan: &Plan) -> Vec<Fingerprint> {
         .enumerate()
         .map(|(suite, sources)| {
             [
-                digest::of_json(&(paper.prompt_of(suite), paper.skills_of(suite).collect::<Vec<_>>())),
+                digest::of_json(&(
+                    paper.prompt_of(suite),
+                    paper.skills_of(suite).collect::<Vec<_>>(),
+                    paper.suites[suite].listed.as_ref().map(|listed| &listed.skill_sha256),
+                )),
                 digest::of_json(sources),
             ]
         })

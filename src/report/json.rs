@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{Outlook, Repeats, Triggers, headline};
+use crate::compat::provenance::Provenance;
 use crate::compat::summaries::{Audit, Boundary, Cache, Mentions, share};
+use crate::compat::tool_log::{LoggedCall, RoundCounts, ToolLog};
 use crate::exam::{CallStep, Files, Model, ToolCall, Verdicts};
 use crate::grade::{
     CheckRun, Finding, GradedCase, GradedRun, GradedSuite, GradedTurn, Literal, RunInfo, Status, Trigger, Usage,
@@ -23,8 +25,10 @@ pub struct SuiteReport<Results = Vec<CaseReport>> {
     pub provider: String,
     /// `graded`.
     pub mode: String,
-    /// `completed`.
+    /// `completed`, or `inputs_changed`.
     pub outcome: String,
+    #[serde(flatten)]
+    pub provenance: Option<Provenance>,
     pub model: Option<String>,
     pub total: usize,
     /// Entries whose `status` is `PASS`.
@@ -78,6 +82,9 @@ pub struct CaseReport {
     pub index: usize,
     /// The question, or a conversation's first.
     pub question: String,
+    /// Under a catalog of skills, the original's hash of the fixture.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) fixture_sha256: Option<String>,
     /// The fixture's `difficulty`.
     pub difficulty: String,
     /// The fixture's `test_type`.
@@ -119,7 +126,9 @@ pub struct CaseReport {
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) citations_read: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub(crate) tool_calls: Vec<ToolCall>,
+    pub(crate) tool_calls: Option<Calls>,
+    #[serde(flatten)]
+    pub(crate) rounds: Option<RoundCounts>,
     /// The calls on the way to `response`, and their results.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) steps: Vec<CallStep>,
@@ -146,6 +155,16 @@ pub struct CaseReport {
     pub(crate) case_sha256: String,
 }
 
+/// What `tool_calls` holds.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Calls {
+    /// In a suite with `skill_tools`: the original's log of the calls on the way to `response`.
+    Log(Vec<LoggedCall>),
+    /// The calls that the last reply itself makes.
+    OfAnswer(Vec<ToolCall>),
+}
+
 /// One exchange of a conversation.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct TurnReport {
@@ -166,7 +185,8 @@ pub fn suite_reports<'a, R>(
 ) -> impl Iterator<Item = SuiteReport<R>> {
     let run = RunReport { info: graded.info.clone(), headline: headline(graded) };
     let (model, pace) = (graded.model.as_ref(), graded.pace);
-    graded.suites.iter().map(move |GradedSuite { name, cases, usage }| {
+    graded.suites.iter().map(move |suite @ GradedSuite { name, cases, usage, provenance }| {
+        let (budget, has_log) = (graded.budget_of(name), provenance.as_ref().is_some_and(Provenance::has_tools));
         let (total, passed) = (cases.len(), cases.iter().filter(|case| case.status == Status::Pass).count());
         let cached = usage.as_ref().and_then(|usage| usage.tokens).filter(|_| graded.has_priced_cache);
         SuiteReport {
@@ -174,7 +194,8 @@ pub fn suite_reports<'a, R>(
             master: name.clone(),
             provider: model.map_or("bot", |model| &model.provider).to_owned(),
             mode: "graded".to_owned(),
-            outcome: "completed".to_owned(),
+            outcome: if suite.inputs_changed() { "inputs_changed" } else { "completed" }.to_owned(),
+            provenance: provenance.clone(),
             model: model.map(|model| model.name.clone()),
             total,
             passed,
@@ -184,13 +205,14 @@ pub fn suite_reports<'a, R>(
             boundary: Boundary::of(cases),
             cache: Cache::of(cached.unwrap_or_default()),
             mentions: Mentions::of(cases),
-            max_output_tokens: graded.budget(),
+            max_output_tokens: budget,
             concurrency: pace.map(|pace| pace.concurrency.min(total)),
             request_timeout: pace.map(|pace| pace.request_timeout_s),
             max_retries: pace.map(|pace| pace.max_retries),
-            per_fixture_ceiling_s: pace.map(|pace| pace.ceiling_s()),
+            per_fixture_ceiling_s: pace
+                .map(|pace| provenance.as_ref().map_or(pace.ceiling_s(), |own| own.ceiling_s(pace))),
             interrupted: graded.interrupted,
-            results: results(CaseReports(cases, graded.budget())),
+            results: results(CaseReports { cases, budget, has_log }),
             max_retry_wait_s: pace.map(|pace| pace.max_wait_s),
             verdicts: verdicts(cases),
             outlook: Outlook::of(cases.iter()),
@@ -203,7 +225,12 @@ pub fn suite_reports<'a, R>(
 }
 
 /// Cases with their output budget. Their reports are made one at a time, since they hold every answer.
-pub struct CaseReports<'a>(&'a [GradedCase], Option<u32>);
+pub struct CaseReports<'a> {
+    cases: &'a [GradedCase],
+    budget: Option<u32>,
+    /// Their calls are logged as the original logs them.
+    has_log: bool,
+}
 
 impl Serialize for CaseReports<'_> {
     fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
@@ -213,7 +240,7 @@ impl Serialize for CaseReports<'_> {
 
 impl CaseReports<'_> {
     pub fn iter(&self) -> impl Iterator<Item = CaseReport> {
-        self.0.iter().cloned().map(|mut case| {
+        self.cases.iter().cloned().map(|mut case| {
             let told = |turn: &GradedTurn| TurnReport {
                 question: turn.question.clone(),
                 response: turn.response.clone(),
@@ -222,16 +249,22 @@ impl CaseReports<'_> {
                 files_written: turn.files.clone(),
             };
             let files_read = case.files_read();
+            let (log, rounds) = self.has_log.then(|| ToolLog::of(&case)).map(|log| (log.calls, log.counts)).unzip();
             let turns = case.turns.iter().filter(|_| case.is_conversation).map(told).collect();
             let (question, last) = (case.question().to_owned(), case.turns.pop().unwrap_or_default());
             let GradedCase { index, difficulty, test_type, status, error, literal, case_id, sample, verdict, .. } =
                 case;
+            // Without a loop, calls can be the very answer that was graded.
+            let is_answer = |calls: &Vec<ToolCall>| !calls.is_empty() && (log.is_none() || literal.is_some());
+            let tool_calls = Some(last.tool_calls).filter(is_answer).map(Calls::OfAnswer).or(log.map(Calls::Log));
             CaseReport {
-                max_output_tokens: self.1.filter(|_| status == Status::Truncated),
+                max_output_tokens: self.budget.filter(|_| status == Status::Truncated),
                 response_length: last.response.as_ref().map(|text| text.chars().count()),
                 response: last.response,
                 reasoning: last.reasoning,
-                tool_calls: last.tool_calls,
+                tool_calls,
+                rounds,
+                fixture_sha256: case.fixture_sha256,
                 steps: CallStep::list(&last.rounds),
                 files_written: last.files,
                 files_read,
@@ -267,12 +300,18 @@ pub fn read_back(suites: &[SuiteReport]) -> GradedRun {
         provider: first.provider.clone(),
         name,
         max_output_tokens,
+        suite_budgets: suites
+            .iter()
+            .filter_map(|suite| Some((suite.master.clone(), suite.max_output_tokens?)))
+            .filter(|(_, own)| *own != max_output_tokens)
+            .collect(),
         ..Model::default()
     };
     let suite = |suite: &SuiteReport| GradedSuite {
         name: suite.master.clone(),
         cases: suite.results.iter().cloned().map(read_case_back).collect(),
         usage: suite.usage.clone(),
+        provenance: suite.provenance.clone(),
     };
     GradedRun {
         info: first.run.info.clone(),
@@ -285,6 +324,7 @@ pub fn read_back(suites: &[SuiteReport]) -> GradedRun {
 
 fn read_case_back(case: CaseReport) -> GradedCase {
     let CaseReport { question, response, tool_calls, steps, files_written, mut turns, .. } = case;
+    let tool_calls = if let Some(Calls::OfAnswer(calls)) = tool_calls { calls } else { Vec::new() };
     let is_conversation = !turns.is_empty();
     turns.extend((!is_conversation).then_some(TurnReport { question, response, tool_calls, steps, files_written }));
     let turn = |TurnReport { question, response, tool_calls, steps, files_written }| GradedTurn {
@@ -306,6 +346,7 @@ fn read_case_back(case: CaseReport) -> GradedCase {
         test_type: case.test_type,
         tags: case.tags,
         case_sha256: case.case_sha256,
+        fixture_sha256: case.fixture_sha256,
         status: case.status,
         error: case.error,
         cut_off_by_reasoning: case.cut_off_by_reasoning,

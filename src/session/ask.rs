@@ -8,7 +8,9 @@ use super::{
     Ended, Exam, Job, Listeners, NextCommand, Run, Runner, ToolServers, admit_tools, admit_workspace, run_quietly,
 };
 use crate::candidate::{Function, Question, Spec};
-use crate::exam::{Candidate, Channel, Instrument, Ledger, Session};
+use crate::compat::inputs::Inputs;
+use crate::exam::{Candidate, Channel, Instrument, Ledger, Paper, Record, Session, Suite};
+use crate::grade::GradedSuite;
 use crate::pool::{Pool, Redactor};
 use crate::protocol::Wire;
 use crate::report::{DryRun, GateOutcome, Gates, dry_run};
@@ -48,6 +50,9 @@ impl Exam {
         let Draft { plan, paper, selection, .. } = &mut self.draft;
         let system = if let PromptChoice::File(path) = &selection.prompt { Some(path.clone()) } else { None };
         plan.instrument = options.candidate.instrument()?;
+        if let Instrument::Model(model) = &mut plan.instrument {
+            options.candidate.api.fit_budgets(model, paper);
+        }
         options.gates.check_ahead(paper, plan, &self.access)?;
         let blank = Ledger::new(Arc::clone(paper), plan);
         admit_workspace(paper, options.candidate.workspace())?;
@@ -62,8 +67,9 @@ impl Exam {
             let told = self.gaps(true);
             self.gaps(false).iter().filter(|gap| !told.contains(gap)).for_each(|gap| options.listeners.note(gap));
         }
+        let inputs = std::mem::take(&mut self.inputs);
         let run = self.create(folder)?;
-        run.ask(ready, run.folder.hold(Hold::Engine)?, options, system)
+        run.ask(ready, run.folder.hold(Hold::Engine)?, options, system, inputs)
     }
 }
 
@@ -81,7 +87,7 @@ impl Run {
             admit_tools(self.folder.plan(), &ready.0.serve(&options.tools)?)?;
         }
         journal.append(retries)?;
-        self.ask(ready, (journal, ledger), options, None)
+        self.ask(ready, (journal, ledger), options, None, Vec::new())
     }
 
     /// Puts every open question to `candidate`. Each answer is on disk before the next question.
@@ -115,6 +121,7 @@ impl Run {
         (store, ledger): (Journal, Ledger),
         Options { candidate: spec, tools, gates, listeners }: &Options,
         system: Option<PathBuf>,
+        inputs: Vec<Option<Inputs>>,
     ) -> Result<Ended, Error> {
         let job = Job {
             store,
@@ -125,12 +132,23 @@ impl Run {
             sequential_command: admit_plain_bot(&self.folder).is_ok().then(|| NextCommand::on("next", self.path())),
         };
         let (run, wants_json) = (self.clone(), listeners.terminal.as_ref().is_some_and(|terminal| terminal.wants_json));
-        let mut ended = runner.run(candidate, job, move |_held, has_halted| {
+        let mut ended = runner.run(candidate, job, move |mut journal, has_halted| {
+            let changes = changes(run.folder.paper(), &inputs);
+            if !changes.is_empty() {
+                journal.append(changes)?;
+            }
             (wants_json || !has_halted).then(|| run.ended(GateOutcome::Failed, Vec::new())).transpose()
         });
         if let (None, Some(report)) = (&ended.halt, &ended.report) {
             ended.summary =
                 gates.decide(&[&report.graded], &gates.outdated(std::slice::from_ref(self), system.as_deref())?)?;
+            if report.graded.suites.iter().any(GradedSuite::inputs_changed) {
+                ended.summary.outcome = GateOutcome::Failed;
+                ended
+                    .summary
+                    .lines
+                    .push("The run fails, since files of its suites changed while it went on.".to_owned());
+            }
         }
         Ok(ended)
     }
@@ -140,6 +158,20 @@ impl Run {
         let report = self.grade()?;
         Ok(Ended { saved: self.save(&report)?, report: Some(report), ..Ended::with(self.path(), outcome, lines) })
     }
+}
+
+/// The records for the suites whose files are no longer those that were read.
+fn changes(paper: &Paper, inputs: &[Option<Inputs>]) -> Vec<Record> {
+    let changed = paper.suites.iter().zip(inputs).filter(|(suite, inputs)| {
+        let known = suite.listed.as_ref().zip(inputs.as_ref());
+        known.is_some_and(|(listed, inputs)| !inputs.sha256().is_ok_and(|now| now == listed.skill_sha256))
+    });
+    let records = changed.flat_map(|(Suite { name, .. }, _)| {
+        let warning =
+            format!("files of {name} changed during the run; its answers are to the files as they were before");
+        [Record::InputsChanged(name.clone()), Record::Warned(warning)]
+    });
+    records.collect()
 }
 
 /// Refuses a run that needs a model's API, a workspace or MCP servers.

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{Access, Run, Suites};
+use crate::compat::inputs::Inputs;
 use crate::exam::{Entry, Paper, Plan, Record, Shard};
 use crate::store::{Draft, RunFolder, StoredKey, seal, write_named};
 use crate::suite::{Loaded, Selection, load, unchecked_cases};
@@ -18,6 +19,8 @@ pub struct Exam {
     remarks: Vec<String>,
     /// What every report of its run must say.
     pub(crate) warnings: Vec<String>,
+    /// For each suite that has an identity, the files that it covers.
+    pub(crate) inputs: Vec<Option<Inputs>>,
 }
 
 impl Exam {
@@ -39,8 +42,8 @@ impl Exam {
     }
 
     pub(crate) fn loaded(loaded: Loaded, selection: Selection) -> Self {
-        let (remarks, Loaded { paper, key, warnings, .. }) = (loaded.remarks(), loaded);
-        Self { remarks, warnings, ..Self::new(paper, StoredKey::Open(key), selection) }
+        let (remarks, Loaded { paper, key, warnings, inputs, .. }) = (loaded.remarks(), loaded);
+        Self { remarks, warnings, inputs, ..Self::new(paper, StoredKey::Open(key), selection) }
     }
 
     fn new(paper: Paper, key: StoredKey, selection: Selection) -> Self {
@@ -50,6 +53,7 @@ impl Exam {
             access,
             remarks: Vec::new(),
             warnings: Vec::new(),
+            inputs: Vec::new(),
         }
     }
 

@@ -94,7 +94,11 @@ impl Suites {
     pub fn for_candidate(self, candidate: &Spec, tools: &ToolServers) -> Self {
         let (workspace, media) = (candidate.workspace(), candidate.provider.is_some());
         let undeclared_tools = workspace.is_some() || !tools.mcp.is_empty();
-        Self { candidate: Offering { workspace, media, undeclared_tools, ..Offering::default() }, ..self }
+        let takes_no_tools = candidate.service.http.is_some();
+        Self {
+            candidate: Offering { workspace, media, undeclared_tools, takes_no_tools, ..Offering::default() },
+            ..self
+        }
     }
 
     /// Checks the suites, going on past cases that are at fault.

@@ -63,7 +63,7 @@ pub fn admit_workspace(paper: &Paper, workspace: Option<Workspace>) -> Result<()
     let flag = match paper.workspace {
         Some(Workspace::Command) if workspace != paper.workspace => "--command",
         Some(Workspace::Agent) if workspace != paper.workspace => "--agent",
-        None if workspace.is_some() && paper.skill_mode != SkillMode::Inline => {
+        None if workspace.is_some() && (paper.skill_mode != SkillMode::Inline || !paper.roots.is_empty()) => {
             let problem = "this exam gives its skill through viva's tools, which a command or an agent cannot call";
             return Err(Error::usage(problem, "start a new run with `viva run`, from the suites themselves"));
         }

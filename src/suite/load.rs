@@ -7,7 +7,10 @@ use super::{
     Allowance, Attachments, CaseFiles, Fixture, Folder, Found, Librarian, Notes, Prompt, PromptChoice, Reading,
     Selection, SkillCopier, Tally, catalog, find, formats, left_out, read_named,
 };
+use crate::compat::inputs::Inputs;
+use crate::compat::layout::Layout;
 use crate::compat::skills::{original_prompt, sources};
+use crate::compat::teaching::prompt_line;
 use crate::exam::{Case, Paper, SkillMode, SystemPrompt};
 use crate::grade::{Key, Sources};
 use crate::support::{Flaw, InputError};
@@ -25,6 +28,8 @@ pub struct Loaded {
     pub warnings: Vec<String>,
     /// The cases that [`survey`] could not use.
     pub refused: Vec<InputError>,
+    /// For each suite that has an identity, the files that it covers.
+    pub inputs: Vec<Option<Inputs>>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -73,18 +78,21 @@ pub fn survey(selection: &Selection) -> Result<Loaded, InputError> {
     let (suites, passed_over) = find(selection, &notes)?;
     let (mut used, offering) = (HashSet::new(), selection.offering);
     (exam.paper.skill_mode, exam.paper.workspace) = (offering.skill_mode, offering.workspace);
-    let fixture_files =
+    let fixture_files: HashSet<PathBuf> =
         suites.iter().flat_map(|found| found.cases.files()).flat_map(|file| file.canonicalize()).collect();
+    let mut layout = Layout::new(selection, fixture_files.clone());
     let mut copier = SkillCopier { offering, fixture_files, copied: HashMap::new() };
     let mut librarian = Librarian::default();
     for found in &suites {
-        let fixtures = read_fixtures(found, selection, &notes, &mut exam, &mut allowance, &mut used)?;
+        let skill = (!matches!(found.cases, CaseFiles::Bare(_))).then_some(&found.folder);
+        let (listed, inputs) =
+            skill.map_or(Ok(None), |folder| layout.read(folder, &mut exam.paper, &mut allowance))?.unzip();
+        let fixtures = read_fixtures(found, listed.is_some(), selection, &notes, &mut exam, &mut allowance, &mut used)?;
         let mut fixtures: Vec<_> = fixtures.into_iter().enumerate().collect();
         if let Some(most) = selection.max_tests {
             fixtures.sort_by_key(|(_, (_, fixture))| difficulty_rank(&fixture.rubric.difficulty));
             fixtures.truncate(most.get());
         }
-        let skill = (!matches!(found.cases, CaseFiles::Bare(_))).then_some(&found.folder);
         let given = skill.filter(|_| !matches!(selection.prompt, PromptChoice::Nothing));
         let skills = given.map_or(Ok(Vec::new()), |folder| copier.copy(folder, &mut exam.paper, &mut allowance))?;
         let mut prompt = match (&fixed_prompt, skill) {
@@ -97,6 +105,10 @@ pub fn survey(selection: &Selection) -> Result<Loaded, InputError> {
             (None, Some(folder)) => Prompt::whole(folder, &mut allowance)?,
             (None, None) => Prompt::default(),
         };
+        if let Some(teaching) = listed.as_ref().and_then(|listed| listed.teaching.as_ref()) {
+            prompt.text.insert_str(0, &prompt_line(&teaching.folder));
+            prompt.not_given.clear();
+        }
         let is_catalog = offering.skill_mode == SkillMode::Catalog && !skills.is_empty();
         if is_catalog && offering.workspace.is_none() {
             prompt.text.extend((prompt.files > 0).then_some("\n\n"));
@@ -114,7 +126,8 @@ pub fn survey(selection: &Selection) -> Result<Loaded, InputError> {
         exam.key.suites.push(sources);
 
         let suite = exam.paper.add_suite(found.name.clone(), SystemPrompt::new(&prompt.text));
-        exam.paper.suites[suite].skills = skills;
+        (exam.paper.suites[suite].skills, exam.paper.suites[suite].listed) = (skills, listed);
+        exam.inputs.push(inputs);
         for (index, (place, (file, fixture))) in fixtures.into_iter().enumerate() {
             let Fixture { line, turns, tools, timeout_s, max_steps, stored, skipped, rubric, .. } = fixture;
             exam.paper.cases.push(Case {
@@ -166,6 +179,7 @@ fn difficulty_rank(difficulty: &str) -> u8 {
 /// Adds the real paths of what it reads to `used`.
 fn read_fixtures<'a>(
     found: &'a Found<'_>,
+    hashes_fixtures: bool,
     selection: &Selection,
     notes: &Notes,
     exam: &mut Loaded,
@@ -179,7 +193,11 @@ fn read_fixtures<'a>(
             CaseFiles::All(_) => found.folder.read(file)?,
             _ => read_named(file, notes)?,
         };
-        let mut reading = Reading { undeclared_tools: selection.offering.undeclared_tools, ..Reading::new(allowance) };
+        let mut reading = Reading {
+            undeclared_tools: selection.offering.undeclared_tools,
+            hashes_fixtures,
+            ..Reading::new(allowance)
+        };
         for fixture in formats::read(file, &text, &mut reading).map_err(|flaw| flaw.in_file(file))? {
             let attached = fixture.map_err(|flaw| flaw.in_file(file)).and_then(|mut fixture| {
                 attachments.attach(&mut fixture, &found.folder, file, reading.allowance).map(|()| fixture)

@@ -14,11 +14,19 @@ pub struct Reading<'a> {
     pub warnings: Remarks,
     /// Checks may name tools that their case does not declare.
     pub undeclared_tools: bool,
+    /// Each case keeps the hash of its fixture as it was written.
+    pub hashes_fixtures: bool,
 }
 
 impl<'a> Reading<'a> {
     pub fn new(allowance: &'a mut Allowance) -> Self {
-        Self { allowance, notes: Remarks::default(), warnings: Remarks::default(), undeclared_tools: false }
+        Self {
+            allowance,
+            notes: Remarks::default(),
+            warnings: Remarks::default(),
+            undeclared_tools: false,
+            hashes_fixtures: false,
+        }
     }
 }
 

@@ -39,6 +39,9 @@ pub struct Offering {
     pub media: bool,
     /// It may have tools that no fixture declares.
     pub undeclared_tools: bool,
+    /// It cannot be offered any, so a teaching mode goes without its own.
+    #[serde(skip_serializing_if = "is_default")]
+    pub takes_no_tools: bool,
 }
 
 /// Where the system prompt comes from.

@@ -40,5 +40,6 @@ mod skill_modes;
 mod skills;
 mod stress;
 mod suites;
+mod teaching;
 mod tool_loop;
 mod unchecked;

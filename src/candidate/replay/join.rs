@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 
 use super::{Joined, Recorded, Slot};
-use crate::exam::{CaseFinder, Course, Ledger, Seat, question_wording};
+use crate::exam::{CaseFinder, Course, Ledger, Outcome, Seat, question_wording};
 use crate::support::{Flaw, count};
 
 /// Entries that matched no case are listed up to this number, and counted beyond it.
@@ -23,6 +23,10 @@ pub fn join(entries: Vec<Recorded>, ledger: &Ledger) -> Result<(HashMap<Slot, Jo
         match slot_of(&entry, &finder, ledger)? {
             Some((mut slot, attempt)) => {
                 while let Some(next) = slot_after(&slot, &entry, &claims, ledger) {
+                    if let Some(position) = ledger.position(&slot.0) {
+                        refuse_after_task(&claims[&slot][0].0.outcome, position, ledger)
+                            .map_err(|flaw| Flaw { line: entry.line, ..flaw })?;
+                    }
                     slot = next;
                 }
                 claims.entry(slot).or_default().push((entry, attempt));
@@ -39,15 +43,28 @@ pub fn join(entries: Vec<Recorded>, ledger: &Ledger) -> Result<(HashMap<Slot, Jo
     Ok((answers, warnings(&unmatched, &finder)))
 }
 
+/// Refuses replies without an `ask_id` that follow `reply`, if they may be its subagent's.
+pub fn refuse_after_task(reply: &Outcome, position: usize, ledger: &Ledger) -> Result<(), Flaw> {
+    let mut calls = reply.gradable(true).into_iter().flat_map(|answer| &answer.tool_calls);
+    if calls.all(|call| ledger.tools(position).task_of(call).is_none()) {
+        return Ok(());
+    }
+    let problem = format!(
+        "is ambiguous: {} starts a subagent, whose replies cannot be told from the others",
+        ledger.case(position).id
+    );
+    Err(Flaw::new(problem, "give each reply its `ask_id`, or replay a report or a run folder"))
+}
+
 /// Answers to one case that do not say which asking they answer fill its steps, and then its samples, in turn.
 fn slot_after(slot: &Slot, entry: &Recorded, claims: &IndexMap<Slot, Vec<Claim>>, ledger: &Ledger) -> Option<Slot> {
-    let (seat, turn, step) = slot;
+    let (seat, turn, step, _) = slot;
     let (earlier, _) = claims.get(slot).filter(|_| entry.ask_id.is_none())?.first()?;
     if ledger.tools(ledger.position(seat)?).course(&earlier.outcome, *step) == Course::Calls {
-        return Some((seat.clone(), *turn, step + 1));
+        return Some((seat.clone(), *turn, step + 1, None));
     }
     let next = Seat { sample: seat.sample + 1, ..seat.clone() };
-    (entry.sample.is_none() && ledger.position(&next).is_some()).then_some((next, *turn, 0))
+    (entry.sample.is_none() && ledger.position(&next).is_some()).then_some((next, *turn, 0, None))
 }
 
 fn slot_of(entry: &Recorded, finder: &CaseFinder<'_>, ledger: &Ledger) -> Result<Option<(Slot, u32)>, Flaw> {
@@ -55,7 +72,7 @@ fn slot_of(entry: &Recorded, finder: &CaseFinder<'_>, ledger: &Ledger) -> Result
         let asking = ledger
             .asking_named(ask_id)
             .filter(|asking| entry.hint.case_id.as_ref().is_none_or(|id| *id == asking.seat.case_id));
-        return Ok(asking.map(|asking| ((asking.seat, asking.turn, asking.step), asking.attempt)));
+        return Ok(asking.map(|asking| ((asking.seat, asking.turn, asking.step, asking.subagent), asking.attempt)));
     }
     let found = finder.find(&entry.hint).map_err(|ambiguous| Flaw {
         line: entry.line,
@@ -67,7 +84,7 @@ fn slot_of(entry: &Recorded, finder: &CaseFinder<'_>, ledger: &Ledger) -> Result
         .is_some_and(|here| entry.asked.as_ref().is_none_or(|there| question_wording(there) == question_wording(here)));
     let sample = entry.sample.unwrap_or(0);
     Ok((is_same_turn && sample < ledger.samples())
-        .then(|| ((Seat { case_id: case.id.clone(), sample }, entry.turn, 0), 0)))
+        .then(|| ((Seat { case_id: case.id.clone(), sample }, entry.turn, 0, None), 0)))
 }
 
 /// Which of several entries for one question is its answer.

@@ -56,10 +56,12 @@ impl Candidate for Replay {
     }
 
     fn ask(&mut self, ask: Ask) {
-        self.events.push_back(match self.answers.remove(&(ask.asking.seat, ask.asking.turn, ask.asking.step)) {
-            Some(Joined { outcome, by_order }) => Event::Reply(Reply { by_order, ..Reply::to(ask.id, outcome) }),
-            None => Event::Withdrawn(ask.id),
-        });
+        self.events.push_back(
+            match self.answers.remove(&(ask.asking.seat, ask.asking.turn, ask.asking.step, ask.asking.subagent)) {
+                Some(Joined { outcome, by_order }) => Event::Reply(Reply { by_order, ..Reply::to(ask.id, outcome) }),
+                None => Event::Withdrawn(ask.id),
+            },
+        );
     }
 
     fn next_event(&mut self) -> LocalBoxFuture<'_, Event> {

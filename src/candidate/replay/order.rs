@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::join::refuse_after_task;
 use super::{Joined, Slot};
 use crate::exam::{Asking, Course, Ledger, Outcome};
 use crate::support::{Flaw, count};
@@ -22,7 +23,7 @@ pub fn pair(
         return Ok(None);
     }
     let turns_of = |position| (0..ledger.case(position).turns.len() as u32).map(move |turn| (position, turn, 0));
-    let unclaimed = |&(position, turn, step): &Place| !answers.contains_key(&(ledger.seat(position), turn, step));
+    let unclaimed = |&(position, turn, step): &Place| !answers.contains_key(&(ledger.seat(position), turn, step, None));
     let places: Vec<Place> = (0..ledger.total())
         .filter(|&position| ledger.case(position).skipped.is_none())
         .flat_map(turns_of)
@@ -67,7 +68,12 @@ pub fn pair(
     };
     let left_over = replies.len() - targets.len();
     for ((position, turn, step), outcome) in targets.into_iter().zip(replies) {
-        answers.insert((ledger.seat(position), turn, step), Joined { outcome, by_order: true });
+        refuse_after_task(&outcome, position, ledger)?;
+        if ledger.asking(position).subagent.is_some() {
+            let problem = format!("is ambiguous: {} stopped in a subagent", ledger.case(position).id);
+            return Err(Flaw::new(problem, "give each reply its `ask_id`"));
+        }
+        answers.insert((ledger.seat(position), turn, step, None), Joined { outcome, by_order: true });
     }
     Ok((left_over > 0).then(|| {
         format!(

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use crate::exam::{
-    Answer, Asking, CallStep, CaseHint, Finish, History, Instrument, Ledger, NEVER_POOLED, Outcome, Seat, ToolCall,
-    describe_model,
+    Answer, Asking, CallStep, CaseHint, Finish, History, Instrument, Ledger, NEVER_POOLED, Outcome, Seat, Substep,
+    ToolCall, describe_model,
 };
 use crate::protocol::{ANSWER_TAG, parse_line};
 use crate::store::RunFolder;
@@ -279,8 +279,8 @@ impl Recorded {
     }
 }
 
-/// A seat, a turn and a step.
-pub type Slot = (Seat, u32, u32);
+/// A seat, a turn, a step, and a subagent's reply on the way to that step.
+pub type Slot = (Seat, u32, u32, Option<Substep>);
 
 #[derive(Debug)]
 pub struct Joined {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use crate::candidate::Spec;
 use crate::cli::{Exit, PassphraseArgs, Project, Repeat, RunArg, User, print};
+use crate::compat::lookup;
 use crate::exam::Shard;
 use crate::report::text;
 use crate::session::{Ended, Exam, NextCommand, Options, Suites, Terminal};
@@ -80,6 +81,9 @@ pub fn run(RunArgs { exam: mut args, only_failed, dry_run, json, mut options }: 
             args.plan(exam, &project)?
         }
     };
+    if lookup::is_set_in_the_environment() {
+        print::note(&lookup::remark(lookup::VARIABLE, !options.tools.mcp.is_empty()));
+    }
     if dry_run {
         let listed = exam.dry_run(&options)?;
         return if json { print::json(&listed) } else { print::out(&listed.to_string()) }.map(|()| Exit::Success);

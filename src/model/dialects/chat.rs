@@ -56,7 +56,7 @@ impl Dialect for Chat {
 
     fn write_body(&self, request: Request<'_>, out: &mut Vec<u8>) {
         let system = request.system_prompt().map(|content| Message::System { role: "system", content });
-        let budget = request.model.max_output_tokens;
+        let budget = request.budget();
         let body = Body {
             model: &request.model.name,
             max_tokens: (!request.new_budget_name).then_some(budget),

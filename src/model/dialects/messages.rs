@@ -63,7 +63,7 @@ impl Dialect for Messages {
         messages.extend(paused.map(Message::Other));
         let body = Body {
             model: &request.model.name,
-            max_tokens: request.model.max_output_tokens,
+            max_tokens: request.budget(),
             system: request.system_prompt().map(|text| [CachedText { text, cache_control: Ephemeral {} }]),
             messages,
             tools: request.tools("input_schema", |tool| tool),

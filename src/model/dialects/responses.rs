@@ -50,7 +50,7 @@ impl Dialect for Responses {
         let system = request.system_prompt().map(|content| Message::System { role: "system", content });
         let body = Body {
             model: &request.model.name,
-            max_output_tokens: request.model.max_output_tokens,
+            max_output_tokens: request.budget(),
             input: system.into_iter().chain(request.messages(&FORMS)).collect(),
             tools: request.tools("parameters", function),
             stream: request.stream,
