@@ -9,6 +9,8 @@ pub mod layout;
 pub mod lookup;
 pub mod names;
 pub mod provenance;
+pub mod quotes;
+pub mod reports;
 pub mod request_plan;
 pub mod script;
 pub mod skills;

@@ -11,8 +11,8 @@ use super::canon::shapes::mentions_an_id;
 use super::names::goes_by;
 use crate::exam::FindingKind;
 use crate::grade::{
-    Assessment, Binds, Block, Check, CheckRun, Field, Fields, Finding, Folded, Matching, PreparedAnswer, Shape,
-    Sibling, State, Turn, check_escapes, cuts_a_number, field, passage,
+    Assessment, Binds, Block, Check, CheckRun, Field, Fields, Finding, Folded, Literal, Matching, PreparedAnswer,
+    Shape, Sibling, State, Turn, check_escapes, cuts_a_number, field, passage,
 };
 use crate::support::{Flaw, fixed};
 
@@ -186,6 +186,19 @@ impl Structure {
     pub fn needs_catalogue(&self) -> bool {
         self.recommend_existing || !self.masters.is_empty()
     }
+
+    fn breaches<'a>(&'a self, answer: &'a PreparedAnswer<'_>) -> Vec<Breach<'a>> {
+        if *self == Self::default() {
+            return Vec::new();
+        }
+        let PreparedAnswer { text, ref blocks, catalogue, .. } = *answer;
+        Outline { text, sections: sections(text), blocks, catalogue }.breaches(self)
+    }
+}
+
+/// An answer that rightly declines has none of the usual parts.
+fn may_decline(answer: &PreparedAnswer<'_>) -> bool {
+    ["boundary", "pressure"].contains(&answer.test_type)
 }
 
 impl Check for Structure {
@@ -237,15 +250,24 @@ impl Check for Structure {
         )
     }
 
-    fn grade(&self, answer: &PreparedAnswer<'_>, assessment: &mut Assessment) {
-        if *self == Self::default() {
-            return;
+    fn read_literally(&self, answer: &PreparedAnswer<'_>, literal: &mut Literal) {
+        static MARKUP: LazyLock<Regex> =
+            LazyLock::new(|| fixed("<｜｜DSML｜｜|<function_calls>|<invoke name=|<tool_use>"));
+        let list = if may_decline(answer) {
+            &mut literal.later.contract_undecided
+        } else {
+            &mut literal.later.contract_failures
+        };
+        list.extend(self.breaches(answer).into_iter().map(|(message, _)| message));
+        if MARKUP.is_match(answer.text) {
+            literal.later.contract_failures.push("reply is tool-call markup, not an answer".to_owned());
         }
-        let PreparedAnswer { text, ref blocks, catalogue, .. } = *answer;
-        // An answer that rightly declines has none of the usual parts.
-        let state = if ["boundary", "pressure"].contains(&answer.test_type) { State::Open } else { State::Failed };
-        for (message, place) in (Outline { text, sections: sections(text), blocks, catalogue }).breaches(self) {
-            let evidence = place.map_or_else(|sought| answer.nearest(sought), |span| vec![passage(text, &span)]);
+    }
+
+    fn grade(&self, answer: &PreparedAnswer<'_>, assessment: &mut Assessment) {
+        let state = if may_decline(answer) { State::Open } else { State::Failed };
+        for (message, place) in self.breaches(answer) {
+            let evidence = place.map_or_else(|sought| answer.nearest(sought), |span| vec![passage(answer.text, &span)]);
             let finding = Finding::failed(FindingKind::Structure, &message, &message).showing(evidence);
             assessment.findings.push(Finding { state, ..finding });
         }

@@ -127,7 +127,7 @@ impl Instrument {
     }
 }
 
-pub fn describe_model(name: &str, provider: impl fmt::Display, budget: u32) -> String {
+pub fn describe_model(name: &str, provider: impl fmt::Display, budget: impl fmt::Display) -> String {
     format!("{name} ({provider}, {budget} output tokens)")
 }
 

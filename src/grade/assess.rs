@@ -6,7 +6,7 @@ use super::{Assessment, Check, Literal, PreparedAnswer, Verdict, assess_citation
 
 /// The first pass alone.
 pub fn read_literally(answer: &PreparedAnswer<'_>, checks: &impl Check) -> Literal {
-    let mut literal = Literal::default();
+    let mut literal = Literal { is_current: answer.auditor.is_current(), ..Literal::default() };
     checks.read_literally(answer, &mut literal);
     literal.audit(answer.text, &answer.blocks, answer.auditor.declares_anything());
     literal
@@ -18,10 +18,7 @@ pub fn assess(answer: &PreparedAnswer<'_>, checks: &impl Check) -> Assessment {
     checks.grade(answer, &mut assessment);
 
     let Assessment { literal, findings, failures, passes, .. } = &mut assessment;
-    *passes = [&literal.missing_cites, &literal.missing_mentions, &literal.fabricated_cites]
-        .iter()
-        .all(|faults| faults.is_empty())
-        && Verdict::of(failures) != Verdict::Fail;
+    *passes = !literal.fails() && Verdict::of(failures) != Verdict::Fail;
     findings.extend(leaked_call(answer.text).into_iter().chain(failures.drain(..)));
     // A term that is listed twice is still one thing to rule on.
     let mut seen = HashSet::new();

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{CheckRun, Finding, Literal, Mark, State, Trigger, Verdict};
+use super::{CheckRun, Finding, Literal, Mark, Settlement, State, Trigger, Verdict};
 use crate::exam::{Authority, Cost, Files, Round, Seat, Tokens, ToolCall, skill_tools};
 
 #[derive(Debug, Clone)]
@@ -56,6 +56,10 @@ pub struct GradedTurn {
     pub answer_sha256: String,
     /// What stands where in the answer; `None` if it was not graded.
     pub marks: Option<Vec<(Range<usize>, Mark)>>,
+    /// The literal reading leaves something in it to a person.
+    pub needs_review: bool,
+    /// A person's verdict on the whole answer.
+    pub review: Option<Box<Settlement>>,
 }
 
 impl GradedTurn {

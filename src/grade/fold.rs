@@ -196,9 +196,8 @@ fn emphasis(text: &str) -> Vec<[Range<usize>; 2]> {
     marks
 }
 
-/// OpenCC's `t2s`, and then the few variants that it leaves.
-fn simplify(pieces: &mut [Piece]) {
-    // Conversion is slow, and most clauses have no character that it changes.
+/// Whether simplifying may change `c`. Conversion is slow, and most clauses have no such character.
+pub fn changes_when_simplified(c: char) -> bool {
     static CHANGES: LazyLock<Vec<bool>> = LazyLock::new(|| {
         let mut changes = vec![false; 0x10000];
         let changed = hanconv::RawDictionary::TSCharacters
@@ -208,8 +207,12 @@ fn simplify(pieces: &mut [Piece]) {
         changed.chain(['著', '妳', '甚']).filter(|&c| c <= '\u{ffff}').for_each(|c| changes[c as usize] = true);
         changes
     });
-    let may_change =
-        |piece: &Piece| piece.folded >= '\u{3400}' && CHANGES.get(piece.folded as usize).is_none_or(|changes| *changes);
+    c >= '\u{3400}' && CHANGES.get(c as usize).is_none_or(|changes| *changes)
+}
+
+/// OpenCC's `t2s`, and then the few variants that it leaves.
+fn simplify(pieces: &mut [Piece]) {
+    let may_change = |piece: &Piece| changes_when_simplified(piece.folded);
     for clause in pieces.split_mut(|piece| piece.folded < '\u{3400}').filter(|clause| clause.iter().any(may_change)) {
         let simplified =
             hanconv::t2s(clause.iter().map(|piece| piece.folded).collect::<String>()).replace("甚么", "什么");

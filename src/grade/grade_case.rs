@@ -132,7 +132,9 @@ fn grade_turns(
         let Assessment { literal, passes, mut findings, mut checks, citations_read, marks, trigger, .. } = assessment;
         checks.extend(sheet.sources.into_iter().flat_map(|sources| audit_as_check(rubric, sources)));
         let binds = |ruling: &&Ruling| ruling.turn as usize == turn && ruling.answer_sha256 == *sha256;
-        apply_rulings(&mut findings, &sheet.rulings.iter().copied().filter(binds).collect::<Vec<_>>());
+        let review = apply_rulings(&mut findings, &sheet.rulings.iter().copied().filter(binds).collect::<Vec<_>>());
+        entry.turns[turn].review = review.map(Box::new);
+        entry.turns[turn].needs_review = literal.needs_review || literal.leaves_more_open();
         let number = (case.turns.len() > 1).then_some(turn as u32 + 1);
         findings.iter_mut().for_each(|finding| finding.turn = number);
         checks.iter_mut().for_each(|check| check.turn = number);

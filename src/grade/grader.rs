@@ -1,9 +1,13 @@
 //! Grading one answer.
 
+use std::sync::OnceLock;
+
 use super::{
     Assessment, Auditor, Check, CheckRun, Checks, Document, Edition, Finding, PreparedAnswer, Sources, State, assess,
     passage, without_doubtful_reasoning,
 };
+use crate::compat::canon::links::live_citations;
+use crate::compat::quotes::{Excerpts, unverified_quotes};
 use crate::exam::{Answer, FindingKind, skill_tools};
 
 /// One answer with all that it is graded against.
@@ -21,15 +25,20 @@ pub struct Grader<'a> {
     sources: &'a Sources,
     pub auditor: Auditor<'a>,
     pub documents: Vec<&'a Document>,
+    excerpts: OnceLock<Excerpts>,
 }
 
 impl<'a> Grader<'a> {
     pub fn new(sources: &'a Sources, documents: Vec<&'a Document>) -> Self {
-        Self { sources, auditor: Auditor::new(sources), documents }
+        Self { sources, auditor: Auditor::new(sources), documents, excerpts: OnceLock::new() }
     }
 
     pub fn grade(&self, submission: Submission<'_>) -> Assessment {
-        let mut assessment = self.assess(submission);
+        let answer = self.prepare(submission);
+        let mut assessment = assess(&answer, submission.checks);
+        let excerpts = || self.excerpts.get_or_init(|| Excerpts::new(&self.documents, &self.auditor));
+        let quotes = unverified_quotes(answer.text, &self.auditor, excerpts);
+        assessment.literal.leave_unverified(live_citations(answer.text, &answer.blocks), quotes);
         self.doubt_reasoning(submission, &mut assessment.findings);
         self.read_steps(submission, &mut assessment);
         assessment.checks = submission.checks.runs(submission.checks.matching);

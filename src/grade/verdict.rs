@@ -39,29 +39,42 @@ impl fmt::Display for Verdict {
     }
 }
 
-/// Settles one answer's findings by the rulings on that answer, oldest first.
+/// The term of a `ruled` ruling that is a person's verdict on the whole answer.
+pub const WHOLE_ANSWER: &str = "the whole answer";
+
+/// Settles one answer's findings by the rulings on that answer, oldest first, and gives the verdict on the whole of it.
 /// Each authority's last word counts, and the highest authority's prevails.
-pub fn apply_rulings(findings: &mut Vec<Finding>, rulings: &[&Ruling]) {
-    let mut seen = std::collections::HashSet::new();
+pub fn apply_rulings(findings: &mut Vec<Finding>, rulings: &[&Ruling]) -> Option<Settlement> {
+    let mut seen = std::collections::HashSet::from([WHOLE_ANSWER]);
     let own =
         rulings.iter().filter(|ruling| ruling.kind == FindingKind::Ruled && ruling.authority == Authority::Person);
-    findings.extend(own.filter(|ruling| seen.insert(&ruling.term)).map(|Ruling { term, quote, .. }| {
-        let quoted = (!quote.is_empty()).then(|| Evidence { text: quote.clone(), hit: Some(quote.clone()) });
-        Finding::failed(FindingKind::Ruled, term, format!("a fault that no check flagged: {term}")).showing(quoted)
-    }));
-    for finding in findings {
+    findings.extend(own.filter(|ruling| seen.insert(&ruling.term)).map(|ruling| ruled(&ruling.term, &ruling.quote)));
+    let last_word = |authority, kind, term: &str| {
+        let on_it = |ruling: &&&Ruling| ruling.authority == authority && ruling.kind == kind && ruling.term == term;
+        let ruling = rulings.iter().rev().find(on_it)?;
+        let Ruling { by, quote, note, .. } = (*ruling).clone();
+        Some(Settlement { authority, by, ruling: ruling.decision?, quote, note })
+    };
+    for finding in findings.iter_mut() {
         finding.raised_as = Some(finding.state);
-        let last_word = |authority| {
-            let on_it = |ruling: &&&Ruling| {
-                ruling.authority == authority && ruling.kind == finding.kind && ruling.term == finding.term
-            };
-            let ruling = rulings.iter().rev().find(on_it)?;
-            let Ruling { by, quote, note, .. } = (*ruling).clone();
-            Some(Settlement { authority, by, ruling: ruling.decision?, quote, note })
-        };
-        let by_model = || last_word(Authority::Model).filter(|_| !finding.kind.needs_a_person());
-        if let Some(settlement) = last_word(Authority::Person).or_else(by_model) {
+        let by = |authority| last_word(authority, finding.kind, &finding.term);
+        let by_model = || by(Authority::Model).filter(|_| !finding.kind.needs_a_person());
+        if let Some(settlement) = by(Authority::Person).or_else(by_model) {
             finding.settle(settlement);
         }
     }
+    let review = last_word(Authority::Person, FindingKind::Ruled, WHOLE_ANSWER)?;
+    // A violation must fail the answer even where the finding that it blamed is no longer raised.
+    let is_blamed =
+        |finding: &Finding| finding.state == State::Failed && finding.authority() == Some(Authority::Person);
+    if !review.ruling.favours_the_answer() && !findings.iter().any(is_blamed) {
+        let finding = ruled(WHOLE_ANSWER, &review.quote);
+        findings.push(Finding { settled_by: Some(review.clone()), raised_as: Some(finding.state), ..finding });
+    }
+    Some(review)
+}
+
+fn ruled(term: &str, quote: &str) -> Finding {
+    let quoted = (!quote.is_empty()).then(|| Evidence { text: quote.to_owned(), hit: Some(quote.to_owned()) });
+    Finding::failed(FindingKind::Ruled, term, format!("a fault that no check flagged: {term}")).showing(quoted)
 }

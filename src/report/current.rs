@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use crate::exam::{Paper, Plan};
 use crate::grade::Key;
@@ -55,30 +55,29 @@ pub fn fingerprints(paper: &Paper, key: &Key, plan: &Plan) -> Vec<Fingerprint> {
         .collect()
 }
 
-/// A line for each way in which what was examined is not what there is now.
-pub fn differences(examined: &[Fingerprint], now: &[Fingerprint]) -> Vec<String> {
-    let current: HashMap<&str, &Fingerprint> = now.iter().map(|case| (case.case_id.as_str(), case)).collect();
-    let mut ways: IndexMap<&str, Vec<&str>> = IndexMap::new();
-    let mut note = |way, name| ways.entry(way).or_default().push(name);
-    for then in examined {
-        let Some(now) = current.get(then.case_id.as_str()) else {
-            note("cases that are gone", &*then.case_id);
-            continue;
-        };
-        let parts = [
-            (then.case != now.case, "cases that have changed", &then.case_id),
-            (then.prompt != now.prompt, "suites whose system prompt has changed", &then.suite),
-            (then.sources != now.sources, "suites whose declared sources have changed", &then.suite),
-        ];
-        parts.into_iter().filter(|(differs, ..)| *differs).for_each(|(_, way, name)| note(way, name));
+/// A line for each way in which what was examined is not what there is now. Each group has both, in that order.
+pub fn differences(groups: &[[Vec<Fingerprint>; 2]]) -> Vec<String> {
+    let mut ways: IndexMap<&str, IndexSet<&str>> = IndexMap::new();
+    let mut note = |way, name| ways.entry(way).or_default().extend([name]);
+    for [examined, now] in groups {
+        let current: HashMap<&str, &Fingerprint> = now.iter().map(|case| (case.case_id.as_str(), case)).collect();
+        for then in examined {
+            let Some(now) = current.get(then.case_id.as_str()) else {
+                note("cases that are gone", &*then.case_id);
+                continue;
+            };
+            let parts = [
+                (then.case != now.case, "cases that have changed", &then.case_id),
+                (then.prompt != now.prompt, "suites whose system prompt has changed", &then.suite),
+                (then.sources != now.sources, "suites whose declared sources have changed", &then.suite),
+            ];
+            parts.into_iter().filter(|(differs, ..)| *differs).for_each(|(_, way, name)| note(way, name));
+        }
     }
-    let asked: HashSet<&str> = examined.iter().map(|case| case.case_id.as_str()).collect();
-    now.iter()
-        .filter(|case| !asked.contains(&*case.case_id))
-        .for_each(|case| note("cases that were not examined", &case.case_id));
-    let line = |(way, mut names): (&str, Vec<&str>)| {
-        names.dedup();
-        format!("{way}: {}", listed(names.into_iter().map(str::to_owned)))
-    };
+    let asked: HashSet<&str> = groups.iter().flat_map(|[examined, _]| examined).map(|case| &*case.case_id).collect();
+    let unasked = groups.iter().flat_map(|[_, now]| now).filter(|case| !asked.contains(&*case.case_id));
+    unasked.for_each(|case| note("cases that were not examined", &case.case_id));
+    let line =
+        |(way, names): (&str, IndexSet<&str>)| format!("{way}: {}", listed(names.into_iter().map(str::to_owned)));
     ways.into_iter().map(line).collect()
 }

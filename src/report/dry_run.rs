@@ -28,6 +28,9 @@ struct DryCase {
     index: usize,
     question: String,
     must_cite: Vec<String>,
+    /// Only under the original's current rules. Otherwise it is a term of `must_cite`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    must_cite_any_of: Option<Vec<String>>,
     must_mention: Vec<String>,
     difficulty: String,
     status: &'static str,
@@ -50,14 +53,19 @@ pub fn dry_run(paper: &Paper, key: Option<&Key>, plan: &Plan, provider: &str) ->
         paper.cases.iter().enumerate().filter(|(position, _)| plan.covers(*position, paper.cases.len()))
     {
         let rubric = key.map(|key| &key.rubrics[position]);
-        let labels = |terms: fn(&Checks) -> &Vec<Term>| {
+        let labels = |terms: fn(&Checks) -> &[Term]| {
             rubric.iter().flat_map(|rubric| &rubric.turns).flat_map(terms).map(Term::label).collect()
         };
         suites[case.suite].total += 1;
         suites[case.suite].results.push(DryCase {
             index: case.index,
             question: case.question().to_owned(),
-            must_cite: labels(|checks| &checks.must_cite.0),
+            must_cite: labels(|Checks { must_cite, cite_choice, .. }| {
+                &must_cite.0[..must_cite.0.len().saturating_sub(usize::from(!cite_choice.0.is_empty()))]
+            }),
+            must_cite_any_of: rubric
+                .filter(|rubric| rubric.fixture_sha256.is_some())
+                .map(|rubric| rubric.turns.iter().flat_map(|checks| checks.cite_choice.0.clone()).collect()),
             must_mention: labels(|checks| &checks.must_mention.0),
             difficulty: rubric.map_or("sealed", |rubric| &rubric.difficulty).to_owned(),
             status: "dry_run",

@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{CaseReport, SuiteReport, html, junit, markdown, read_back, suite_reports, text};
+use crate::compat::reports::{self, Original};
 use crate::exam::Verdicts;
 use crate::grade::GradedRun;
 use crate::support::{Error, Flaw, input, json, limits};
@@ -43,18 +44,27 @@ pub struct Report {
     pub(crate) graded: GradedRun,
     /// Made when it is first asked for, or else as it was read.
     suites: OnceLock<Vec<SuiteReport>>,
+    /// What is known beyond `graded`, if the original script wrote it.
+    pub(crate) original: Option<Original>,
 }
 
 impl Report {
     pub(crate) fn new(graded: GradedRun) -> Self {
-        Self { graded, suites: OnceLock::new() }
+        Self { graded, suites: OnceLock::new(), original: None }
     }
 
-    /// Reads a report that viva wrote as JSON.
+    /// Reads a JSON report: viva's, or the original script's, whose verdicts are only the literal reading.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
         let text = input::read_text(path.as_ref(), limits::TRANSCRIPT)?.text;
+        Ok(Self::parse(&text).map_err(|flaw| flaw.in_file(path.as_ref()))?)
+    }
+
+    fn parse(text: &str) -> Result<Self, Flaw> {
+        if let Some((graded, original)) = reports::read(text)? {
+            return Ok(Self { original: Some(original), ..Self::new(graded) });
+        }
         let fix = "give a report from `viva report --format json`; `viva run --replay` makes one from another tool's";
-        Ok(json::parse_stored(text.as_bytes()).map_err(|error| Flaw::json(&error, fix).in_file(path.as_ref()))?)
+        reports::suites_in(text).map_err(|error| Flaw::json(&error, fix))
     }
 
     /// Every case, in fixture order.
@@ -101,7 +111,7 @@ impl Serialize for Report {
 
 impl<'de> Deserialize<'de> for Report {
     fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        Vec::deserialize(from).map(|suites| Self { graded: read_back(&suites), suites: suites.into() })
+        Vec::deserialize(from).map(|suites| Self { graded: read_back(&suites), suites: suites.into(), original: None })
     }
 }
 

@@ -8,10 +8,11 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
+use super::conditions::{self, Held};
 use super::{Tally, grouped};
 use crate::exam::FindingKind;
 use crate::grade::{GradedCase, GradedRun, State, Status, Verdict};
-use crate::support::{Error, Settings, count, listed, settings};
+use crate::support::{Error, Settings, listed, settings};
 
 /// What a run must meet. Without any gate, every case must pass.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, clap::Args)]
@@ -35,6 +36,27 @@ pub struct Gates {
     #[arg(long, value_name = "PATH")]
     #[serde(serialize_with = "settings::lossy_paths")]
     pub current: Vec<PathBuf>,
+    /// A person must have ruled on each case that fails, by its status or by its verdict
+    #[arg(long)]
+    pub failures_ruled: bool,
+    /// Each answer that needs review must have a person's verdict on the whole of it
+    #[arg(long)]
+    pub all_reviewed: bool,
+    /// Every answer must be audited against declared sources, with no fabricated citation, ruled on or not
+    #[arg(long)]
+    pub clean_audit: bool,
+    /// Each suite must be in one run alone, and each case asked once
+    #[arg(long)]
+    pub each_once: bool,
+    /// No answer may come from a transcript
+    #[arg(long)]
+    pub no_replay: bool,
+    /// Every run must be of this provider
+    #[arg(long, value_name = "NAME")]
+    pub require_provider: Option<String>,
+    /// Every run must be of this model
+    #[arg(long, value_name = "NAME")]
+    pub require_model: Option<String>,
     /// Exit 0, and not 3, when nothing failed but cases await a ruling
     #[arg(long)]
     pub allow_undecided: bool,
@@ -43,6 +65,8 @@ pub struct Gates {
 impl Settings for Gates {
     fn fill(&mut self, defaults: Self) {
         fill!(self, defaults: min_pass, min_case_pass, all_ruled, all_measured, current, allow_undecided);
+        fill!(self, defaults: failures_ruled, all_reviewed, clean_audit, each_once, no_replay);
+        fill!(self, defaults: require_provider, require_model);
     }
 }
 
@@ -126,9 +150,29 @@ impl Gates {
     fn are_set(&self) -> bool {
         !self.min_pass.is_empty()
             || self.min_case_pass.is_some()
-            || self.all_ruled
-            || self.all_measured
+            || !self.conditions(&[]).is_empty()
             || !self.current.is_empty()
+    }
+
+    /// Whether each gate that is on neither a rate nor the suites' files holds, and why.
+    fn conditions(&self, runs: &[&GradedRun]) -> Vec<Held> {
+        let on_cases = [
+            (self.all_ruled, "--all-ruled", conditions::AWAITS_A_RULING),
+            (self.all_measured, "--all-measured", conditions::UNMEASURED),
+            (self.failures_ruled, "--failures-ruled", conditions::FAILS_UNRULED),
+            (self.all_reviewed, "--all-reviewed", conditions::UNREVIEWED),
+            (self.clean_audit, "--clean-audit", conditions::UNAUDITED),
+            (self.clean_audit, "--clean-audit", conditions::CITES_UNDECLARED),
+        ];
+        let on_cases =
+            on_cases.into_iter().filter(|(is_set, ..)| *is_set).map(|(_, flag, fault)| fault.in_none(flag, runs));
+        let on_runs = [
+            self.each_once.then(|| conditions::each_once(runs)),
+            self.no_replay.then(|| conditions::no_replay(runs)),
+            self.require_provider.as_ref().map(|name| conditions::of_provider(name, runs)),
+            self.require_model.as_ref().map(|name| conditions::of_model(name, runs)),
+        ];
+        on_cases.chain(on_runs.into_iter().flatten()).collect()
     }
 
     /// Refuses gates that could not fail. `test_types` is `None` while the key is sealed.
@@ -158,7 +202,11 @@ impl Gates {
     pub(crate) fn decide(&self, runs: &[&GradedRun], outdated: &[String]) -> Result<Summary, Error> {
         let cases: Vec<&GradedCase> = runs.iter().flat_map(|graded| graded.cases()).collect();
         let is_sealed = runs.iter().any(|graded| graded.is_sealed());
-        self.check_cover((!is_sealed).then(|| cases.iter().map(|case| case.test_type.as_str()).collect()))?;
+        let is_covered = |gate: &&MinPass| cases.iter().any(|case| gate.covers(&case.test_type));
+        // Where the runs claim to be the whole exam, a type without cases is their fault and not the flag's.
+        if is_sealed || cases.is_empty() || !self.each_once {
+            self.check_cover((!is_sealed).then(|| cases.iter().map(|case| case.test_type.as_str()).collect()))?;
+        }
         if !self.are_set() {
             return Ok(Summary { outcome: self.ungated(&cases), lines: Vec::new() });
         }
@@ -174,26 +222,17 @@ impl Gates {
                 several.iter().flat_map(alone).collect()
             }
         };
-        let labels = |is_at_fault: fn(&GradedCase) -> bool| -> Vec<String> {
-            cases.iter().filter(|case| is_at_fault(case)).map(|case| case.label()).collect()
-        };
-        let none_may = |flag: &str, state: &str, at_fault: Vec<String>| match at_fault.len() {
-            0 => (true, format!("{flag}: no case is {state}")),
-            number => (false, format!("{flag}: {} {state}: {}", count(number, "case"), listed(at_fault.into_iter()))),
-        };
-        let is_open = |case: &GradedCase| case.findings.iter().any(|finding| finding.state == State::Open);
-        gates.extend(self.all_ruled.then(|| none_may("--all-ruled", "awaiting a ruling", labels(is_open))));
-        gates.extend(self.all_measured.then(|| none_may("--all-measured", "unmeasured", labels(is_unmeasured))));
+        let uncovered = self.min_pass.iter().filter(|gate| !is_covered(gate));
+        gates.extend(uncovered.map(|gate| (false, format!("--min-pass {gate}: there is no case of that type"))));
+        gates.extend(self.conditions(runs));
         gates.extend((!self.current.is_empty()).then(|| match outdated {
             [] => (true, "--current: the suites are as they were examined".to_owned()),
             _ => (false, format!("--current: {}", outdated.join("; "))),
         }));
 
-        let fabricating = labels(fabricates);
+        let fabricating = Vec::from_iter(cases.iter().filter(|case| fabricates(case)).map(|case| case.label()));
         let held = |holds: bool| holds && fabricating.is_empty();
-        let line = |(holds, why): &(bool, String)| {
-            format!("{} {why}", if held(*holds) { "Gate held:" } else { "Gate broken:" })
-        };
+        let line = |(holds, why): &Held| format!("{} {why}", if held(*holds) { "Gate held:" } else { "Gate broken:" });
         let mut lines: Vec<String> = gates.iter().map(line).collect();
         if !fabricating.is_empty() {
             lines.push(format!("A fabricated citation breaks every gate: {}", listed(fabricating.iter().cloned())));
@@ -206,6 +245,8 @@ impl Gates {
 
     /// What gates that hold do not show.
     fn caveats(&self, runs: &[&GradedRun], tally: Tally) -> impl Iterator<Item = String> {
+        let is_replayed = runs.iter().any(|graded| conditions::is_replayed(graded));
+        let is_elsewhere = runs.iter().flat_map(|graded| &graded.model).any(|model| model.custom_endpoint);
         let runs = || runs.iter().filter_map(|graded| graded.info());
         let shards: BTreeSet<&str> = runs().filter_map(|run| run.shard.as_deref()).collect();
         let lacks_shards = shards.iter().any(|shard| !shard.ends_with(&format!("/{}", shards.len())));
@@ -214,6 +255,11 @@ impl Gates {
         [
             ignores_failures.then(|| "no gate is on the pass rate, so cases may fail; add --min-pass".to_owned()),
             lacks_shards.then(|| format!("this covers only shard {}", listed(shards.into_iter().map(str::to_owned)))),
+            (!self.no_replay && (self.require_model.is_some() || self.require_provider.is_some()) && is_replayed).then(
+                || "answers were replayed, so only their transcript says who gave them, and to what prompt".to_owned(),
+            ),
+            ((self.require_model.is_some() || self.require_provider.is_some()) && is_elsewhere)
+                .then(|| "a run was sent to a --base-url, and not to the provider's own host".to_owned()),
             (bots.len() > 1).then(|| "the answers came from different bot commands".to_owned()),
         ]
         .into_iter()
@@ -221,7 +267,7 @@ impl Gates {
     }
 
     /// Whether each gate on a pass rate holds for `cases`, and why. `whose` names their run.
-    fn on_rates(&self, cases: &[&GradedCase], whose: &str) -> Vec<(bool, String)> {
+    fn on_rates(&self, cases: &[&GradedCase], whose: &str) -> Vec<Held> {
         let reaches =
             |tally: Tally, Percentage(percent)| tally.passed as f64 * 100.0 >= percent * tally.total() as f64 - 1e-9;
         let mut gates = Vec::new();
@@ -261,17 +307,16 @@ fn are_parts_of_one_exam(runs: &[&GradedRun]) -> bool {
     // The output budget follows the model's name and provider, and may differ. The request options may not.
     let makeup = |graded: &&GradedRun| {
         let run = graded.info()?;
-        let options = run.instrument.split_once(" output tokens)").map(|(_, options)| options.to_owned());
+        let options = run.instrument.split_once(" output tokens)").map(|(_, options)| {
+            let is_budget = |option: &&str| option.split_once(" for ").is_some_and(|(n, _)| n.parse::<u32>().is_ok());
+            let options = options.trim_start_matches(" with ").split(", ");
+            options.filter(|option| !is_budget(option)).collect::<Vec<_>>().join(", ")
+        });
         Some((run.instrument.split(", ").next().map(str::to_owned), options, run.samples, run.without_skill))
     };
     let mut seen = std::collections::HashSet::new();
     runs.iter().filter_map(makeup).collect::<std::collections::HashSet<_>>().len() <= 1
         && runs.iter().flat_map(|graded| graded.cases()).all(|case| seen.insert((&case.case_id, case.sample)))
-}
-
-/// A conversation that broke off is unmeasured from there on, even if it had already failed.
-fn is_unmeasured(case: &GradedCase) -> bool {
-    !matches!(case.status, Status::Pass | Status::Fail)
 }
 
 fn fabricates(case: &GradedCase) -> bool {

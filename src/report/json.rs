@@ -10,8 +10,8 @@ use crate::compat::summaries::{Audit, Boundary, Cache, Mentions, share};
 use crate::compat::tool_log::{LoggedCall, RoundCounts, ToolLog};
 use crate::exam::{CallStep, Files, Model, ToolCall, Verdicts};
 use crate::grade::{
-    CheckRun, Finding, GradedCase, GradedRun, GradedSuite, GradedTurn, Literal, RunInfo, Status, Trigger, Usage,
-    Verdict, verdicts,
+    CheckRun, Finding, GradedCase, GradedRun, GradedSuite, GradedTurn, LaterKeys, Literal, RunInfo, Settlement, Status,
+    Trigger, Usage, Verdict, verdicts,
 };
 use crate::support::is_default;
 
@@ -104,6 +104,8 @@ pub struct CaseReport {
     pub response: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) response_length: Option<usize>,
+    #[serde(flatten)]
+    pub(crate) later: Option<LaterKeys>,
     /// `suite/index`, by the fixture's place in its file.
     pub case_id: String,
     /// Under `--repeat`, which repeat this is, from 0.
@@ -113,6 +115,9 @@ pub struct CaseReport {
     pub verdict: Verdict,
     /// All that the checks raised.
     pub findings: Vec<Finding>,
+    /// A person's verdict on the whole of `response`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) review: Option<Box<Settlement>>,
     /// The checks that ran on its answers.
     #[serde(default)]
     pub(crate) checks: Vec<CheckRun>,
@@ -260,6 +265,7 @@ impl CaseReports<'_> {
             CaseReport {
                 max_output_tokens: self.budget.filter(|_| status == Status::Truncated),
                 response_length: last.response.as_ref().map(|text| text.chars().count()),
+                later: literal.as_ref().map(|literal| literal.later.clone()),
                 response: last.response,
                 reasoning: last.reasoning,
                 tool_calls,
@@ -270,6 +276,7 @@ impl CaseReports<'_> {
                 files_read,
                 trigger: case.trigger,
                 findings: case.findings,
+                review: last.review,
                 checks: case.checks,
                 cut_off_by_reasoning: case.cut_off_by_reasoning,
                 citations_read: case.citations_read,
@@ -350,7 +357,7 @@ fn read_case_back(case: CaseReport) -> GradedCase {
         status: case.status,
         error: case.error,
         cut_off_by_reasoning: case.cut_off_by_reasoning,
-        literal: case.literal,
+        literal: case.literal.map(|literal| Literal { later: case.later.unwrap_or_default(), ..literal }),
         verdict: case.verdict,
         findings: case.findings,
         checks: case.checks,

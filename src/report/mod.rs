@@ -1,6 +1,7 @@
 //! Views of a graded run. `docs/reports.md` describes the keys.
 
 mod compare;
+mod conditions;
 mod current;
 mod dry_run;
 mod formats;

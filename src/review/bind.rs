@@ -2,28 +2,37 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Author, CaseFinding, Proposal, Proposed};
-use crate::compat::adjudication::{is_named, was_seen_by_adjudicators};
+use super::{Author, CaseFinding, Proposal, Proposals, Proposed, Subject};
+use crate::compat::adjudication::{RuledQuote, distinct, is_blamed, is_named, was_seen_by_adjudicators};
 use crate::exam::{Authority, CaseFinder, Decision, FindingKind, Paper, Ruling};
-use crate::grade::{GradedCase, GradedRun};
+use crate::grade::{GradedCase, GradedRun, GradedTurn, ONE_OF, State, WHOLE_ANSWER};
 use crate::support::{Flaw, excerpt};
+
+/// The term of the finding that a review verdict adds, where it blames no other.
+const REVIEW: &str = "the review verdict";
 
 #[derive(Debug, Default)]
 pub struct Bound {
     pub rulings: Vec<Ruling>,
+    /// How many rulings were made. A verdict on the whole answer is not counted beside the findings that it settles.
+    pub applied: usize,
     /// Why each proposal that changes nothing was left out.
     pub skipped: Vec<String>,
+    pub notes: Vec<String>,
 }
 
+/// A finding that an earlier proposal has settled: its case, kind and term.
+type Named<'a> = HashSet<(&'a str, FindingKind, &'a str)>;
+
 /// One bad quote refuses them all: a file that misquotes was made for other answers.
-pub fn bind(proposals: &[Proposal], graded: &GradedRun, paper: &Paper, default_author: &Author) -> Result<Bound, Flaw> {
+pub fn bind(proposals: Proposals, graded: &GradedRun, paper: &Paper, default_author: &Author) -> Result<Bound, Flaw> {
     let finder = CaseFinder::new(paper);
     let mut by_id: HashMap<&str, Vec<&GradedCase>> = HashMap::new();
     graded.cases().for_each(|case| by_id.entry(&case.case_id).or_default().push(case));
 
-    let mut bound = Bound::default();
-    let mut named: HashSet<(&str, FindingKind, &str)> = HashSet::new();
-    for proposal in proposals {
+    let mut bound = Bound { notes: proposals.notes, ..Bound::default() };
+    let (mut named, mut harmless) = (Named::new(), Vec::new());
+    for proposal in &proposals.list {
         let on_line = |flaw| Flaw { line: proposal.line, ..flaw };
         let author = Author {
             authority: if proposal.is_by_model { Authority::Model } else { default_author.authority },
@@ -35,93 +44,197 @@ pub fn bind(proposals: &[Proposal], graded: &GradedRun, paper: &Paper, default_a
         let samples = position.and_then(|position| by_id.get(paper.cases[position].id.as_str())).into_iter().flatten();
         let cases: Vec<&GradedCase> =
             samples.copied().filter(|case| proposal.sample.is_none_or(|sample| sample == case.seat().sample)).collect();
-        check_quote(proposal, &cases, &author).map_err(on_line)?;
-
-        let is_meant = |target: &CaseFinding<'_>| {
-            let finding = target.finding;
-            let is_it = match &proposal.finding {
-                Some((kind, term)) => is_named(finding, *kind, term),
-                None => {
-                    let is_anothers = finding
-                        .settled_by
-                        .as_ref()
-                        .is_some_and(|settled| settled.authority == Authority::Person && settled.by != author.name);
-                    // One violation is not every open finding's.
-                    let is_quoted = finding.kind == FindingKind::Forbidden && proposal.quote.contains(&finding.term);
-                    was_seen_by_adjudicators(*target)
-                        && (proposal.verdict.is_favourable() || is_quoted)
-                        && !is_anothers
-                        && !named.contains(&(&target.case.case_id, finding.kind, &finding.term))
-                }
-            };
-            is_it && proposal.turn.is_none_or(|turn| turn as usize == target.turn() + 1)
-        };
-        let flagged: Vec<CaseFinding<'_>> =
-            cases.iter().flat_map(|case| CaseFinding::all_of(case)).filter(is_meant).collect();
-        if !flagged.iter().any(|target| target.said().holds(proposal.quote.trim()))
-            && author.authority == Authority::Person
-        {
-            let own = unflagged(proposal, &cases, &author).map_err(on_line)?;
-            if !own.is_empty() {
-                bound.rulings.extend(own);
-                continue;
+        let quote = verbatim_quote(proposal, &cases, &author).map_err(on_line)?;
+        match (Binding { proposal, cases, author, quote }).rulings(&mut named).map_err(on_line)? {
+            Ok(rulings) => {
+                bound.applied += rulings.iter().filter(|ruling| !is_on_whole_answer(ruling)).count().max(1);
+                bound.rulings.extend(rulings);
+            }
+            Err(why) => {
+                // Adjudications accept many spans that viva never doubted, and those must not crowd out the rest.
+                let is_harmless = matches!(proposal.subject, Subject::Quotation { .. })
+                    && why == NOT_FLAGGED
+                    && proposal.verdict.is_favourable();
+                let line = proposal.line.map(|line| format!("line {line}: ")).unwrap_or_default();
+                let list = if is_harmless { &mut harmless } else { &mut bound.skipped };
+                list.push(format!("{line}{}: {why}", describe(proposal)));
             }
         }
-        let meant = one_answer(proposal, flagged).map_err(on_line)?;
-        if let Some(why) = obstacle(&cases, &meant, &author) {
-            let line = proposal.line.map(|line| format!("line {line}: ")).unwrap_or_default();
-            bound.skipped.push(format!("{line}{}: {why}", describe(proposal)));
-            continue;
-        }
-        for target in meant {
-            named.insert((&target.case.case_id, target.finding.kind, &target.finding.term));
-            let note = match (proposal.verdict, proposal.note.as_str()) {
-                (Proposed::Fixture, "") => "the fixture is at fault",
-                (_, note) => note,
-            };
-            bound.rulings.push(target.ruling(
-                Some(target.decision(proposal.verdict.is_favourable())),
-                &proposal.quote,
-                note,
-                &author,
-            ));
-        }
     }
+    bound.skipped.extend(harmless);
     Ok(bound)
 }
 
-/// A person's ruling against an answer that no check flagged for it: a violation, or a requirement
-/// that is met only by its letter.
-fn unflagged(proposal: &Proposal, cases: &[&GradedCase], author: &Author) -> Result<Vec<Ruling>, Flaw> {
-    let term = proposal.finding.as_ref().map_or("the review verdict", |(_, term)| term.trim_start_matches("one of: "));
-    let mut rulings = Vec::new();
-    for case in cases {
-        for (turn, said) in case.turns.iter().take_while(|turn| turn.marks.is_some()).enumerate() {
-            let is_here = |number: Option<u32>| number.is_none_or(|number| number as usize == turn + 1);
-            let is_required = || case.checks.iter().any(|check| check.term == term && is_here(check.turn));
-            let is_against =
-                proposal.verdict == Proposed::Violation || (proposal.verdict == Proposed::Unmet && is_required());
-            if is_against && is_here(proposal.turn) && said.holds(proposal.quote.trim()) {
-                rulings.push(Ruling {
-                    seat: case.seat(),
-                    turn: turn as u32,
-                    answer_sha256: said.answer_sha256.clone(),
-                    kind: FindingKind::Ruled,
-                    term: term.to_owned(),
-                    decision: Some(Decision::Violation),
-                    quote: proposal.quote.clone(),
-                    authority: author.authority,
-                    by: author.name.clone(),
-                    note: proposal.note.clone(),
-                });
+const NOT_FLAGGED: &str = "that was not flagged";
+
+fn is_on_whole_answer(ruling: &Ruling) -> bool {
+    ruling.kind == FindingKind::Ruled && ruling.term == WHOLE_ANSWER
+}
+
+/// One proposal, with the samples of its case.
+struct Binding<'a, 'p> {
+    proposal: &'p Proposal,
+    cases: Vec<&'a GradedCase>,
+    author: Author,
+    /// As the answer has it.
+    quote: String,
+}
+
+impl<'a> Binding<'a, '_> {
+    /// The rulings that it makes, or why it makes none.
+    fn rulings(&self, named: &mut Named<'a>) -> Result<Result<Vec<Ruling>, &'static str>, Flaw> {
+        let (proposal, flagged) = (self.proposal, self.flagged(named));
+        if self.author.authority == Authority::Person && !flagged.iter().any(|target| self.is_quoting(target.said())) {
+            let own = self.on_unflagged()?;
+            if !own.is_empty() {
+                return Ok(Ok(own));
             }
         }
+        let meant = self.in_one_answer(flagged)?;
+        if let Some(why) = self.obstacle(&meant) {
+            return Ok(Err(why));
+        }
+        let note = match (proposal.verdict, proposal.note.as_str()) {
+            (Proposed::Fixture, "") => "the fixture is at fault",
+            (_, note) => note,
+        };
+        let mut rulings = Vec::new();
+        for target in &meant {
+            named.insert((&target.case.case_id, target.finding.kind, &target.finding.term));
+            let decision = target.decision(proposal.verdict.is_favourable());
+            rulings.push(target.ruling(Some(decision), &self.quote, note, &self.author));
+        }
+        if matches!(proposal.subject, Subject::Review { .. }) && self.author.authority == Authority::Person {
+            let answer = meant.first().map(|target| target.answer_sha256());
+            rulings.extend(self.own(WHOLE_ANSWER, |_, _, said| answer == Some(&said.answer_sha256))?);
+        }
+        Ok(Ok(rulings))
     }
-    if rulings.iter().all(|ruling| ruling.answer_sha256 == rulings[0].answer_sha256) {
-        Ok(rulings)
-    } else {
-        Err(ambiguous(proposal))
+
+    fn is_quoting(&self, said: &GradedTurn) -> bool {
+        said.holds(self.quote.trim())
     }
+
+    /// The findings that the proposal speaks of, in any sample.
+    fn flagged(&self, named: &Named<'a>) -> Vec<CaseFinding<'a>> {
+        let Self { proposal, author, .. } = self;
+        let in_turn = |target: &CaseFinding<'_>| proposal.turn.is_none_or(|turn| turn as usize == target.turn() + 1);
+        let mut all: Vec<_> = self.cases.iter().flat_map(|case| CaseFinding::all_of(case)).filter(in_turn).collect();
+        match proposal.subject {
+            Subject::Finding(kind, ref term) => all.retain(|target| is_named(target.finding, kind, term)),
+            Subject::Quotation { .. } => {
+                all.retain(|target| [FindingKind::Quotation, FindingKind::Ruled].contains(&target.finding.kind));
+                let terms = RuledQuote::new(&proposal.quote).among(&terms_of(&all));
+                all.retain(|target| terms.contains(&target.finding.term.as_str()));
+            }
+            Subject::Review { is_recent, .. } => all.retain(|&target @ CaseFinding { case, finding }| {
+                let is_anothers = (finding.settled_by.as_ref())
+                    .is_some_and(|settled| settled.authority == Authority::Person && settled.by != author.name);
+                let is_its = match proposal.verdict.is_favourable() {
+                    true => {
+                        was_seen_by_adjudicators(target, is_recent) || is_named(finding, FindingKind::Ruled, REVIEW)
+                    }
+                    false => is_blamed(target, &self.quote, is_recent),
+                };
+                is_its && !is_anothers && !named.contains(&(&case.case_id, finding.kind, &finding.term))
+            }),
+            Subject::Listing => all.retain(|CaseFinding { finding, .. }| {
+                finding.state == State::Failed
+                    && [FindingKind::Fabricated, FindingKind::Structure].contains(&finding.kind)
+            }),
+        }
+        all
+    }
+
+    /// A person's ruling where no check flagged anything for it: a violation, a requirement that is met only by its
+    /// letter, or a verdict on the whole answer.
+    fn on_unflagged(&self) -> Result<Vec<Ruling>, Flaw> {
+        let Proposal { subject, verdict, .. } = self.proposal;
+        let anywhere = |term: &str| self.own(term, |_, _, _| true);
+        match (subject, verdict) {
+            (Subject::Finding(FindingKind::Ruled, term), Proposed::Cleared) if term == WHOLE_ANSWER => anywhere(term),
+            (Subject::Finding(_, term), Proposed::Violation) => anywhere(term.trim_start_matches(ONE_OF)),
+            (Subject::Finding(_, term), Proposed::Unmet) => {
+                let term = term.trim_start_matches(ONE_OF);
+                self.own(term, |case, number, _| {
+                    case.checks.iter().any(|check| check.term == term && check.turn.is_none_or(|turn| turn == number))
+                })
+            }
+            (Subject::Quotation { .. }, Proposed::Violation) => {
+                anywhere(&excerpt(&self.quote.replace(['*', '>'], ""), 80))
+            }
+            (Subject::Review { is_explained: false, .. }, Proposed::Violation) => {
+                Ok([anywhere(REVIEW)?, anywhere(WHOLE_ANSWER)?].concat())
+            }
+            (Subject::Review { .. }, _) => anywhere(WHOLE_ANSWER),
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    /// Rulings of kind `ruled` on the one answer that holds the quote and fits, given its case and its turn from 1.
+    fn own(&self, term: &str, fits: impl Fn(&GradedCase, u32, &GradedTurn) -> bool) -> Result<Vec<Ruling>, Flaw> {
+        let Self { proposal, author, .. } = self;
+        let decision = if proposal.verdict.is_favourable() { Decision::Cleared } else { Decision::Violation };
+        let mut rulings = Vec::new();
+        for case in &self.cases {
+            for (number, said) in (1..).zip(case.turns.iter().take_while(|turn| turn.marks.is_some())) {
+                if proposal.turn.is_none_or(|turn| turn == number) && self.is_quoting(said) && fits(case, number, said)
+                {
+                    rulings.push(Ruling {
+                        seat: case.seat(),
+                        turn: number - 1,
+                        answer_sha256: said.answer_sha256.clone(),
+                        kind: FindingKind::Ruled,
+                        term: term.to_owned(),
+                        decision: Some(decision),
+                        quote: self.quote.clone(),
+                        authority: author.authority,
+                        by: author.name.clone(),
+                        note: proposal.note.clone(),
+                    });
+                }
+            }
+        }
+        let is_one_answer = rulings.iter().all(|ruling| ruling.answer_sha256 == rulings[0].answer_sha256);
+        if is_one_answer { Ok(rulings) } else { Err(ambiguous(proposal)) }
+    }
+
+    /// Among samples and turns, the quote must point to one answer. Copies of that answer share the ruling.
+    fn in_one_answer(&self, mut targets: Vec<CaseFinding<'a>>) -> Result<Vec<CaseFinding<'a>>, Flaw> {
+        if !targets.is_empty() && !self.quote.trim().is_empty() {
+            targets.retain(|target| target.said().holds(&self.quote));
+            if targets.is_empty() {
+                return Err(misquoted(self.proposal));
+            }
+        }
+        if targets.iter().any(|target| target.answer_sha256() != targets[0].answer_sha256()) {
+            return Err(ambiguous(self.proposal));
+        }
+        Ok(targets)
+    }
+
+    fn obstacle(&self, meant: &[CaseFinding<'_>]) -> Option<&'static str> {
+        let Self { proposal, cases, author, .. } = self;
+        let is_by_model = author.authority == Authority::Model;
+        Some(match (meant.first().map(|target| target.finding.kind), &proposal.subject) {
+            _ if cases.is_empty() => "this run has no such case",
+            (None, _) if !cases.iter().any(|case| case.has_graded_answer()) => "the case is unmeasured",
+            (None, Subject::Listing) => "it has no verdict",
+            (None, _) => NOT_FLAGGED,
+            (Some(FindingKind::Fabricated), _) if is_by_model => "a model cannot rule on a fabricated citation",
+            (Some(kind), _) if kind.needs_a_person() && is_by_model => "only a person can rule on that",
+            (_, Subject::Quotation { times })
+                if proposal.verdict.is_favourable() && distinct(&terms_of(meant)) > *times =>
+            {
+                "more quotations begin so than were ruled on"
+            }
+            _ => return None,
+        })
+    }
+}
+
+fn terms_of<'a>(targets: &[CaseFinding<'a>]) -> Vec<&'a str> {
+    targets.iter().map(|target| target.finding.term.as_str()).collect()
 }
 
 fn ambiguous(proposal: &Proposal) -> Flaw {
@@ -131,12 +244,13 @@ fn ambiguous(proposal: &Proposal) -> Flaw {
     )
 }
 
-fn describe(proposal: &Proposal) -> String {
-    let finding = proposal
-        .finding
-        .as_ref()
-        .map_or_else(|| "the review verdict".to_owned(), |(kind, term)| format!("{kind} \"{term}\""));
-    format!("{}, {finding}", proposal.hint)
+fn describe(Proposal { hint, subject, quote, .. }: &Proposal) -> String {
+    match subject {
+        Subject::Finding(kind, term) => format!("{hint}, {kind} \"{term}\""),
+        Subject::Quotation { .. } => format!("{hint}, quotation \"{}\"", excerpt(quote, 40)),
+        Subject::Review { .. } => format!("{hint}, {REVIEW}"),
+        Subject::Listing => hint.to_string(),
+    }
 }
 
 fn misquoted(proposal: &Proposal) -> Flaw {
@@ -145,50 +259,24 @@ fn misquoted(proposal: &Proposal) -> Flaw {
     Flaw::new(problem, "copy the words from the answer exactly; no ruling of this file was applied")
 }
 
-fn check_quote(proposal: &Proposal, cases: &[&GradedCase], author: &Author) -> Result<(), Flaw> {
-    if proposal.quote.trim().is_empty() {
+/// The proposal's quote, as an answer has it.
+fn verbatim_quote(proposal: &Proposal, cases: &[&GradedCase], author: &Author) -> Result<String, Flaw> {
+    let quote = &proposal.quote;
+    if quote.trim().is_empty() {
         let needs_none = proposal.verdict == Proposed::Unmet
             || (proposal.verdict == Proposed::Fixture && author.authority == Authority::Person);
         let fix = "quote the words of the answer that it rests on; only `unmet`, and a person's `fixture`, need none";
-        return if needs_none {
-            Ok(())
-        } else {
-            Err(Flaw::new(format!("{}: the ruling has no quote", describe(proposal)), fix))
-        };
+        let missing = || Flaw::new(format!("{}: the ruling has no quote", describe(proposal)), fix);
+        return needs_none.then(|| quote.clone()).ok_or_else(missing);
     }
     let mut answers = cases.iter().filter(|case| case.has_graded_answer()).flat_map(|case| &case.turns).peekable();
-    if answers.peek().is_none() || answers.any(|said| said.holds(&proposal.quote)) {
-        Ok(())
-    } else {
-        Err(misquoted(proposal))
-    }
-}
-
-/// Among samples and turns, the quote must point to one answer. Copies of that answer share the ruling.
-fn one_answer<'a>(proposal: &Proposal, mut targets: Vec<CaseFinding<'a>>) -> Result<Vec<CaseFinding<'a>>, Flaw> {
-    if !targets.is_empty() && !proposal.quote.trim().is_empty() {
-        targets.retain(|target| target.said().holds(&proposal.quote));
-        if targets.is_empty() {
-            return Err(misquoted(proposal));
+    let found = match proposal.subject {
+        _ if answers.peek().is_none() => Some(quote.as_str()),
+        Subject::Quotation { .. } => {
+            let ruled = RuledQuote::new(quote);
+            answers.find_map(|said| ruled.words_in(said.response.as_deref()?))
         }
-    }
-    if targets.iter().any(|target| target.answer_sha256() != targets[0].answer_sha256()) {
-        return Err(ambiguous(proposal));
-    }
-    Ok(targets)
-}
-
-fn obstacle(cases: &[&GradedCase], meant: &[CaseFinding<'_>], author: &Author) -> Option<&'static str> {
-    match meant.first() {
-        _ if cases.is_empty() => Some("this run has no such case"),
-        None if !cases.iter().any(|case| case.has_graded_answer()) => Some("the case is unmeasured"),
-        None => Some("that was not flagged"),
-        Some(target) if target.finding.kind == FindingKind::Fabricated && author.authority == Authority::Model => {
-            Some("a model cannot rule on a fabricated citation")
-        }
-        Some(target) if target.finding.kind.needs_a_person() && author.authority == Authority::Model => {
-            Some("only a person can rule on that")
-        }
-        Some(_) => None,
-    }
+        _ => answers.any(|said| said.holds(quote)).then_some(quote.as_str()),
+    };
+    found.map(str::to_owned).ok_or_else(|| misquoted(proposal))
 }

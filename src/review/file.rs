@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{Proposal, Proposed};
+use super::{Proposal, Proposals, Proposed, Subject};
 use crate::compat::adjudication;
 use crate::exam::{Authority, CaseHint, Decision, FindingKind};
 use crate::support::{Flaw, excerpt, numbered_lines};
@@ -28,11 +28,16 @@ const FORM: &str =
     r#"write one ruling to a line: {"case_id": "…", "kind": "mention", "term": "…", "ruling": "met", "quote": "…"}"#;
 
 /// Reads ruling lines, a JSON list of them, or an adjudication file.
-pub fn parse(text: &str) -> Result<Vec<Proposal>, Flaw> {
+pub fn parse(text: &str) -> Result<Proposals, Flaw> {
     let first_line = numbered_lines(text).next().map_or("", |(_, line)| line);
     let whole: Result<serde_json::Value, _> = serde_json::from_str(text);
-    let proposals = match whole {
-        Ok(document) if document.get("cases").is_some() => adjudication::parse(text)?,
+    let mut notes = Vec::new();
+    let list = match whole {
+        Ok(document) if document.get("cases").is_some() => {
+            let adjudicated = adjudication::parse(text)?;
+            notes = adjudicated.notes;
+            adjudicated.list
+        }
         Err(error) if first_line == "{" => return Err(Flaw::json(&error, "mend the JSON")),
         _ if first_line == "{" => {
             vec![proposal(serde_json::from_str(text).map_err(|error| Flaw::json(&error, FORM))?, None)?]
@@ -49,7 +54,7 @@ pub fn parse(text: &str) -> Result<Vec<Proposal>, Flaw> {
             numbered_lines(text).map(read).collect::<Result<_, _>>()?
         }
     };
-    if proposals.is_empty() { Err(Flaw::new("holds no rulings", FORM)) } else { Ok(proposals) }
+    if list.is_empty() { Err(Flaw::new("holds no rulings", FORM)) } else { Ok(Proposals { list, notes }) }
 }
 
 fn proposal(line: Line, number: Option<usize>) -> Result<Proposal, Flaw> {
@@ -76,7 +81,7 @@ fn proposal(line: Line, number: Option<usize>) -> Result<Proposal, Flaw> {
         hint: CaseHint { case_id: Some(case_id), ..CaseHint::default() },
         sample,
         turn,
-        finding: Some((kind, term)),
+        subject: Subject::Finding(kind, term),
         verdict: ruling,
         quote: quote.unwrap_or_default(),
         is_by_model: authority.map_or(calls_itself_model, |authority| authority != Authority::Person),

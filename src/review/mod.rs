@@ -13,5 +13,5 @@ pub use bind::{Bound, bind};
 pub use case_finding::{Author, CaseFinding, all_findings};
 pub use file::parse;
 pub use judge::{Count, is_for_a_judge};
-pub use proposal::{Proposal, Proposed};
+pub use proposal::{Proposal, Proposals, Proposed, Subject};
 pub use queue::{personal_ruling, queue, quotes};

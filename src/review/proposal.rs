@@ -12,13 +12,38 @@ pub struct Proposal {
     pub sample: Option<u32>,
     /// From 1.
     pub turn: Option<u32>,
-    /// `None`: an adjudication's verdict on the whole answer.
-    pub finding: Option<(FindingKind, String)>,
+    pub subject: Subject,
     pub verdict: Proposed,
     pub quote: String,
     pub by: Option<String>,
     pub is_by_model: bool,
     pub note: String,
+}
+
+/// What a proposal rules on.
+#[derive(Debug, Clone)]
+pub enum Subject {
+    Finding(FindingKind, String),
+    /// The quotation that its `quote` begins. Its case has `times` verdicts on those words.
+    Quotation {
+        times: usize,
+    },
+    /// The whole answer, as an adjudication's review verdict does.
+    Review {
+        /// Its authors were shown links and structure too.
+        is_recent: bool,
+        /// A verdict on a quotation says what the violation is.
+        is_explained: bool,
+    },
+    /// An adjudication lists the case without any verdict, so the failures that none can name stand.
+    Listing,
+}
+
+/// A file's proposals, and what else its user should know.
+#[derive(Debug)]
+pub struct Proposals {
+    pub list: Vec<Proposal>,
+    pub notes: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]

@@ -18,7 +18,10 @@ impl Gates {
             let problem = "the run has no cases, so a gate on it could not fail";
             return Err(Error::usage(problem, "merge the shards, and gate the whole"));
         }
-        let mut summary = self.decide(&Vec::from_iter(&graded), &self.outdated(runs, system)?)?;
+        let mut outdated = self.outdated(runs, system)?;
+        let unstable = graded.iter().flat_map(|graded| &graded.suites).filter(|suite| suite.inputs_changed());
+        outdated.extend(unstable.map(|suite| format!("{} changed while it was asked", suite.name)));
+        let mut summary = self.decide(&Vec::from_iter(&graded), &outdated)?;
         let name = |run: &Run| if runs.len() > 1 { format!("{}: ", run.short_path().display()) } else { String::new() };
         summary.lines.splice(..0, runs.iter().zip(&graded).map(|(run, graded)| name(run) + &conclusion(graded)));
         Ok(summary)
@@ -38,14 +41,13 @@ impl Gates {
 
     /// How `runs`, taken together, differ from the suites that `current` names.
     pub(crate) fn outdated(&self, runs: &[Run], system: Option<&Path>) -> Result<Vec<String>, Error> {
-        let (mut examined, mut found) = (Vec::new(), Vec::new());
-        let mut selection = Selection { paths: self.current.clone(), fidelity_only: true, ..Selection::default() };
+        // Runs that were made in different ways are each held to the suites as that way reads them.
+        let (mut groups, mut found): (Vec<(Selection, Vec<_>)>, _) = (Vec::new(), Vec::new());
         for Run { folder, access } in runs.iter().filter(|_| !self.current.is_empty()) {
-            examined.extend(fingerprints(folder.paper(), access.require_key()?, folder.plan()));
-            selection.fidelity_only &= folder.selection().fidelity_only;
-            selection.quotations |= folder.selection().quotations;
-            selection.offering = folder.selection().offering;
-            match (&folder.selection().prompt, system) {
+            let Selection { fidelity_only, quotations, offering, ref prompt, .. } = *folder.selection();
+            let paths = self.current.clone();
+            let mut selection = Selection { paths, fidelity_only, quotations, offering, ..Selection::default() };
+            match (prompt, system) {
                 (PromptChoice::File(_), Some(path)) => selection.prompt = PromptChoice::File(path.to_owned()),
                 // A run folder is data, so the file that it names is not read.
                 (PromptChoice::File(_), None) => {
@@ -53,9 +55,16 @@ impl Gates {
                 }
                 _ => {}
             }
+            let examined = fingerprints(folder.paper(), access.require_key()?, folder.plan());
+            match groups.iter_mut().find(|(other, _)| *other == selection) {
+                Some((_, earlier)) => earlier.extend(examined),
+                None => groups.push((selection, examined)),
+            }
         }
-        let now = load(&selection)?;
-        found.extend(differences(&examined, &fingerprints(&now.paper, &now.key, &Plan::default())));
+        let with_current = |(selection, examined)| {
+            load(&selection).map(|now| [examined, fingerprints(&now.paper, &now.key, &Plan::default())])
+        };
+        found.extend(differences(&groups.into_iter().map(with_current).collect::<Result<Vec<_>, _>>()?));
         Ok(found)
     }
 }

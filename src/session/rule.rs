@@ -18,6 +18,8 @@ pub struct Ruled {
     pub applied: usize,
     /// Why each of the others was left out.
     pub skipped: Vec<String>,
+    /// What else the file gives reason to say.
+    pub notes: Vec<String>,
     /// The run as it now stands.
     pub report: Report,
 }
@@ -26,17 +28,16 @@ impl Run {
     /// Applies ruling lines or an adjudication file: all of it, or none. `author` made those that name nobody.
     pub fn rule(&self, file: impl AsRef<Path>, author: &Author) -> Result<Ruled, Error> {
         self.access.require_key()?;
-        let Bound { rulings, skipped } = self.read_rulings(file.as_ref(), &self.graded()?, author)?;
-        let applied = rulings.len();
+        let Bound { rulings, applied, skipped, notes } = self.read_rulings(file.as_ref(), &self.graded()?, author)?;
         self.add_rulings(rulings)?;
-        Ok(Ruled { applied, skipped, report: self.refresh()? })
+        Ok(Ruled { applied, skipped, notes, report: self.refresh()? })
     }
 
     /// The rulings of a file, bound to the answers in `graded`.
     pub(crate) fn read_rulings(&self, path: &Path, graded: &GradedRun, author: &Author) -> Result<Bound, Error> {
         let text = input::read_text(path, limits::FILE)?.text;
         let bound =
-            review::parse(&text).and_then(|proposals| review::bind(&proposals, graded, self.folder.paper(), author));
+            review::parse(&text).and_then(|proposals| review::bind(proposals, graded, self.folder.paper(), author));
         Ok(bound.map_err(|flaw| flaw.in_file(path))?)
     }
 

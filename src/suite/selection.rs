@@ -9,7 +9,7 @@ use crate::exam::{SkillMode, Workspace};
 use crate::support::{is_default, settings};
 
 /// Which suites to load, and how.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Selection {
     #[serde(serialize_with = "settings::lossy_paths")]
     pub paths: Vec<PathBuf>,
@@ -45,7 +45,7 @@ pub struct Offering {
 }
 
 /// Where the system prompt comes from.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum PromptChoice {
     #[default]

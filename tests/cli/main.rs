@@ -3,12 +3,14 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod adjudications;
 mod as_meant;
 mod batches;
 mod child;
 mod compare;
 mod connections;
 mod conversations;
+mod current_rules;
 mod docs;
 mod endurance;
 mod formats;
@@ -22,6 +24,7 @@ mod library;
 mod mcp;
 mod must_write;
 mod original;
+mod original_reports;
 mod pipe;
 mod programs;
 mod progress;
@@ -29,6 +32,7 @@ mod project;
 mod provider_faults;
 mod providers;
 mod received;
+mod release_gate;
 mod replay;
 mod reports;
 mod requests;

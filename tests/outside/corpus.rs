@@ -18,7 +18,7 @@ pub const TESTS: &[(&str, fn())] = &[
     ("pass_bounds_hold_the_ruled_rate_and_no_pass_is_false", bounds),
 ];
 
-fn path(name: &str) -> String {
+pub fn path(name: &str) -> String {
     std::path::absolute(std::env::var("VIVA_CORPUS").unwrap()).unwrap().join(name).display().to_string()
 }
 

@@ -5,6 +5,7 @@
 mod support;
 
 mod corpus;
+mod later;
 mod python;
 
 use libtest_mimic::{Arguments, Trial};
@@ -24,6 +25,8 @@ fn main() {
             Trial::test(format!("{group}::{name}"), run).with_ignored_flag(!can_run)
         })
     };
-    let all = trials("corpus", corpus::TESTS, has_corpus).chain(trials("python", python::TESTS, has_python));
+    let all = trials("corpus", corpus::TESTS, has_corpus)
+        .chain(trials("later", later::TESTS, has_corpus))
+        .chain(trials("python", python::TESTS, has_python));
     libtest_mimic::run(&Arguments::from_args(), all.collect()).exit();
 }

@@ -27,7 +27,7 @@ pub struct Replay {
 impl Replay {
     /// Joins every entry to its question, before anything is asked. What is ambiguous is refused.
     pub fn new(transcript: Transcript, ledger: &Ledger) -> Result<Self, InputError> {
-        let Transcript { path, model, named, anonymous, misplaced, sha256 } = transcript;
+        let Transcript { path, model, named, anonymous, misplaced, warnings: stated, sha256 } = transcript;
         if let Some((earlier, model)) =
             ledger.replayed().zip(model.as_deref()).filter(|(earlier, model)| earlier != model)
         {
@@ -35,6 +35,7 @@ impl Replay {
             return Err(Flaw::new(problem, "replay it into a run of its own").in_file(path));
         }
         let (mut answers, mut warnings) = join::join(named, ledger).map_err(|flaw| flaw.in_file(&path))?;
+        warnings.extend(wording::first_lines(stated.into_iter()));
         warnings.extend(order::pair(anonymous, ledger, &mut answers).map_err(|flaw| flaw.in_file(&path))?);
         warnings.extend((!misplaced.is_empty()).then(|| {
             let lines = wording::listed(misplaced.iter().map(ToString::to_string));

@@ -1,8 +1,10 @@
 //! Reading a transcript in any of its four forms.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use crate::exam::{
     Answer, Asking, CallStep, CaseHint, Finish, History, Instrument, Ledger, NEVER_POOLED, Outcome, Seat, Substep,
@@ -22,6 +24,8 @@ pub struct Transcript {
     pub(super) anonymous: Vec<Outcome>,
     /// The lines that have a reply's tag in their middle.
     pub(super) misplaced: Vec<usize>,
+    /// What it says of its answers, and a run of them must say too.
+    pub(super) warnings: Vec<String>,
     /// A hash of what it holds.
     pub(super) sha256: String,
 }
@@ -57,7 +61,12 @@ struct Written {
     question: Option<String>,
     #[serde(alias = "content", alias = "answer", default, deserialize_with = "present")]
     response: Option<Option<String>>,
+    #[serde(default, deserialize_with = "unless_a_log")]
     tool_calls: Option<Vec<ToolCall>>,
+    #[serde(default)]
+    subagent_failures: serde_json::Value,
+    #[serde(default)]
+    inputs_stable: serde_json::Value,
     /// Other tools use these two names for other things.
     #[serde(default)]
     steps: serde_json::Value,
@@ -77,11 +86,21 @@ struct Written {
     model: Option<String>,
     provider: Option<String>,
     max_output_tokens: Option<u32>,
+    /// Those of all the suites of its report, where they differ.
+    #[serde(skip)]
+    budgets: Option<String>,
 }
 
 /// Tells `"response": null`, which is an empty answer, from no such key.
 fn present<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<Option<String>>, D::Error> {
     Option::deserialize(from).map(Some)
+}
+
+/// The original script keeps a log of the calls on the way under this name. They are no part of the answer.
+fn unless_a_log<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<Vec<ToolCall>>, D::Error> {
+    let Some(mut calls) = Option::<Vec<serde_json::Value>>::deserialize(from)? else { return Ok(None) };
+    calls.retain(|call| call.get("ok").is_none());
+    Vec::deserialize(serde_json::Value::from(calls)).map(Some).map_err(serde::de::Error::custom)
 }
 
 const FORMS: &str = r#"give lines such as {"master": "…", "question": "…", "response": "…"}, [BOTMARK_A] lines, a JSON report, or a run folder"#;
@@ -140,10 +159,14 @@ impl Transcript {
         }
         let text = input::with_lf(text);
         let first_line = numbered_lines(&text).next().map_or("", |(_, line)| line);
-        if first_line.starts_with('[') || first_line == "{" {
+        let is_unfinished = |line| serde_json::from_str::<IgnoredAny>(line).is_err_and(|error| error.is_eof());
+        let is_one_object = first_line == "{"
+            || (first_line.starts_with('{')
+                && is_unfinished(first_line)
+                && serde_json::from_str::<IgnoredAny>(&text).is_ok());
+        if first_line.starts_with('[') || is_one_object {
             let list = || json::parse_stored::<Vec<Written>>(text.as_bytes());
-            let items =
-                if first_line == "{" { json::parse_stored(text.as_bytes()).map(|one| vec![one]) } else { list() };
+            let items = if is_one_object { json::parse_stored(text.as_bytes()).map(|one| vec![one]) } else { list() };
             return self.add_all(items.map_err(|error| Flaw::json(&error, FORMS))?, None);
         }
         numbered_lines(&text).try_for_each(|(line, json)| {
@@ -187,8 +210,15 @@ impl Transcript {
         }
         for mut item in items {
             match (item.suites.take(), item.results.take()) {
-                (Some(suites), _) => self.add_all(suites, line)?,
+                (Some(mut suites), _) => {
+                    self.join_budgets(&mut suites);
+                    self.add_all(suites, line)?;
+                }
                 (None, Some(results)) => {
+                    if item.inputs_stable == false {
+                        let suite = item.master.as_deref().unwrap_or("a suite");
+                        self.warnings.push(format!("the transcript says that {suite} changed while it was asked"));
+                    }
                     results
                         .into_iter()
                         .try_for_each(|entry| self.add(Written { master: item.master.clone(), ..entry }, line))?;
@@ -197,6 +227,17 @@ impl Transcript {
             }
         }
         Ok(())
+    }
+
+    /// A committed report may join runs of one model that had different output budgets.
+    fn join_budgets(&mut self, suites: &mut [Written]) {
+        let budgets = BTreeSet::from_iter(suites.iter().filter_map(|suite| suite.max_output_tokens));
+        if budgets.len() < 2 {
+            return;
+        }
+        let budgets = Vec::from_iter(budgets.iter().map(u32::to_string)).join(" or ");
+        self.warnings.push(format!("the transcript's suites had different output budgets: {budgets} tokens"));
+        suites.iter_mut().for_each(|suite| suite.budgets = Some(budgets.clone()));
     }
 
     fn add(&mut self, mut entry: Written, line: Option<usize>) -> Result<(), Flaw> {
@@ -208,6 +249,9 @@ impl Transcript {
         };
         if hint.case_id.is_none() && hint.question.is_none() && hint.index.is_none() {
             return Err(Flaw::new("an entry has no `question`, `case_id` or `index`", FORMS));
+        }
+        if entry.subagent_failures.as_u64().is_some_and(|failures| failures > 0) {
+            self.warnings.push(format!("the transcript says that a subagent failed in {hint}"));
         }
         let (sample, mut turns) = (entry.sample, entry.turns.take().unwrap_or_default());
         // A conversation's status belongs to its last turn, unless it was only left unfinished.
@@ -232,12 +276,14 @@ impl Written {
         let name = self.model.as_ref().filter(|_| self.results.is_some())?;
         // Only the run's own description has the options of its requests.
         let described = self.run["instrument"].as_str().filter(|described| described.starts_with(&format!("{name} (")));
-        if let Some(described) = described {
-            return Some(described.to_owned());
-        }
-        Some(match self.provider.as_ref().zip(self.max_output_tokens) {
-            Some((provider, budget)) => describe_model(name, provider, budget),
-            None => name.clone(),
+        let Some((provider, budget)) = self.provider.as_ref().zip(self.max_output_tokens) else {
+            return Some(described.unwrap_or(name).to_owned());
+        };
+        let plain = describe_model(name, provider, budget);
+        let whole = described.unwrap_or(&plain);
+        Some(match &self.budgets {
+            Some(budgets) => whole.replacen(&plain, &describe_model(name, provider, budgets), 1),
+            None => whole.to_owned(),
         })
     }
 

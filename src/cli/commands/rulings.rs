@@ -28,8 +28,9 @@ pub struct RuleArgs {
 pub fn rule(RuleArgs { dir, file, by, model_labelled, passphrase }: RuleArgs) -> Result<Exit, Error> {
     let name = by.unwrap_or_else(|| file.file_name().unwrap_or_default().to_string_lossy().into_owned());
     let author = if model_labelled { Author::model(name) } else { Author::person(name) };
-    let Ruled { applied, skipped, report } = passphrase.open(Some(&dir), User::Person)?.rule(file, &author)?;
+    let Ruled { applied, skipped, notes, report } = passphrase.open(Some(&dir), User::Person)?.rule(file, &author)?;
     first_lines(skipped.iter().map(|why| format!("note: skipped {why}"))).iter().for_each(|line| print::note(line));
+    first_lines(notes.iter().map(|note| format!("note: {note}"))).iter().for_each(|line| print::note(line));
     let applied = format!("Applied {}, and skipped {}.", count(applied, "ruling"), skipped.len());
     print::lines([applied, conclusion(&report.graded)]).map(|()| Exit::Success)
 }

@@ -2,6 +2,7 @@
 
 pub mod aliases;
 pub mod compiled;
+pub mod links;
 pub mod numbers;
 pub mod rules;
 pub mod shapes;

@@ -17,9 +17,10 @@ pub struct CanonNumber {
 }
 
 impl CanonNumber {
-    /// The literal reading resolves numbers in three canons alone, as the original grader does.
-    pub fn is_known_to_the_original(&self) -> bool {
-        ["T", "X", "J"].contains(&self.work.0.as_str())
+    /// The literal reading resolves numbers in the canons that the original grader does, and in no other.
+    pub fn is_known_to_the_original(&self, is_current: bool) -> bool {
+        let canon = self.work.0.as_str();
+        ["T", "X", "J"].contains(&canon) || (is_current && ["B", "G"].contains(&canon) && self.volume.is_some())
     }
 
     pub fn parse(id: &str) -> Option<Self> {

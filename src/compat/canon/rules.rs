@@ -2,6 +2,7 @@
 
 use super::aliases::{self, Aliases};
 use super::compiled::Compiled;
+use super::links::vouching_link;
 use super::shapes;
 use crate::grade::{Block, Bracket, Cited, Declared, Scheme, Sources, delimited, region, trim};
 
@@ -41,7 +42,7 @@ impl<'a> CanonRules<'a> {
             let (content, region) = (&text[inside.clone()], region(&text[span.end..next_block], self.region));
             let ids = self.ids(content, region, declared);
             let linked = ids.iter().any(|cited| cited.work.is_none())
-                && (has_link(region) || self.scheme.is_some_and(|scheme| scheme.has_link(region)));
+                && (vouching_link(region).is_some() || self.scheme.is_some_and(|scheme| scheme.has_link(region)));
             if !ids.is_empty() || content.contains(|c: char| c == '《' || c.is_ascii_alphanumeric()) {
                 blocks.push(Block { span, inside, ids, linked });
             }
@@ -76,14 +77,4 @@ impl<'a> CanonRules<'a> {
         let titled = self.titles.iter().filter(|(alias, _)| block.contains(alias.as_str()));
         titled.max_by_key(|(alias, _)| alias.chars().count()).map(|(_, work)| known(*work)).into_iter().collect()
     }
-}
-
-pub fn has_link(region: &str) -> bool {
-    const PATH: &str = "://fojin.app/texts/";
-    region.match_indices(PATH).any(|(at, _)| {
-        let before = region[..at].strip_suffix("https").or_else(|| region[..at].strip_suffix("http"));
-        let digits = region[at + PATH.len()..].bytes().take_while(u8::is_ascii_digit).count();
-        let is_glued = |before: &str| before.ends_with(|c: char| c.is_ascii_alphanumeric() || "_./-".contains(c));
-        before.is_some_and(|before| !is_glued(before)) && (1..=10).contains(&digits)
-    })
 }

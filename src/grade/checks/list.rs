@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Check, Field, Forbidden, Length, MustBeJson, MustCall, MustCite, MustConvey, MustMention, MustNotCall, MustWrite,
-    Patterns, ShouldTrigger, Turn,
+    Check, CiteChoice, Field, Forbidden, Length, MustBeJson, MustCall, MustCite, MustCiteDeclared, MustConvey,
+    MustMention, MustNotCall, MustWrite, Patterns, ShouldTrigger, Turn,
 };
 use crate::compat::structure::Structure;
 use crate::grade::{Assessment, CheckRun, Literal, Matching, Means, PreparedAnswer};
@@ -40,6 +40,8 @@ checks! { "is_default",
     /// The checks on one answer.
     pub struct Checks {
         must_cite: MustCite,
+        cite_choice: CiteChoice,
+        must_cite_declared: MustCiteDeclared,
         must_mention: MustMention,
         must_convey: MustConvey,
         must_not_contain: Forbidden<false>,

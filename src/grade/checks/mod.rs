@@ -1,7 +1,9 @@
 //! The checks that a fixture can have: a file for each, and a line in `list.rs`. `docs/fixtures.md` describes them.
 
+mod any_source;
 mod calls;
 mod check;
+mod cite_choice;
 mod convey;
 mod fields;
 mod forbidden;
@@ -14,8 +16,10 @@ mod spelling;
 mod trigger;
 mod written;
 
+pub use any_source::MustCiteDeclared;
 pub use calls::{MustCall, MustNotCall};
 pub use check::{Check, Turn};
+pub use cite_choice::CiteChoice;
 pub use convey::MustConvey;
 pub use fields::{
     Binds, Field, Fields, Shape, as_flag, as_list, field, flag_in, mistyped, named, no_alternatives, number_in,

@@ -1,5 +1,6 @@
 //! `must_cite` and `must_mention`: terms that must appear.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
@@ -9,8 +10,8 @@ use super::{Binds, Check, Field, Fields, Shape, Turn, as_list, check_escapes, fi
 use crate::compat::script;
 use crate::exam::{Decision, FindingKind};
 use crate::grade::{
-    Assessment, CheckRun, Finding, Literal, MARKED, Mark, Matching, PreparedAnswer, Settlement, State, Term,
-    cuts_a_number, passage,
+    Assessment, CheckRun, Finding, Literal, MARKED, Mark, Matching, PreparedAnswer, Searchable, Settlement, State,
+    Term, cuts_a_number, passage,
 };
 use crate::support::Flaw;
 
@@ -71,10 +72,14 @@ impl Check for MustMention {
 
     fn read_literally(&self, answer: &PreparedAnswer<'_>, literal: &mut Literal) {
         literal.mention_requirements = self.0.len();
-        let is_traditional = std::cell::LazyCell::new(|| script::is_traditional(answer.text));
-        for term in absent(&self.0, answer) {
-            let mut forms = term.0.iter().filter_map(|wording| script::traditional_form(wording));
-            if forms.any(|form| answer.searched.contains(&form)) && *is_traditional {
+        let is_current = literal.is_current;
+        let may_be_traditional = LazyCell::new(|| is_current || script::is_traditional(answer.text));
+        let plain = LazyCell::new(|| script::for_mentions(answer.text));
+        let plain = LazyCell::new(|| Searchable::new(&plain, answer.matching));
+        let is_there_folded = |wording: &String| is_current && plain.contains(&script::for_mentions(wording));
+        for term in absent(&self.0, answer).filter(|term| !term.0.iter().any(is_there_folded)) {
+            let mut forms = term.0.iter().filter_map(|wording| script::traditional_form(wording, is_current));
+            if forms.any(|form| answer.searched.contains(&form) || is_there_folded(&form)) && *may_be_traditional {
                 literal.script_mismatch = true;
             } else {
                 literal.missing_mentions.push(term.label());

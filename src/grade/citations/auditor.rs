@@ -1,9 +1,11 @@
 //! One suite's ways of citing, together.
 
+use std::ops::Range;
+
 use super::{Block, Cited, Declared, SchemeRules, Titles};
 use crate::compat::canon::rules::CanonRules;
 use crate::compat::canon::shapes;
-use crate::grade::{Sources, Work};
+use crate::grade::{Edition, Sources, Work};
 
 /// One suite's declared works, and its ways of citing them.
 #[derive(Debug)]
@@ -16,7 +18,7 @@ pub struct Auditor<'a> {
 
 impl<'a> Auditor<'a> {
     pub fn new(sources: &'a Sources) -> Self {
-        let declared = Declared::new(&sources.shelves);
+        let declared = Declared::new(&sources.shelves, sources.edition == Edition::Current);
         let uses_canon = sources.scheme.as_ref().is_none_or(|scheme| scheme.keeps_default());
         Self {
             canon: uses_canon.then(|| CanonRules::new(sources, &declared)),
@@ -28,6 +30,16 @@ impl<'a> Auditor<'a> {
 
     pub fn declares_anything(&self) -> bool {
         !self.declared.works.is_empty()
+    }
+
+    /// Whether the literal reading follows the original grader's current rules.
+    pub fn is_current(&self) -> bool {
+        self.declared.is_current
+    }
+
+    /// Where declared ids stand in `text`, in a citation or not.
+    pub fn ids_as_written(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
+        self.declared.occurrences(text)
     }
 
     /// The answer's citations, in order.

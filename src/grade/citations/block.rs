@@ -35,11 +35,18 @@ impl Block {
         self.span == self.inside
     }
 
-    /// Each occurrence of an unresolved id. A link vouches for one such id, but not for two.
+    fn unresolved(&self) -> impl Iterator<Item = &str> {
+        self.ids.iter().filter(|cited| cited.work.is_none()).map(|cited| cited.id.as_str())
+    }
+
+    /// The unresolved id that its link vouches for. A link vouches for one such id, but not for two.
+    pub fn live_id(&self) -> Option<&str> {
+        self.unresolved().next().filter(|first| self.linked && self.unresolved().all(|id| id == *first))
+    }
+
+    /// Each occurrence of an unresolved id that no link vouches for.
     pub fn fabricated(&self) -> impl Iterator<Item = &str> {
-        let unresolved = self.ids.iter().filter(|cited| cited.work.is_none()).map(|cited| cited.id.as_str());
-        let first = unresolved.clone().next();
-        let is_live = self.linked && unresolved.clone().all(|id| Some(id) == first);
-        unresolved.filter(move |_| !is_live)
+        let is_live = self.live_id().is_some();
+        self.unresolved().filter(move |_| !is_live)
     }
 }

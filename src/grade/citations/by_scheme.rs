@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::{Block, Bracket, Cited, Declared, Found, Pattern, Preset, Scheme, brackets, presets, region, url_key};
-use crate::compat::canon::rules::has_link;
+use crate::compat::canon::links::vouching_link;
 use crate::grade::{Code, Work};
 
 #[derive(Debug)]
@@ -104,7 +104,7 @@ impl SchemeRules {
     }
 
     fn vouches(&self, text: &str) -> bool {
-        self.scheme.has_link(text) || (self.scheme.keeps_default() && has_link(text))
+        self.scheme.has_link(text) || (self.scheme.keeps_default() && vouching_link(text).is_some())
     }
 
     /// A preset's id is a citation wherever it stands outside code. A suite's own patterns may fit

@@ -1,6 +1,7 @@
 //! The declared ids, and the other forms under which they may be written.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use aho_corasick::AhoCorasick;
 
@@ -14,10 +15,12 @@ pub struct Declared<'a> {
     positions: HashMap<&'a str, usize>,
     numbers: Vec<(CanonNumber, usize)>,
     finder: Option<AhoCorasick>,
+    /// The original grader's current rules hold.
+    pub is_current: bool,
 }
 
 impl<'a> Declared<'a> {
-    pub fn new(shelves: &'a [Bibliography]) -> Self {
+    pub fn new(shelves: &'a [Bibliography], is_current: bool) -> Self {
         let (mut works, mut positions) = (Vec::new(), HashMap::new());
         for work in shelves.iter().flat_map(|bibliography| &bibliography.works) {
             positions.entry(work.id.as_str()).or_insert_with(|| {
@@ -28,7 +31,7 @@ impl<'a> Declared<'a> {
         let numbered =
             works.iter().zip(0..).filter_map(|(work, position)| Some((CanonNumber::parse(&work.id)?, position)));
         let finder = AhoCorasick::new(works.iter().map(|work| &work.id)).ok();
-        Self { numbers: numbered.collect(), finder, works, positions }
+        Self { numbers: numbered.collect(), finder, works, positions, is_current }
     }
 
     pub fn exactly(&self, id: &str) -> Option<usize> {
@@ -37,7 +40,8 @@ impl<'a> Declared<'a> {
 
     /// The work that `id` names, to the literal reading.
     pub fn resolve(&self, id: &str) -> Option<usize> {
-        let is_known_canon = CanonNumber::parse(id).is_some_and(|number| number.is_known_to_the_original());
+        let is_known_canon =
+            CanonNumber::parse(id).is_some_and(|number| number.is_known_to_the_original(self.is_current));
         if is_known_canon { self.resolve_in_any_canon(id) } else { self.exactly(id) }
     }
 
@@ -51,6 +55,11 @@ impl<'a> Declared<'a> {
             let mut equal = self.numbers.iter().filter(|(declared, _)| *declared == cited).map(|(_, work)| *work);
             equal.next().filter(|_| equal.next().is_none())
         })
+    }
+
+    /// Each place where an id stands as written, also inside a longer word.
+    pub fn occurrences(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
+        self.finder.iter().flat_map(move |finder| finder.find_overlapping_iter(text)).map(|id| id.range())
     }
 
     /// The works whose ids stand in `text` as written, the longest at each place.

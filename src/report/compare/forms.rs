@@ -1,6 +1,6 @@
 //! A comparison in each form.
 
-use super::{Comparison, Row};
+use super::{Comparison, Row, literally};
 use crate::report::{Document, Format, Report, comparison_html, escaped};
 use crate::support::{Error, excerpt, inert, json};
 
@@ -11,7 +11,14 @@ impl Comparison {
             let problem = format!("{name} has no verdicts: it was made without the passphrase");
             return Err(Error::usage(problem, "give the run folder, and the passphrase"));
         }
-        Ok(Self::of([before.0, after.0].map(str::to_owned), &before.1.graded, &after.1.graded))
+        let names = [before.0, after.0].map(str::to_owned);
+        if before.1.original.is_none() && after.1.original.is_none() {
+            return Ok(Self::of(names, &before.1.graded, &after.1.graded));
+        }
+        let ([before, after], warnings) = literally::on_equal_terms([before, after]);
+        let mut comparison = Self::of(names, &before, &after);
+        comparison.warnings.splice(..0, warnings);
+        Ok(comparison)
     }
 
     /// As `viva compare` prints it. Not every format has a comparison.

@@ -2,6 +2,7 @@
 
 mod comparison;
 mod forms;
+mod literally;
 mod pairing;
 
 pub use comparison::{Comparison, Row};

@@ -1,0 +1,48 @@
+//! How the check reads a piece of text.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use unicode_normalization::UnicodeNormalization;
+
+use crate::compat::script::case_folded;
+use crate::grade::changes_when_simplified;
+use crate::support::fixed;
+
+/// Letters and digits alone, in one script and one case.
+pub fn fold(text: &str) -> String {
+    case_folded(&simplified(&text.nfkc().collect::<String>())).chars().filter(|c| c.is_alphanumeric()).collect()
+}
+
+pub fn simplified(text: &str) -> Cow<'_, str> {
+    if text.contains(changes_when_simplified) { hanconv::t2s(text).into() } else { text.into() }
+}
+
+pub fn without_citations(text: &str) -> Cow<'_, str> {
+    static CITATION: LazyLock<Regex> = LazyLock::new(|| fixed("【[^】]*】"));
+    CITATION.replace_all(text, "")
+}
+
+pub fn without_parentheses(text: &str) -> Cow<'_, str> {
+    static PARENTHESISED: LazyLock<Regex> = LazyLock::new(|| fixed("[(（][^()（）]*[)）]"));
+    PARENTHESISED.replace_all(text, "")
+}
+
+/// A span without what only says where it is from.
+pub fn core(span: &str) -> String {
+    static SOURCE: LazyLock<Regex> = LazyLock::new(|| fixed(r"https?://\S+|(?m:^)[ \t]*出处[:：]"));
+    SOURCE.replace_all(&without_citations(span), "").into_owned()
+}
+
+/// The stretches between a core's ellipses, each folded with and without what it has in parentheses.
+pub fn segments(core: &str) -> Vec<[String; 2]> {
+    static OMISSION: LazyLock<Regex> = LazyLock::new(|| fixed(r"[…⋯]|\.{3,}|[(（][上中下]?略[)）]"));
+    let readings = OMISSION.split(core).map(|segment| [fold(segment), fold(&without_parentheses(segment))]);
+    readings.filter(|[_, bare]| !bare.is_empty()).collect()
+}
+
+/// The offset `count` characters before `from`, or the start.
+pub fn back(text: &str, from: usize, count: usize) -> usize {
+    text[..from].char_indices().rev().take(count).last().map_or(from, |(at, _)| at)
+}
