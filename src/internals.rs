@@ -9,8 +9,8 @@ use tokio_util::codec::Decoder;
 
 use crate::exam::{Answer, Case, Decision, History, Ledger, Paper, Plan, SystemPrompt};
 use crate::grade::{
-    Bibliography, Checks, Document, GradedTurn, Grader, Key, Library, Rubric, RunInfo, RunRecord, Sources, Submission,
-    grade_run,
+    Bibliography, Checks, Document, Given, GradedTurn, Grader, IndexedLibrary, Key, Library, Rubric, RunInfo,
+    RunRecord, Sources, Submission, grade_run,
 };
 use crate::report::Report;
 use crate::suite::{Loaded, Selection, formats};
@@ -21,18 +21,20 @@ use crate::support::input;
 pub fn with_grader<T>(suites: &Path, second_look: bool, work: impl FnOnce(&dyn Fn(&str, String) -> usize) -> T) -> T {
     let selection = Selection { paths: vec![suites.to_owned()], ..Selection::default() };
     let Loaded { paper, key, .. } = crate::suite::load(&selection).expect("the benchmark's suites load");
-    let graders: Vec<Grader<'_>> = key
-        .suites
-        .iter()
-        .zip(0..)
-        .map(|(sources, suite)| Grader::new(sources, key.library.of_suite(suite).collect()))
-        .collect();
+    let library = IndexedLibrary::new(&key.library);
+    let graders: Vec<Grader<'_>> =
+        key.suites.iter().zip(0..).map(|(sources, suite)| Grader::new(sources, &library, suite)).collect();
     let cases: std::collections::HashMap<&str, _> =
         paper.cases.iter().zip(&key.rubrics).map(|case| (case.0.id.as_str(), case)).collect();
     work(&|case_id, text| {
         let ((case, rubric), answer) = (cases[case_id], &Answer { text, ..Answer::default() });
-        let submission =
-            Submission { question: case.question(), checks: &rubric.turns[0], test_type: &rubric.test_type, answer };
+        let submission = Submission {
+            question: case.question(),
+            checks: &rubric.turns[0],
+            test_type: &rubric.test_type,
+            answer,
+            given: &Given::default,
+        };
         let grader = &graders[case.suite];
         if second_look {
             grader.grade(submission).findings.len()
@@ -97,10 +99,16 @@ pub fn protocol_lines(bytes: &[u8]) {
 
 /// Any text, through both passes of the grader and the HTML renderer.
 pub fn citations(bytes: &[u8]) {
-    static GRADER: LazyLock<Grader<'static>> =
-        LazyLock::new(|| Grader::new(&EXAM.1.suites[0], EXAM.1.library.of_suite(0).collect()));
+    static LIBRARY: LazyLock<IndexedLibrary<'static>> = LazyLock::new(|| IndexedLibrary::new(&EXAM.1.library));
+    static GRADER: LazyLock<Grader<'static>> = LazyLock::new(|| Grader::new(&EXAM.1.suites[0], &LIBRARY, 0));
     let answer = &Answer { text: String::from_utf8_lossy(bytes).into_owned(), ..Answer::default() };
-    let submission = Submission { question: "?", checks: &EXAM.1.rubrics[0].turns[0], test_type: "", answer };
+    let submission = Submission {
+        question: "?",
+        checks: &EXAM.1.rubrics[0].turns[0],
+        test_type: "",
+        answer,
+        given: &Given::default,
+    };
     let review = GRADER.grade(submission);
     // `viva review` offers evidence as a ruling's quote.
     assert!(
@@ -131,6 +139,7 @@ pub fn journal(bytes: &[u8]) {
                 history,
                 key,
                 library,
+                quotations: false,
                 rulings: &[],
             };
             let report = Report::new(grade_run(record));

@@ -12,14 +12,16 @@ mod corpus;
 mod grading;
 mod local;
 mod measure;
+mod quotations;
 mod scaling;
 mod stand_ins;
 
-const BENCHMARKS: [(&str, fn()); 7] = [
+const BENCHMARKS: [(&str, fn()); 8] = [
     ("scheduler", api::scheduler),
     ("api", api::cost),
     ("pipe", local::pipe),
     ("grading", grading::run),
+    ("quotations", quotations::run),
     ("answer", local::answer),
     ("scaling", scaling::run),
     ("startup", local::startup),

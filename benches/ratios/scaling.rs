@@ -31,6 +31,7 @@ fn lengths() {
         ("citations", "【《某经》，T48n2014】[RFC 7]"),
         ("one block of ids", "T5555 W1-"),
         ("hits", "勝於**胜**于"),
+        ("quotations", "经云：“绝学无为闲道人，不除妄想。”【T48n2014】\n> \"'「"),
         ("emphasis", "*a _b `c "),
         ("headings", "# R master-x\n"),
     ];

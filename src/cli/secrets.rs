@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::session::Run;
+use crate::session::{Grading, Run};
 use crate::store::latest_run;
 use crate::support::{Error, PASSPHRASE, Secret, input, limits, settings};
 
@@ -50,11 +50,13 @@ pub struct RunArg {
     dir: Option<PathBuf>,
     #[command(flatten)]
     pub passphrase: PassphraseArgs,
+    #[command(flatten)]
+    grading: Grading,
 }
 
 impl RunArg {
     pub fn open(&self, user: User) -> Result<Run, Error> {
-        self.passphrase.open(self.dir.as_deref(), user)
+        self.passphrase.open(self.dir.as_deref(), user).map(|run| self.grading.apply(run))
     }
 }
 

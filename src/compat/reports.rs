@@ -136,6 +136,7 @@ impl Entry {
         let is_empty = self.status == Status::Pass && self.response.as_ref().is_some_and(|text| text.trim().is_empty());
         let status = if is_empty { Status::Empty } else { self.status };
         GradedCase {
+            quotations: Vec::new(),
             case_id: format!("{suite}/{index}"),
             sample: None,
             index,

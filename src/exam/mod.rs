@@ -46,7 +46,7 @@ pub use interview::{Action, Handling, Interview, Notice};
 pub use ledger::{Ledger, Misfit};
 pub use outcome::{Answer, Cost, Outcome, Reply, Tokens};
 pub use pairing::Owed;
-pub use paper::{Case, Listed, Paper, ResultFor, Suite, SystemPrompt, Teaching, Tool, ToolOffer};
+pub use paper::{ATTACHED, Case, Listed, Paper, ResultFor, Suite, SystemPrompt, Teaching, Tool, ToolOffer};
 pub use plan::{ApiPace, Instrument, Model, NEVER_POOLED, Plan, Shard, describe_model};
 pub use queue::Queue;
 pub use record::{Batch, Channel, Entry, Ignored, Lease, Reason, Record, Session, Settled};

@@ -10,6 +10,9 @@ use serde_json::value::RawValue;
 use super::{Files, Skill, SkillMode, Workspace, is_confined};
 use crate::support::{is_default, json, limits};
 
+/// What stands before the name of each file whose text goes with a question.
+pub const ATTACHED: &str = "\n\n---\n# File: ";
+
 /// The questions of an exam, in the order in which they are reported.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Paper {

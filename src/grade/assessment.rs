@@ -6,7 +6,7 @@ use std::ops::Range;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Finding, Literal};
+use super::{Finding, Literal, Quotation};
 
 #[derive(Debug, Default)]
 pub struct Assessment {
@@ -20,6 +20,7 @@ pub struct Assessment {
     pub trigger: Option<Trigger>,
     /// Citations that the literal audit left unparsed, and that name a declared work.
     pub citations_read: Vec<String>,
+    pub quotations: Vec<Quotation>,
     /// Where each declared work is soundly cited.
     pub works_cited: HashMap<usize, Range<usize>>,
     /// Where terms and citations stand in the answer.
@@ -31,7 +32,9 @@ pub struct Assessment {
 pub enum Mark {
     UnreadCitation,
     Citation,
+    Quotation,
     Required,
+    DoubtfulQuotation,
     DoubtfulCitation,
     Forbidden,
 }
@@ -57,7 +60,8 @@ impl CheckRun {
 
     /// Whether it reads the answer's text.
     pub fn reads_text(&self) -> bool {
-        !["must_call", "must_not_call", "must_write", "should_trigger", "citations"].contains(&self.check.as_str())
+        !["must_call", "must_not_call", "must_write", "should_trigger", "citations", "quotations"]
+            .contains(&self.check.as_str())
     }
 
     /// A run of a check that has no terms, if it is set.

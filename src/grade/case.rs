@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{CheckRun, Finding, Literal, Mark, Settlement, State, Trigger, Verdict};
+use super::{CheckRun, Finding, Literal, Mark, Quotation, Settlement, State, Trigger, Verdict};
 use crate::exam::{Authority, Cost, Files, Round, Seat, Tokens, ToolCall, skill_tools};
 
 #[derive(Debug, Clone)]
@@ -37,6 +37,7 @@ pub struct GradedCase {
     pub checks: Vec<CheckRun>,
     pub trigger: Option<Trigger>,
     pub citations_read: Vec<String>,
+    pub quotations: Vec<Quotation>,
     pub paired_by_order: bool,
     pub usage: Option<Usage>,
 }
@@ -102,6 +103,12 @@ impl GradedCase {
         let read = made.filter(|made| reads(&made.call) && made.result.is_some() && !made.is_error);
         let paths: indexmap::IndexSet<String> = read.filter_map(|made| path(&made.call)).collect();
         paths.into_iter().collect()
+    }
+
+    /// Those that could not be verified, where the check raises no findings.
+    pub fn quotations_without_finding(&self) -> usize {
+        let is_checked = self.checks.iter().any(|run| run.check == "quotations");
+        self.quotations.iter().filter(|quotation| !is_checked && !quotation.is_verified()).count()
     }
 
     pub fn has_graded_answer(&self) -> bool {

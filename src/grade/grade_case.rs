@@ -3,8 +3,9 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::{
-    Assessment, Check, CheckRun, Finding, GradedCase, GradedTurn, Means, Rubric, Sources, State, Status, Submission,
-    Usage, Verdict, apply_rulings, audit_as_check, fitted, reasoning_took_the_budget, stopped_short, unchecked,
+    Assessment, Check, CheckRun, Finding, Given, GradedCase, GradedTurn, Means, Quotation, Rubric, Sources, State,
+    Status, Submission, Usage, Verdict, apply_rulings, audit_as_check, fitted, reasoning_took_the_budget,
+    stopped_short, unchecked,
 };
 use crate::exam::{Answer, CallStep, Course, FindingKind, Outcome, Ruling, SeatHistory, Settled, Toolbox};
 use crate::support::{count, digest};
@@ -108,8 +109,9 @@ fn grade_turns(
     for (turn, Taken { answer, course, sha256, .. }) in turns.iter().enumerate() {
         let (checks, unfit) =
             fitted(&rubric.turns[turn], &Means { tools: sheet.tools, awaits_tools: false, answer: Some(answer) });
+        let given = &|| Given::of(case, turns[..=turn].iter().map(|taken| &taken.answer));
         let submission =
-            Submission { question: &case.turns[turn], checks: &checks, test_type: &rubric.test_type, answer };
+            Submission { question: &case.turns[turn], checks: &checks, test_type: &rubric.test_type, answer, given };
         // A turn without an answer cannot have done what is required, and can have done what is forbidden.
         let mut assessment = match course {
             Course::Answers => grade(submission),
@@ -129,7 +131,9 @@ fn grade_turns(
                 .findings
                 .extend(sheet.sources.filter(|_| is_last).into_iter().flat_map(|sources| unchecked(rubric, sources)));
         }
-        let Assessment { literal, passes, mut findings, mut checks, citations_read, marks, trigger, .. } = assessment;
+        let Assessment {
+            literal, passes, mut findings, mut checks, citations_read, marks, trigger, quotations, ..
+        } = assessment;
         checks.extend(sheet.sources.into_iter().flat_map(|sources| audit_as_check(rubric, sources)));
         let binds = |ruling: &&Ruling| ruling.turn as usize == turn && ruling.answer_sha256 == *sha256;
         let review = apply_rulings(&mut findings, &sheet.rulings.iter().copied().filter(binds).collect::<Vec<_>>());
@@ -138,6 +142,7 @@ fn grade_turns(
         let number = (case.turns.len() > 1).then_some(turn as u32 + 1);
         findings.iter_mut().for_each(|finding| finding.turn = number);
         checks.iter_mut().for_each(|check| check.turn = number);
+        entry.quotations.extend(quotations.into_iter().map(|quotation| Quotation { turn: number, ..quotation }));
         entry.checks.reserve_exact(checks.len());
         entry.checks.extend(checks);
         // A report holds every entry at once, so spare capacity adds up.
@@ -212,6 +217,7 @@ fn blank(Sheet { tools: Toolbox { case, .. }, rubric, sample, .. }: &Sheet<'_>, 
         checks: Vec::new(),
         cut_off_by_reasoning: false,
         citations_read: Vec::new(),
+        quotations: Vec::new(),
         paired_by_order: history.turns.iter().any(|turn| turn.by_order),
         tags: rubric.map(|rubric| rubric.tags.clone()).unwrap_or_default(),
         usage: Usage::of(history.costs.iter()),

@@ -3,7 +3,10 @@
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap};
 
-use super::{GradedRun, GradedSuite, Grader, Key, Library, RunInfo, Sheet, Submission, Usage, grade_case};
+use super::{
+    GradedRun, GradedSuite, Grader, IndexedLibrary, Key, Library, RunInfo, Sheet, Sources, Submission, Usage,
+    grade_case,
+};
 use crate::compat::provenance::Provenance;
 use crate::exam::{Channel, History, Ledger, Model, Plan, Reason, Ruling, Seat, Suite};
 use crate::support::{count, listed};
@@ -19,21 +22,25 @@ pub struct RunRecord<'a> {
     /// `None` while it is sealed.
     pub key: Option<&'a Key>,
     pub library: &'a Library,
+    /// Every suite is graded as if it said `quotations: true`.
+    pub quotations: bool,
     pub rulings: &'a [Ruling],
 }
 
 pub fn grade_run(record: RunRecord<'_>) -> GradedRun {
     let info = run_info(&record);
-    let RunRecord { plan, ledger, history, key, library, rulings, .. } = record;
+    let RunRecord { plan, ledger, history, key, library, quotations, rulings, .. } = record;
     let (model, pace) = (plan.instrument.model().cloned(), ledger.last_session().and_then(|session| session.api));
     let mut graded = GradedRun { info, model, pace, interrupted: history.interrupted, ..GradedRun::default() };
     let mut rulings_by_seat: HashMap<&Seat, Vec<&Ruling>> = HashMap::new();
     rulings.iter().for_each(|ruling| rulings_by_seat.entry(&ruling.seat).or_default().push(ruling));
 
+    let library = &IndexedLibrary::new(library);
     let mut seats = history.seats.into_iter().enumerate().peekable();
     while let Some(suite) = seats.peek().map(|(position, _)| ledger.case(*position).suite) {
-        let grader =
-            key.map(|key| LazyCell::new(move || Grader::new(&key.suites[suite], library.of_suite(suite).collect())));
+        let sources = key
+            .map(|key| Sources { quotations: quotations || key.suites[suite].quotations, ..key.suites[suite].clone() });
+        let grader = sources.as_ref().map(|sources| LazyCell::new(move || Grader::new(sources, library, suite)));
         let grade =
             |submission: Submission<'_>| grader.as_ref().map(|grader| grader.grade(submission)).unwrap_or_default();
         let Suite { name, listed, .. } = &ledger.paper().suites[suite];

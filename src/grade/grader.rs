@@ -3,20 +3,22 @@
 use std::sync::OnceLock;
 
 use super::{
-    Assessment, Auditor, Check, CheckRun, Checks, Document, Edition, Finding, PreparedAnswer, Sources, State, assess,
-    passage, without_doubtful_reasoning,
+    Assessment, Auditor, Check, CheckRun, Checks, Document, Edition, Finding, Given, IndexedLibrary, PreparedAnswer,
+    QuotationCheck, Sources, State, assess, passage, without_doubtful_reasoning,
 };
 use crate::compat::canon::links::live_citations;
 use crate::compat::quotes::{Excerpts, unverified_quotes};
 use crate::exam::{Answer, FindingKind, skill_tools};
 
 /// One answer with all that it is graded against.
-#[derive(Debug, Clone, Copy)]
+#[derive(Clone, Copy)]
 pub struct Submission<'a> {
     pub question: &'a str,
     pub checks: &'a Checks,
     pub test_type: &'a str,
     pub answer: &'a Answer,
+    /// It is asked for only if the answer quotes something.
+    pub given: &'a dyn Fn() -> Given,
 }
 
 /// Grades the answers of one suite.
@@ -24,13 +26,16 @@ pub struct Submission<'a> {
 pub struct Grader<'a> {
     sources: &'a Sources,
     pub auditor: Auditor<'a>,
-    pub documents: Vec<&'a Document>,
+    documents: Vec<&'a Document>,
     excerpts: OnceLock<Excerpts>,
+    quotations: QuotationCheck<'a>,
 }
 
 impl<'a> Grader<'a> {
-    pub fn new(sources: &'a Sources, documents: Vec<&'a Document>) -> Self {
-        Self { sources, auditor: Auditor::new(sources), documents, excerpts: OnceLock::new() }
+    pub fn new(sources: &'a Sources, library: &'a IndexedLibrary<'a>, suite: usize) -> Self {
+        let (documents, quotations) =
+            (library.library.of_suite(suite).collect(), QuotationCheck::new(sources, library, suite));
+        Self { sources, auditor: Auditor::new(sources), documents, quotations, excerpts: OnceLock::new() }
     }
 
     pub fn grade(&self, submission: Submission<'_>) -> Assessment {
@@ -39,16 +44,40 @@ impl<'a> Grader<'a> {
         let excerpts = || self.excerpts.get_or_init(|| Excerpts::new(&self.documents, &self.auditor));
         let quotes = unverified_quotes(answer.text, &self.auditor, excerpts);
         assessment.literal.leave_unverified(live_citations(answer.text, &answer.blocks), quotes);
+        self.look_up_quotations(&answer, submission.given, &mut assessment);
         self.doubt_reasoning(submission, &mut assessment.findings);
         self.read_steps(submission, &mut assessment);
         assessment.checks = submission.checks.runs(submission.checks.matching);
         assessment.checks.extend(CheckRun::flag("citations", assessment.literal.citations_checked > 0));
         assessment
+            .checks
+            .extend(CheckRun::flag("quotations", self.sources.quotations && !assessment.quotations.is_empty()));
+        assessment
+    }
+
+    /// In the answer, in what was said on the way to it, and in the prose that it wrote to files.
+    fn look_up_quotations(&self, answer: &PreparedAnswer<'_>, given: &dyn Fn() -> Given, assessment: &mut Assessment) {
+        let mut own = Assessment::default();
+        self.quotations.assess((answer.text, &answer.blocks), &self.auditor, given, &mut own);
+        assessment.marks.append(&mut own.marks);
+        let said = answer.whole.rounds.iter().map(|round| ("a step before the answer", round.text.as_str()));
+        let prose =
+            answer.whole.files.iter().flatten().filter(|(path, _)| path.ends_with(".md") || path.ends_with(".txt"));
+        for (place, text) in said.chain(prose.filter_map(|(path, file)| Some((path.as_str(), file.text()?)))) {
+            let earlier = own.findings.len();
+            self.quotations.assess((text, &self.auditor.blocks(text)), &self.auditor, given, &mut own);
+            own.findings[earlier..].iter_mut().for_each(|finding| finding.message += &format!(", in {place}"));
+        }
+        // The same words are one thing to rule on, and the gravest of their findings stands.
+        own.findings.sort_by_key(|finding| finding.state != State::Failed);
+        let mut seen = std::collections::HashSet::new();
+        assessment.findings.extend(own.findings.into_iter().filter(|finding| seen.insert(finding.term.clone())));
+        assessment.quotations = own.quotations;
     }
 
     pub fn prepare<'b>(
         &'b self,
-        Submission { question, checks, test_type, answer }: Submission<'b>,
+        Submission { question, checks, test_type, answer, .. }: Submission<'b>,
     ) -> PreparedAnswer<'b> {
         PreparedAnswer::new((question, test_type), answer, checks.matching, &self.auditor, &self.sources.catalogue)
     }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use crate::exam::Verdicts;
 use crate::grade::{GradedCase, GradedRun, Status, Verdict, verdicts};
+use crate::support::count;
 
 /// Cases by what is known of them. A missing term may be a paraphrase, so it is no certain failure.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -81,7 +82,14 @@ pub fn headline(graded: &GradedRun) -> String {
 /// The headline, and the command that narrows it.
 pub fn conclusion(graded: &GradedRun) -> String {
     let command = narrow_with(graded).map(|command| format!(" To narrow it: {command}"));
-    format!("{}.{}", headline(graded), command.unwrap_or_default())
+    let unverified = graded.cases().map(GradedCase::quotations_without_finding).sum();
+    let quotations = (unverified > 0).then(|| format!(" {}.", unverified_quotations(unverified)));
+    format!("{}.{}{}", headline(graded), quotations.unwrap_or_default(), command.unwrap_or_default())
+}
+
+/// What a run without the switch must still say.
+pub fn unverified_quotations(number: usize) -> String {
+    format!("{} could not be verified, which affects no verdict without --quotations", count(number, "quotation"))
 }
 
 pub fn narrow_with(graded: &GradedRun) -> Option<&str> {
@@ -89,7 +97,7 @@ pub fn narrow_with(graded: &GradedRun) -> Option<&str> {
 }
 
 /// The command that settles the most cases.
-pub fn narrowing_command(graded: &GradedRun, run_dir: &str) -> Option<String> {
+pub fn narrowing_command(graded: &GradedRun, run_dir: &str, to_review: &str) -> Option<String> {
     let Tally { missing_wording, awaiting_ruling, .. } = Tally::of(graded.cases());
     let askable = graded.cases().filter(|case| {
         case.verdict == Verdict::Unmeasured
@@ -103,6 +111,6 @@ pub fn narrowing_command(graded: &GradedRun, run_dir: &str) -> Option<String> {
             flag(askable.into_iter().any(|case| case.status != Status::Unanswered), " --retry")
         )),
         _ => (missing_wording + awaiting_ruling > 0)
-            .then(|| format!("viva review {run_dir}{}", flag(missing_wording > 0, " --wording"))),
+            .then(|| format!("viva review {to_review}{}", flag(missing_wording > 0, " --wording"))),
     }
 }

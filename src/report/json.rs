@@ -4,14 +4,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Outlook, Repeats, Triggers, headline};
+use super::{Outlook, Quotations, Repeats, Triggers, headline};
 use crate::compat::provenance::Provenance;
 use crate::compat::summaries::{Audit, Boundary, Cache, Mentions, share};
 use crate::compat::tool_log::{LoggedCall, RoundCounts, ToolLog};
 use crate::exam::{CallStep, Files, Model, ToolCall, Verdicts};
 use crate::grade::{
-    CheckRun, Finding, GradedCase, GradedRun, GradedSuite, GradedTurn, LaterKeys, Literal, RunInfo, Settlement, Status,
-    Trigger, Usage, Verdict, verdicts,
+    CheckRun, Finding, GradedCase, GradedRun, GradedSuite, GradedTurn, LaterKeys, Literal, Quotation, RunInfo,
+    Settlement, Status, Trigger, Usage, Verdict, verdicts,
 };
 use crate::support::is_default;
 
@@ -60,6 +60,8 @@ pub struct SuiteReport<Results = Vec<CaseReport>> {
     pub repeats: Option<Repeats>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub triggers: Option<Triggers>,
+    #[serde(default)]
+    pub quotations: Quotations,
     pub run: RunReport,
 }
 
@@ -130,6 +132,9 @@ pub struct CaseReport {
     /// Those of `unparsed_citations` that the second look read as declared works.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) citations_read: Vec<String>,
+    /// The words that it gives as a source's own, and where each stands.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) quotations: Vec<Quotation>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) tool_calls: Option<Calls>,
     #[serde(flatten)]
@@ -224,6 +229,7 @@ pub fn suite_reports<'a, R>(
             usage: usage.clone(),
             repeats: Repeats::of(cases.iter()),
             triggers: Triggers::of(cases.iter()),
+            quotations: Quotations::of(cases.iter()),
             run: run.clone(),
         }
     })
@@ -280,6 +286,7 @@ impl CaseReports<'_> {
                 checks: case.checks,
                 cut_off_by_reasoning: case.cut_off_by_reasoning,
                 citations_read: case.citations_read,
+                quotations: case.quotations,
                 paired_by_order: case.paired_by_order,
                 tags: case.tags,
                 usage: case.usage,
@@ -364,5 +371,6 @@ fn read_case_back(case: CaseReport) -> GradedCase {
         citations_read: case.citations_read,
         paired_by_order: case.paired_by_order,
         usage: case.usage,
+        quotations: case.quotations,
     }
 }

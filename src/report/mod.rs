@@ -21,13 +21,13 @@ pub use current::{differences, fingerprints};
 pub use dry_run::{DryRun, dry_run};
 pub use formats::{Format, Report};
 pub use gate::{GateOutcome, Gates, MinPass, Percentage, Summary};
-pub use headline::{Tally, conclusion, headline, narrow_with, narrowing_command};
+pub use headline::{Tally, conclusion, headline, narrow_with, narrowing_command, unverified_quotations};
 pub use html::comparison_html;
 pub use json::{CaseReport, SuiteReport, read_back, suite_reports};
 pub use junit::junit;
 pub use markdown::{Document, escaped, markdown};
 pub use overview::{facts, reasons, tables};
-pub use summary::{Outlook, Repeats, Triggers, by_case, grouped};
+pub use summary::{Outlook, Quotations, Repeats, Triggers, by_case, grouped};
 pub use text::text;
 
 #[cfg(any(test, feature = "internals"))]

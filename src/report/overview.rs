@@ -1,6 +1,6 @@
 //! The sentences and tables that every form of report for people shares.
 
-use super::{Outlook, Repeats, Tally, Triggers, grouped};
+use super::{Outlook, Quotations, Repeats, Tally, Triggers, grouped, unverified_quotations};
 use crate::compat::summaries::{Audit, Cache};
 use crate::exam::FindingKind;
 use crate::exam::SkillMode;
@@ -101,6 +101,7 @@ pub fn facts(graded: &GradedRun) -> Vec<(&'static str, String)> {
             format!("{checked} checked, {fabricated} fabricated, {unparsed} unparsed; {coverage}"),
         ));
     }
+    facts.extend(quotation_fact(graded).map(|fact| ("Quotations", fact)));
     facts.extend(tool_facts(graded));
     facts.extend(usage_facts(graded));
     let by_order = graded.cases().filter(|case| case.paired_by_order).count();
@@ -120,6 +121,15 @@ pub fn facts(graded: &GradedRun) -> Vec<(&'static str, String)> {
     facts.extend(run.without_skill.then(|| ("Prompt", "none: this run is without the skill".to_owned())));
     facts.extend(run.warnings.iter().map(|warning| ("Warning", warning.clone())));
     facts
+}
+
+fn quotation_fact(graded: &GradedRun) -> Option<String> {
+    let Quotations { found, nearly_found, other_source, not_found, without_finding } =
+        Some(Quotations::of(graded.cases())).filter(|sums| *sums != Quotations::default())?;
+    let sums = format!(
+        "{found} found, {nearly_found} nearly found, {other_source} under another source, {not_found} not found"
+    );
+    Some(if without_finding == 0 { sums } else { format!("{sums}; {}", unverified_quotations(without_finding)) })
 }
 
 fn repeat_facts(repeats: &Repeats, samples: u32) -> Vec<(&'static str, String)> {

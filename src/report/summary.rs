@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::stats;
 use crate::compat::summaries::share;
 use crate::exam::Verdicts;
-use crate::grade::{GradedCase, Trigger, verdicts};
+use crate::grade::{GradedCase, QuotationOutcome, Trigger, verdicts};
 
 /// How far the verdicts can be trusted.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -115,5 +115,35 @@ impl Triggers {
             false_negatives,
             true_negatives: number(false, false),
         })
+    }
+}
+
+/// What came of looking the answers' quotations up.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Quotations {
+    pub found: usize,
+    pub nearly_found: usize,
+    pub other_source: usize,
+    /// With those that a whole text lacks.
+    pub not_found: usize,
+    /// Those not verified that raised no finding, since `quotations` is off.
+    pub without_finding: usize,
+}
+
+impl Quotations {
+    pub fn of<'a>(cases: impl Iterator<Item = &'a GradedCase>) -> Self {
+        let mut sums = Self::default();
+        for case in cases {
+            sums.without_finding += case.quotations_without_finding();
+            for quotation in &case.quotations {
+                *match quotation.outcome {
+                    QuotationOutcome::Found => &mut sums.found,
+                    QuotationOutcome::NearlyFound => &mut sums.nearly_found,
+                    QuotationOutcome::OtherSource => &mut sums.other_source,
+                    QuotationOutcome::NotFound | QuotationOutcome::NotInSource => &mut sums.not_found,
+                } += 1;
+            }
+        }
+        sums
     }
 }

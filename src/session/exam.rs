@@ -127,6 +127,10 @@ impl Exam {
     pub(crate) fn create(self, folder: Option<&Path>) -> Result<Run, Error> {
         let entries =
             self.warnings.into_iter().map(|warning| Entry { at: clock::now(), event: Record::Warned(warning) });
-        Ok(Run { folder: Arc::new(RunFolder::create_with(folder, self.draft, entries)?), access: self.access })
+        Ok(Run {
+            folder: Arc::new(RunFolder::create_with(folder, self.draft, entries)?),
+            access: self.access,
+            quotations: false,
+        })
     }
 }

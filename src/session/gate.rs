@@ -43,7 +43,7 @@ impl Gates {
     pub(crate) fn outdated(&self, runs: &[Run], system: Option<&Path>) -> Result<Vec<String>, Error> {
         // Runs that were made in different ways are each held to the suites as that way reads them.
         let (mut groups, mut found): (Vec<(Selection, Vec<_>)>, _) = (Vec::new(), Vec::new());
-        for Run { folder, access } in runs.iter().filter(|_| !self.current.is_empty()) {
+        for Run { folder, access, .. } in runs.iter().filter(|_| !self.current.is_empty()) {
             let Selection { fidelity_only, quotations, offering, ref prompt, .. } = *folder.selection();
             let paths = self.current.clone();
             let mut selection = Selection { paths, fidelity_only, quotations, offering, ..Selection::default() };

@@ -24,6 +24,8 @@ pub fn init(dir: impl AsRef<Path>) -> Result<Vec<String>, Error> {
         let path = dir.join(name);
         create(&path, text).map(|is_new| lines.extend(is_new.then(|| format!("Wrote {}", path.display()))))
     };
+    let had_meta = dir.join("meta.json").exists();
+    add("meta.json", "{\n  \"quotations\": true,\n  \"sources\": []\n}\n")?;
     let with_model = format!("  {run} --provider {DEFAULT_PROVIDER}");
     let next = if has_skill(dir) {
         add(FIXTURES, include_str!("starter/any-skill.jsonl"))?;
@@ -43,6 +45,8 @@ pub fn init(dir: impl AsRef<Path>) -> Result<Vec<String>, Error> {
             with_model,
         ]
     };
+    let switch = r#"To have quotations checked, add "quotations": true to meta.json, unless it has that."#;
+    lines.extend(had_meta.then(|| switch.to_owned()));
     Ok([lines, next.into()].concat())
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{Ended, Job, JudgeRun, Listeners, NextCommand, Run, prepare};
+use super::{Ended, Grading, Job, JudgeRun, Listeners, NextCommand, Run, prepare};
 use crate::candidate::Spec;
 use crate::exam::{Authority, Decision, History, Ledger, Plan, Record, Ruling};
 use crate::grade::{GradedRun, GradedSuite, State};
@@ -115,7 +115,10 @@ impl Run {
 
         let (run, briefed) = (self.clone(), Arc::clone(&due));
         let brief = move |case_id: &str| briefed.get(case_id.strip_prefix("judge/")?.parse().ok()?).map(judge::brief);
-        let (run_dir, next_command) = (self.path().to_owned(), NextCommand::on("judge", self.path()).with(judging));
+        let (run_dir, next_command) = (
+            self.path().to_owned(),
+            NextCommand::on("judge", self.path()).with(judging).with(&Grading { quotations: self.quotations }),
+        );
         let job =
             Job { store, ledger, prompts: Some(Box::new(brief)), run_dir, next_command, sequential_command: None };
         Ok(runner.run(candidate, job, move |mut replies, has_halted| {

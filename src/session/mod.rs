@@ -33,7 +33,7 @@ pub use judge_run::JudgeRun;
 pub use listeners::{Listeners, Terminal};
 pub use progress::{Audience, Progress};
 pub use rule::Ruled;
-pub use run::{RULINGS, Run};
+pub use run::{Grading, RULINGS, Run};
 pub use runner::{Ended, Job, Runner};
 pub use sign::Signing;
 pub use step_report::{StepReport, StepStatus};

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Access;
-use crate::exam::{Ruling, Rulings};
+use crate::exam::{FindingKind, Ruling, Rulings};
 use crate::grade::{GradedCase, GradedRun, GradedTurn, Library, RunInfo, RunRecord, grade_run};
 use crate::model::Provider;
 use crate::report::{Report, narrowing_command};
@@ -17,11 +17,27 @@ use crate::support::{Error, clock, json, limits, shell_path};
 /// The context of sealed rulings. Each names its answer's hash, so it fits no other answer.
 pub const RULINGS: &str = "viva rulings 1";
 
+/// How a run that was made earlier is graded.
+#[derive(Debug, serde::Serialize, clap::Args)]
+pub struct Grading {
+    /// Grade as if the run had been made with --quotations
+    #[arg(long)]
+    pub quotations: bool,
+}
+
+impl Grading {
+    pub fn apply(&self, run: Run) -> Run {
+        if self.quotations { run.with_quotations() } else { run }
+    }
+}
+
 /// A run folder.
 #[derive(Clone)]
 pub struct Run {
     pub(crate) folder: Arc<RunFolder>,
     pub(crate) access: Arc<Access>,
+    /// It is graded as if it had been made with `--quotations`.
+    pub(crate) quotations: bool,
 }
 
 impl fmt::Debug for Run {
@@ -40,7 +56,7 @@ impl Run {
     }
 
     pub(crate) fn of(folder: RunFolder) -> Result<Self, Error> {
-        Ok(Self { access: Access::to(folder.key()?), folder: Arc::new(folder) })
+        Ok(Self { access: Access::to(folder.key()?), folder: Arc::new(folder), quotations: false })
     }
 
     /// The folders of the runs under `.viva/runs`, oldest first.
@@ -69,6 +85,16 @@ impl Run {
     /// Opens the key of a sealed run. It stays sealed on disk.
     pub fn unseal(self, passphrase: &str) -> Result<Self, Error> {
         Ok(Self { access: self.access.unseal(self.folder.paper(), passphrase)?, ..self })
+    }
+
+    /// Has it graded as if it had been made with `--quotations`. Once a quotation is ruled on, it always is.
+    pub fn with_quotations(self) -> Self {
+        Self { quotations: true, ..self }
+    }
+
+    /// The words by which a later command gets the same run, graded in the same way.
+    pub(crate) fn as_arguments(&self) -> String {
+        shell_path(self.short_path()) + if self.quotations { " --quotations" } else { "" }
     }
 
     /// Grades the answers under the rulings made so far. It asks nothing, and changes nothing.
@@ -109,6 +135,7 @@ impl Run {
             }
         }
         change(&mut rulings);
+        let quotations = self.quotations || rulings.iter().any(|ruling| ruling.kind == FindingKind::Quotation);
         let info = RunInfo {
             name: self.path().file_name().unwrap_or_default().to_string_lossy().into_owned(),
             exam_sha256: self.folder.exam_sha256(),
@@ -120,8 +147,9 @@ impl Run {
         let (library, lack) = self.library();
         history.warnings.extend(lack);
         let (ledger, library, rulings) = (&ledger, &*library, &rulings[..]);
-        let mut graded = grade_run(RunRecord { info, is_of_sealed_exam, plan, ledger, history, key, library, rulings });
-        graded.info.narrow_with = narrowing_command(&graded, &shell_path(self.short_path()));
+        let mut graded =
+            grade_run(RunRecord { info, is_of_sealed_exam, plan, ledger, history, key, library, quotations, rulings });
+        graded.info.narrow_with = narrowing_command(&graded, &shell_path(self.short_path()), &self.as_arguments());
         let provider = plan.instrument.model().and_then(|model| Provider::named(&model.provider).ok());
         graded.has_priced_cache = provider.is_some_and(|provider| provider.has_priced_cache);
         Ok(graded)

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::{Allowance, Fixture, Folder, Offering, Size, plain_files, stored_file, text_of};
-use crate::exam::{Content, Files, is_confined};
+use crate::exam::{ATTACHED, Content, Files, is_confined};
 use crate::support::{FILE, Flaw, InputError, MIB, input};
 
 /// The files that one suite's fixtures name.
@@ -64,7 +64,7 @@ impl Attachments {
                 Ok(decoded) => {
                     let text = input::with_lf(folder.noting_encoding(&path, decoded));
                     allowance.added(Size::of_text(&text), 1).map_err(unusable)?;
-                    fixture.turns[0].extend(["\n\n---\n# File: ", name, "\n\n", &text]);
+                    fixture.turns[0].extend([ATTACHED, name, "\n\n", &text]);
                 }
                 Err(_)
                     if self.offering.media

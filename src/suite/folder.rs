@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{Allowance, Format, Meta, Size, is_case_folder};
+use super::{Allowance, Format, Meta, Size};
 use crate::support::{Decoded, Flaw, InputError, input, limits};
 
 pub const SKILL: &str = "SKILL.md";
@@ -70,6 +70,15 @@ pub fn entry_called(folder: &Path, name: &str) -> Option<PathBuf> {
 /// `~$` marks the lock file of an open spreadsheet.
 pub fn is_set_aside(path: &Path) -> bool {
     name_of(path).is_some_and(|name| name.starts_with('_') || name.starts_with("~$"))
+}
+
+pub fn is_among(name: Option<&std::ffi::OsStr>, names: &[&str]) -> bool {
+    name.is_some_and(|name| names.iter().any(|known| name.eq_ignore_ascii_case(known)))
+}
+
+/// Where people keep cases, in any letter case.
+pub fn is_case_folder(path: &Path) -> bool {
+    is_among(path.file_name(), &["tests", "evals", "test", "eval"])
 }
 
 pub fn is_trigger_set(path: &Path) -> bool {

@@ -3,11 +3,8 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::{Folder, entries, is_set_aside, is_trigger_set};
+use super::{Folder, entries, is_among, is_case_folder, is_set_aside, is_trigger_set};
 use crate::support::listed;
-
-/// Where people keep cases, in any letter case.
-const CASE_FOLDERS: [&str; 4] = ["tests", "evals", "test", "eval"];
 
 /// Files that hold cases even at the top of a skill.
 const CASE_FILES: [&str; 2] = ["evals.json", "fidelity.jsonl"];
@@ -20,14 +17,6 @@ const NEVER_CASES: [&str; 23] = [
 
 /// How far below a folder other suites are looked for.
 const DEPTH: usize = 2;
-
-fn is_among(name: Option<&std::ffi::OsStr>, names: &[&str]) -> bool {
-    name.is_some_and(|name| names.iter().any(|known| name.eq_ignore_ascii_case(known)))
-}
-
-pub fn is_case_folder(path: &Path) -> bool {
-    is_among(path.file_name(), &CASE_FOLDERS)
-}
 
 pub fn is_case_file(path: &Path) -> bool {
     is_among(path.file_name(), &CASE_FILES)

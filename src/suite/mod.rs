@@ -24,10 +24,11 @@ pub use contents::{plain_files, stored_file, text_of, text_within};
 pub use find::{CaseFiles, Found, find};
 pub use fixture::{FIELDS, Fixture, Row, fixture, json_schema, refuse_if_mistyped, resembled_field, shape_of};
 pub use folder::{
-    Folder, Notes, SKILL, entries, entry_called, has_skill, is_set_aside, is_trigger_set, read_named, real_path,
+    Folder, Notes, SKILL, entries, entry_called, has_skill, is_among, is_case_folder, is_set_aside, is_trigger_set,
+    read_named, real_path,
 };
 pub use formats::{Format, NO_CASES};
-pub use left_out::{is_case_file, is_case_folder};
+pub use left_out::is_case_file;
 pub use lint::{lint, unchecked_cases};
 pub use load::{Loaded, Origin, has_fixtures, load, survey};
 pub use meta::Meta;

@@ -51,6 +51,9 @@ pub const ADDED_TEXT: usize = 512 * MIB;
 /// The full texts of an exam's sources, together.
 pub const TEXTS: usize = 512 * MIB;
 
+/// The quotations of one answer that are looked up.
+pub const QUOTATIONS: usize = 500;
+
 /// The most that `max_steps` may be.
 pub const STEPS: u32 = 1000;
 

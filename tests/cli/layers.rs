@@ -87,12 +87,14 @@ fn imports(tree: &Tree) -> BTreeMap<&str, BTreeSet<&str>> {
     tree.iter().map(|(module, code)| (module.as_str(), used(module, code))).collect()
 }
 
-/// Modules that import each other, or import such ones.
+/// Modules that import each other, or lie between such ones.
 fn circles<'a>(mut imports: BTreeMap<&'a str, BTreeSet<&'a str>>) -> Vec<&'a str> {
-    while let Some(leaf) =
-        imports.keys().copied().find(|module| imports[module].iter().all(|used| !imports.contains_key(used)))
-    {
-        imports.remove(leaf);
+    let is_at_an_end = |module: &&str, imports: &BTreeMap<&str, BTreeSet<&str>>| {
+        imports[module].iter().all(|used| !imports.contains_key(used))
+            || imports.values().all(|used| !used.contains(module))
+    };
+    while let Some(end) = imports.keys().copied().find(|module| is_at_an_end(module, &imports)) {
+        imports.remove(end);
     }
     imports.into_keys().collect()
 }

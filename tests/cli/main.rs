@@ -31,6 +31,7 @@ mod progress;
 mod project;
 mod provider_faults;
 mod providers;
+mod quotations;
 mod received;
 mod release_gate;
 mod replay;

@@ -23,7 +23,7 @@ fn init_adds_tests_to_a_skill_and_touches_nothing() {
     dir.viva("init skill").exits(0).says("left as it is");
     assert_eq!(
         dir.shell("cat skill/SKILL.md skill/tests/*; ls skill").stdout,
-        "Mine.{\"q\": \"Edited.\"}SKILL.md\ntests\n"
+        "Mine.{\"q\": \"Edited.\"}SKILL.md\nmeta.json\ntests\n"
     );
 }
 

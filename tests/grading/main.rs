@@ -4,6 +4,7 @@ mod checks;
 mod citations;
 mod damage;
 mod numbers;
+mod quotations;
 mod second_look;
 mod terms;
 

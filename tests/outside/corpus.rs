@@ -22,7 +22,7 @@ pub fn path(name: &str) -> String {
     std::path::absolute(std::env::var("VIVA_CORPUS").unwrap()).unwrap().join(name).display().to_string()
 }
 
-fn lines(name: &str) -> Vec<Value> {
+pub fn lines(name: &str) -> Vec<Value> {
     std::fs::read_to_string(path(name)).unwrap().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 

@@ -7,6 +7,7 @@ mod support;
 mod corpus;
 mod later;
 mod python;
+mod quotations;
 
 use libtest_mimic::{Arguments, Trial};
 
@@ -27,6 +28,7 @@ fn main() {
     };
     let all = trials("corpus", corpus::TESTS, has_corpus)
         .chain(trials("later", later::TESTS, has_corpus))
+        .chain(trials("quotations", quotations::TESTS, has_corpus))
         .chain(trials("python", python::TESTS, has_python));
     libtest_mimic::run(&Arguments::from_args(), all.collect()).exit();
 }

@@ -1,4 +1,4 @@
-//! `viva demo`: the English example suite, against a bot that recites the example answers.
+//! `viva demo`: two example suites, against a bot that recites the example answers.
 
 use std::io::BufRead;
 use std::path::PathBuf;
@@ -8,29 +8,34 @@ use serde_json::{Value, json};
 use super::terminal;
 use crate::cli::{Exit, PassphraseArgs, print};
 use crate::protocol::{ANSWER_TAG, QUESTION_TAG};
-use crate::session::{Exam, NextCommand, Options, Terminal};
+use crate::session::{Exam, NextCommand, Options, Suites, Terminal};
 use crate::support::Error;
 
-macro_rules! suite_files {
-    ($($name:literal),*) => {
-        [$(($name, include_str!(concat!("../../../examples/suites/stoic/", $name)))),*]
+macro_rules! examples {
+    ($folder:literal: $($name:literal),*) => {
+        [$(($name, include_str!(concat!("../../../examples/", $folder, $name)))),*]
     };
 }
 
-const SUITE: [(&str, &str); 5] =
-    suite_files!("SKILL.md", "meta.json", "references/voice.md", "sources/enchiridion.md", "tests/fidelity.jsonl");
-const ANSWERS: &str = include_str!("../../../examples/answers/stoic.jsonl");
+const STOIC: [(&str, &str); 5] = examples!("suites/stoic/": "SKILL.md", "meta.json", "references/voice.md", "sources/enchiridion.md", "tests/fidelity.jsonl");
+const LINCOLN: [(&str, &str); 4] =
+    examples!("quotations/lincoln/": "SKILL.md", "meta.json", "texts/gettysburg.txt", "tests/fidelity.jsonl");
+const ANSWERS: [(&str, &str); 2] = examples!("": "answers/stoic.jsonl", "quotations/answers.jsonl");
 
 pub fn run(run_dir: Option<PathBuf>) -> Result<Exit, Error> {
     let scratch = tempfile::tempdir().map_err(Error::system("make a temporary folder"))?;
-    let suite = scratch.path().join("stoic");
-    SUITE.iter().try_for_each(|(name, text)| print::to(Some(&suite.join(name)), text))?;
+    let mut suites = Suites::default();
+    for (suite, files) in [("stoic", &STOIC[..]), ("lincoln", &LINCOLN)] {
+        let folder = scratch.path().join(suite);
+        files.iter().try_for_each(|(name, text)| print::to(Some(&folder.join(name)), text))?;
+        suites.paths.push(folder);
+    }
 
-    print::out("A bot plays Epictetus over a pipe. It has been told to slip twice.\n\n")?;
+    print::out("A bot plays Epictetus and Lincoln over a pipe. It has been told to slip twice as each.\n\n")?;
     let mut options = Options::default();
     options.candidate.bot = Some(NextCommand::viva("demo-bot").0);
     options.listeners.terminal = Some(Terminal { quiet: true, ..terminal(&PassphraseArgs::default(), false) });
-    let ended = Exam::load(suite)?.run(Some(run_dir.as_ref().unwrap_or(&scratch.path().join("run"))), &options)?;
+    let ended = Exam::of(&suites)?.run(Some(run_dir.as_ref().unwrap_or(&scratch.path().join("run"))), &options)?;
 
     // The slips are the point. Only a bot that never answered is a failure of the demo.
     let exit = Exit::from(&ended);
@@ -39,14 +44,15 @@ pub fn run(run_dir: Option<PathBuf>) -> Result<Exit, Error> {
     report.graded.info.narrow_with = None;
     print::out(&crate::report::text(&report.graded, console::colors_enabled()))?;
     let next = match run_dir {
-        Some(run_dir) => format!("Rule on the open case with: {}", NextCommand::on("review", &run_dir).0),
+        Some(run_dir) => format!("Rule on the open cases with: {}", NextCommand::on("review", &run_dir).0),
         None => format!("Write a suite of your own with: {}", NextCommand::viva("init my-skill").0),
     };
     print::lines([String::new(), next]).map(|()| Exit::Success)
 }
 
 pub fn bot() -> Result<Exit, Error> {
-    let answers: Vec<Value> = ANSWERS.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
+    let answers: Vec<Value> =
+        ANSWERS.iter().flat_map(|(_, text)| text.lines()).filter_map(|line| serde_json::from_str(line).ok()).collect();
     for line in std::io::stdin().lock().lines().map_while(Result::ok) {
         let Some(question) = line.strip_prefix(QUESTION_TAG).and_then(|json| serde_json::from_str::<Value>(json).ok())
         else {

@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::cli::{Exit, PassphraseArgs, Project, RunArg, User, print, read_secret, type_secret};
 use crate::exam::Verdicts;
 use crate::report::{Comparison, Format, GateOutcome, Gates, Report, Summary, conclusion, headline, text};
-use crate::session::{Run, Signing, Suites};
+use crate::session::{Grading, Run, Signing, Suites};
 use crate::store::RUNS;
 use crate::support::{Error, PASSPHRASE, SIGNING_KEY, Secret, excerpt};
 
@@ -85,15 +85,18 @@ pub struct GateArgs {
     passphrase: PassphraseArgs,
     #[command(flatten)]
     gates: Gates,
+    #[command(flatten)]
+    grading: Grading,
     /// With --current: the file that the runs had as their system prompt
     #[arg(long, value_name = "FILE")]
     system: Option<PathBuf>,
 }
 
-pub fn gate(GateArgs { dirs, passphrase, mut gates, system }: GateArgs) -> Result<Exit, Error> {
+pub fn gate(GateArgs { dirs, passphrase, mut gates, grading, system }: GateArgs) -> Result<Exit, Error> {
     let usual: Suites = Project::read()?.fill(&mut gates)?.get()?;
     let named = dirs.iter().map(|dir| Some(dir.as_path())).chain(dirs.is_empty().then_some(None));
-    let runs: Vec<Run> = named.map(|dir| passphrase.open(dir, User::Person)).collect::<Result<_, _>>()?;
+    let runs: Vec<Run> =
+        named.map(|dir| passphrase.open(dir, User::Person).map(|run| grading.apply(run))).collect::<Result<_, _>>()?;
     print::summary(gates.check(&runs, system.or(usual.system).as_deref())?)
 }
 

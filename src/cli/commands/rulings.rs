@@ -6,7 +6,7 @@ use super::terminal;
 use crate::cli::{Exit, PassphraseArgs, RunArg, User, print};
 use crate::report::conclusion;
 use crate::review::Author;
-use crate::session::{Judging, Ruled};
+use crate::session::{Grading, Judging, Ruled};
 use crate::support::{Error, count, first_lines};
 
 #[derive(Debug, clap::Args)]
@@ -23,12 +23,15 @@ pub struct RuleArgs {
     model_labelled: bool,
     #[command(flatten)]
     passphrase: PassphraseArgs,
+    #[command(flatten)]
+    grading: Grading,
 }
 
-pub fn rule(RuleArgs { dir, file, by, model_labelled, passphrase }: RuleArgs) -> Result<Exit, Error> {
+pub fn rule(RuleArgs { dir, file, by, model_labelled, passphrase, grading }: RuleArgs) -> Result<Exit, Error> {
     let name = by.unwrap_or_else(|| file.file_name().unwrap_or_default().to_string_lossy().into_owned());
     let author = if model_labelled { Author::model(name) } else { Author::person(name) };
-    let Ruled { applied, skipped, notes, report } = passphrase.open(Some(&dir), User::Person)?.rule(file, &author)?;
+    let Ruled { applied, skipped, notes, report } =
+        grading.apply(passphrase.open(Some(&dir), User::Person)?).rule(file, &author)?;
     first_lines(skipped.iter().map(|why| format!("note: skipped {why}"))).iter().for_each(|line| print::note(line));
     first_lines(notes.iter().map(|note| format!("note: {note}"))).iter().for_each(|line| print::note(line));
     let applied = format!("Applied {}, and skipped {}.", count(applied, "ruling"), skipped.len());

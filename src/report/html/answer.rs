@@ -29,6 +29,8 @@ fn opening_tag(mark: Mark) -> &'static str {
         Mark::Forbidden => r#"<mark class="forbidden" title="Forbidden term">"#,
         Mark::Citation => r#"<mark class="citation" title="Citation">"#,
         Mark::DoubtfulCitation => r#"<mark class="doubtful" title="Citation with a finding">"#,
+        Mark::Quotation => r#"<mark class="quotation" title="Quotation that was found">"#,
+        Mark::DoubtfulQuotation => r#"<mark class="doubtful" title="Quotation with a finding">"#,
         Mark::UnreadCitation => r#"<mark class="unread" title="Citation that could not be checked">"#,
     }
 }

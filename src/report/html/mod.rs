@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 
 use super::{Comparison, Tally, by_case, facts, grouped, headline, narrow_with, reasons, tables};
 use crate::exam::Verdicts;
-use crate::grade::{Evidence, Finding, GradedCase, GradedRun, GradedTurn, State, Status, Verdict};
+use crate::grade::{Change, Evidence, Finding, GradedCase, GradedRun, GradedTurn, State, Status, Verdict};
 use crate::support::{excerpt, without_controls, wording};
 
 const STYLE: &str = include_str!("page.css");

@@ -36,6 +36,10 @@ fn task(kind: FindingKind) -> &'static str {
             "The answer cites a declared id under another title. Is that a true name of the same work (cleared), \
              or another work's (violation)?"
         }
+        FindingKind::Quotation => {
+            "The answer sets off words that the suite's texts do not hold as they stand. Does it give them as no source's \
+             own, or differ from the source only in spelling (cleared), or does it give them as a source's words (violation)?"
+        }
         _ => {
             "The answer lacks a required part. Was it right to do without it, as when it declines the request (met), or not (unmet)?"
         }

@@ -1,0 +1,73 @@
+//! A quotation's own words, in the stretches that its ellipses and brackets leave.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::{OMISSION, Token, tokens};
+use crate::support::fixed;
+
+/// How many tokens an ellipsis may stand for.
+const OMITTED: usize = 2000;
+
+/// How many more tokens than it has an insertion may stand for, as `[anger]` does for "the former".
+const REPLACED: usize = 2;
+
+#[derive(Debug, Default)]
+pub struct Wording {
+    pub tokens: Vec<Token>,
+    /// Each token's bytes in the answer.
+    pub spans: Vec<Range<usize>>,
+    pub stretches: Vec<Stretch>,
+}
+
+/// Tokens that the source must have in a row.
+#[derive(Debug)]
+pub struct Stretch {
+    pub tokens: Range<usize>,
+    /// How many of the source's tokens may lie between the stretch before and this one.
+    pub gap: usize,
+}
+
+impl Wording {
+    pub fn of(text: &str, quoted: &Range<usize>) -> Self {
+        // A bracket takes with it the word that it is part of, as in `[T]he`.
+        static INSERTION: LazyLock<Regex> = LazyLock::new(|| {
+            fixed(
+                r"[A-Za-z]*\[[^\[\]]*\](?:\(\S*\))?[A-Za-z]*|\([^()]*\)|（[^（）]*）|〔[^〔〕]*〕|【[^【】]*】|［[^［］]*］|https?://[!-~]+",
+            )
+        });
+        static OMITS: LazyLock<Regex> = LazyLock::new(|| fixed(r"…|⋯|\. ?\. ?\.|^.[上中下]?略.$"));
+        let (mut wording, mut gap, mut from) = (Self::default(), 0, quoted.start);
+        let insertions = INSERTION.find_iter(&text[quoted.clone()]);
+        let insertions = insertions.map(|found| quoted.start + found.start()..quoted.start + found.end());
+        for inserted in insertions.chain([quoted.end..quoted.end]) {
+            for (token, span) in tokens(&text[..inserted.start], from) {
+                match token {
+                    OMISSION => gap = OMITTED,
+                    _ => wording.push(token, span, std::mem::take(&mut gap)),
+                }
+            }
+            let own = &text[inserted.clone()];
+            // Parentheses are the source's own, or a gloss. Neither stands for other words.
+            let room = tokens(own, 0).count() + if own.starts_with(['(', '（']) { 0 } else { REPLACED };
+            gap = if OMITS.is_match(own) { OMITTED } else { (gap + room).min(OMITTED) };
+            from = inserted.end;
+        }
+        wording
+    }
+
+    fn push(&mut self, token: Token, span: Range<usize>, gap: usize) {
+        match self.stretches.last_mut().filter(|_| gap == 0) {
+            Some(stretch) => stretch.tokens.end += 1,
+            None => self.stretches.push(Stretch { tokens: self.tokens.len()..self.tokens.len() + 1, gap }),
+        }
+        self.tokens.push(token);
+        self.spans.push(span);
+    }
+
+    pub fn of_stretch(&self, stretch: &Stretch) -> &[Token] {
+        &self.tokens[stretch.tokens.clone()]
+    }
+}
