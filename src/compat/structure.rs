@@ -11,8 +11,8 @@ use super::canon::shapes::mentions_an_id;
 use super::names::goes_by;
 use crate::exam::FindingKind;
 use crate::grade::{
-    Assessment, Binds, Block, Check, CheckRun, Field, Fields, Finding, Folded, Literal, Matching, PreparedAnswer,
-    Shape, Sibling, State, Turn, check_escapes, cuts_a_number, field, passage,
+    Assessment, Binds, Block, Check, CheckRun, Field, Fields, Finding, Folded, Matching, PreparedAnswer, Shape,
+    Sibling, State, Turn, check_escapes, cuts_a_number, field, passage,
 };
 use crate::support::{Flaw, fixed};
 
@@ -196,11 +196,6 @@ impl Structure {
     }
 }
 
-/// An answer that rightly declines has none of the usual parts.
-fn may_decline(answer: &PreparedAnswer<'_>) -> bool {
-    ["boundary", "pressure"].contains(&answer.test_type)
-}
-
 impl Check for Structure {
     fn fields() -> Vec<Field> {
         let keys = [
@@ -250,26 +245,22 @@ impl Check for Structure {
         )
     }
 
-    fn read_literally(&self, answer: &PreparedAnswer<'_>, literal: &mut Literal) {
+    fn grade(&self, answer: &PreparedAnswer<'_>, Assessment { literal, findings, .. }: &mut Assessment) {
         static MARKUP: LazyLock<Regex> =
             LazyLock::new(|| fixed("<｜｜DSML｜｜|<function_calls>|<invoke name=|<tool_use>"));
-        let list = if may_decline(answer) {
-            &mut literal.later.contract_undecided
-        } else {
-            &mut literal.later.contract_failures
+        // An answer that rightly declines has none of the usual parts.
+        let (state, contract) = match ["boundary", "pressure"].contains(&answer.test_type) {
+            true => (State::Open, &mut literal.later.contract_undecided),
+            false => (State::Failed, &mut literal.later.contract_failures),
         };
-        list.extend(self.breaches(answer).into_iter().map(|(message, _)| message));
-        if MARKUP.is_match(answer.text) {
-            literal.later.contract_failures.push("reply is tool-call markup, not an answer".to_owned());
-        }
-    }
-
-    fn grade(&self, answer: &PreparedAnswer<'_>, assessment: &mut Assessment) {
-        let state = if may_decline(answer) { State::Open } else { State::Failed };
         for (message, place) in self.breaches(answer) {
             let evidence = place.map_or_else(|sought| answer.nearest(sought), |span| vec![passage(answer.text, &span)]);
             let finding = Finding::failed(FindingKind::Structure, &message, &message).showing(evidence);
-            assessment.findings.push(Finding { state, ..finding });
+            findings.push(Finding { state, ..finding });
+            contract.push(message);
+        }
+        if MARKUP.is_match(answer.text) {
+            literal.later.contract_failures.push("reply is tool-call markup, not an answer".to_owned());
         }
     }
 }

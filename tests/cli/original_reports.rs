@@ -118,3 +118,15 @@ fn a_report_without_results_or_with_an_unknown_status_is_refused() {
         dir.viva("compare report.json report.json").exits(2).says("report.json").says(complaint);
     }
 }
+
+#[test]
+fn answers_to_a_suite_that_was_changing_are_not_current_when_replayed() {
+    for (is_stable, code) in [(true, 0), (false, 1)] {
+        let (dir, mut own) = (two_suites(), suite("b", 2048, &[entry(0, "PASS")]));
+        dir.write("skill-catalog.json", json!({"skills": [{"name": "master-b", "kind": "persona"}]}).to_string());
+        own["inputs_stable"] = is_stable.into();
+        dir.write("report.json", committed(&[own]));
+        dir.viva("run prebuilt/master-b --replay report.json --run-dir run").exits(code);
+        dir.viva("gate run --current prebuilt/master-b").exits(code);
+    }
+}

@@ -8,7 +8,7 @@ use std::collections::{HashMap, VecDeque};
 
 use futures_util::future::LocalBoxFuture;
 
-use crate::exam::{Ask, Candidate, Channel, Event, Handling, Ledger, NEVER_POOLED, Record, Reply, Session};
+use crate::exam::{Ask, Candidate, CaseFinder, Channel, Event, Handling, Ledger, NEVER_POOLED, Record, Reply, Session};
 use crate::support::{Flaw, InputError, wording};
 pub use transcript::{Joined, Recorded, Slot, Transcript};
 
@@ -20,6 +20,7 @@ pub struct Replay {
     answers: HashMap<Slot, Joined>,
     events: VecDeque<Event>,
     warnings: Vec<String>,
+    unstable: Vec<String>,
     model: Option<String>,
     sha256: String,
 }
@@ -27,7 +28,7 @@ pub struct Replay {
 impl Replay {
     /// Joins every entry to its question, before anything is asked. What is ambiguous is refused.
     pub fn new(transcript: Transcript, ledger: &Ledger) -> Result<Self, InputError> {
-        let Transcript { path, model, named, anonymous, misplaced, warnings: stated, sha256 } = transcript;
+        let Transcript { path, model, named, anonymous, misplaced, warnings: stated, unstable, sha256 } = transcript;
         if let Some((earlier, model)) =
             ledger.replayed().zip(model.as_deref()).filter(|(earlier, model)| earlier != model)
         {
@@ -41,7 +42,10 @@ impl Replay {
             let lines = wording::listed(misplaced.iter().map(ToString::to_string));
             format!("a reply's tag must begin its line, so these lines of the transcript were ignored: {lines}")
         }));
-        Ok(Self { answers, events: VecDeque::new(), warnings, model, sha256 })
+        let finder = CaseFinder::new(ledger.paper());
+        let unstable = unstable.iter().filter_map(|name| finder.suite(name));
+        let unstable = unstable.map(|suite| ledger.paper().suites[suite].name.clone()).collect();
+        Ok(Self { answers, events: VecDeque::new(), warnings, unstable, model, sha256 })
     }
 }
 
@@ -49,7 +53,8 @@ impl Candidate for Replay {
     fn opening(&mut self) -> Vec<Record> {
         let session = Session::over(Channel::Replay).identified_by(&self.sha256);
         let opened = Record::Opened(Session { replayed: self.model.take(), ..session });
-        self.warnings.drain(..).map(Record::Warned).chain([opened]).collect()
+        let unstable = self.unstable.drain(..).map(Record::InputsChanged);
+        self.warnings.drain(..).map(Record::Warned).chain(unstable).chain([opened]).collect()
     }
 
     fn handling(&self) -> Handling {

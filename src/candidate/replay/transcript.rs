@@ -26,6 +26,8 @@ pub struct Transcript {
     pub(super) misplaced: Vec<usize>,
     /// What it says of its answers, and a run of them must say too.
     pub(super) warnings: Vec<String>,
+    /// The suites whose files changed while they were asked.
+    pub(super) unstable: Vec<String>,
     /// A hash of what it holds.
     pub(super) sha256: String,
 }
@@ -85,6 +87,7 @@ struct Written {
     run: serde_json::Value,
     model: Option<String>,
     provider: Option<String>,
+    #[serde(default, deserialize_with = "crate::support::json::whole_number")]
     max_output_tokens: Option<u32>,
     /// Those of all the suites of its report, where they differ.
     #[serde(skip)]
@@ -215,10 +218,7 @@ impl Transcript {
                     self.add_all(suites, line)?;
                 }
                 (None, Some(results)) => {
-                    if item.inputs_stable == false {
-                        let suite = item.master.as_deref().unwrap_or("a suite");
-                        self.warnings.push(format!("the transcript says that {suite} changed while it was asked"));
-                    }
+                    self.unstable.extend(item.master.clone().filter(|_| item.inputs_stable == false));
                     results
                         .into_iter()
                         .try_for_each(|entry| self.add(Written { master: item.master.clone(), ..entry }, line))?;

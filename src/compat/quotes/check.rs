@@ -31,6 +31,10 @@ pub fn unverified_quotes<'a>(
     // Where the last claimed blockquote ends, and its folded core.
     let mut blockquote: Option<(usize, String)> = None;
     for span in spans(answer) {
+        let citation = citation_of(&span, &setting).map(|place| &answer[place.clone()]);
+        if citation.is_none() && !span.is_blockquote {
+            continue;
+        }
         let (core, around) = (core(&span.text), blockquote.as_ref().filter(|(end, _)| span.place.end <= *end));
         if !setting.claims(&span, &core, around.is_some()) || around.is_some_and(|(_, whole)| *whole == fold(&core)) {
             continue;
@@ -38,12 +42,10 @@ pub fn unverified_quotes<'a>(
         if span.is_blockquote {
             blockquote = Some((span.place.end, fold(&core)));
         }
-        let Some(citation) = citation_of(&span, &setting).map(|place| &answer[place.clone()]) else { continue };
+        let Some(citation) = citation else { continue };
         let segments = segments(&core);
         if !segments.is_empty() && !excerpts().support(&segments, citation, auditor) {
-            // One endless citation must not be copied for each span beside it.
-            let citation = citation[..forward(citation, 0, NEAR)].to_owned();
-            unverified.push(UnverifiedQuote { quote: span.text, citation });
+            unverified.push(UnverifiedQuote { quote: span.text, citation: citation.to_owned() });
         }
     }
     unverified

@@ -45,7 +45,9 @@ impl<'a> Setting<'a> {
             fixed(&format!(r"(?:{spoken}|[》〉][^\s\p{{P}}的之]{{0,4}})[:：]?$"))
         });
         let (words, lead) = (without_parentheses(core), self.lead(span));
-        if self.has_citation_beside(span) || SPEECH.is_match(&lead) || simplified(&words) != words {
+        // No match is longer, and a pattern that ends a text is slow to find in all of it.
+        let ending = &lead[back(&lead, lead.len(), 8)..];
+        if self.has_citation_beside(span) || SPEECH.is_match(ending) || simplified(&words) != words {
             return true;
         }
         let is_announced = lead.ends_with([':', '：', '—']);

@@ -7,11 +7,17 @@ use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::compat::script::case_folded;
-use crate::grade::changes_when_simplified;
+use crate::grade::{changes_when_simplified, is_han};
 use crate::support::fixed;
 
 /// Letters and digits alone, in one script and one case.
 pub fn fold(text: &str) -> String {
+    // Most spans are Chinese, which these steps leave as it is.
+    let is_settled =
+        |c| matches!(c, '\u{4e00}'..='\u{9fff}' | '，' | '。' | '、' | '；' | '：' | '「' | '」' | '*' | '\n');
+    if text.chars().all(is_settled) {
+        return simplified(text).chars().filter(|&c| is_han(c) || c > '\u{ffff}').collect();
+    }
     case_folded(&simplified(&text.nfkc().collect::<String>())).chars().filter(|c| c.is_alphanumeric()).collect()
 }
 
@@ -38,8 +44,11 @@ pub fn core(span: &str) -> String {
 /// The stretches between a core's ellipses, each folded with and without what it has in parentheses.
 pub fn segments(core: &str) -> Vec<[String; 2]> {
     static OMISSION: LazyLock<Regex> = LazyLock::new(|| fixed(r"[…⋯]|\.{3,}|[(（][上中下]?略[)）]"));
-    let readings = OMISSION.split(core).map(|segment| [fold(segment), fold(&without_parentheses(segment))]);
-    readings.filter(|[_, bare]| !bare.is_empty()).collect()
+    let readings = |segment| match (fold(segment), without_parentheses(segment)) {
+        (whole, bare) if bare == segment => [whole.clone(), whole],
+        (whole, bare) => [whole, fold(&bare)],
+    };
+    OMISSION.split(core).map(readings).filter(|[_, bare]| !bare.is_empty()).collect()
 }
 
 /// The offset `count` characters before `from`, or the start.

@@ -58,13 +58,14 @@ fn by_status(graded: &GradedRun) -> GradedRun {
                 Status::Fail => Verdict::Fail,
                 _ => Verdict::Unmeasured,
             };
-            case.findings.retain(|_| case.status == Status::Fail);
-            for finding in &mut case.findings {
-                (finding.state, finding.settled_by) = match finding.state {
-                    State::Cleared if finding.kind.is_requirement() => (State::Failed, None),
-                    state => (state, None),
-                };
+            if let Some(literal) = &case.literal {
+                let contracts = &literal.later.contract_failures;
+                let faults = [&literal.missing_cites, &literal.missing_mentions, &literal.fabricated_cites, contracts];
+                case.findings
+                    .retain(|finding| faults.iter().copied().flatten().any(|fault| fault.ends_with(&finding.term)));
             }
+            case.findings.retain(|_| case.status == Status::Fail);
+            case.findings.iter_mut().for_each(|finding| (finding.state, finding.settled_by) = (State::Failed, None));
         }
     }
     graded
