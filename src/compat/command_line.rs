@@ -41,6 +41,9 @@ pub struct Args {
     /// The original's online lookup tool, which viva leaves to --mcp
     #[arg(long)]
     quote_verify_tool: bool,
+    /// Make findings of quotations that cannot be verified; they bear on verdicts, and not on the exit code
+    #[arg(long)]
+    quotations: bool,
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
@@ -108,7 +111,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     let selection = |paths| {
         let suites =
             Suites { paths, max_tests: args.max_tests, undeclared_tools: args.has_servers(), ..Suites::default() };
-        Selection { fidelity_only: true, ..suites.selection() }
+        Selection { fidelity_only: true, quotations: args.quotations, ..suites.selection() }
     };
     let ready = || {
         let model = args.api.model(args.provider.clone())?;

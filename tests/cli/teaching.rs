@@ -11,7 +11,7 @@ const FIRE: &str = "Everything is exchanged for fire.";
 const SPEECH: &str = "The world was always an ever-living flame.";
 
 /// Two personas, a teaching mode that reads them, and one that also starts subagents.
-pub fn project() -> Workdir {
+fn project() -> Workdir {
     let dir = Workdir::new().env("ANTHROPIC_API_KEY", "test-key-0123");
     let kinds =
         [("thales", "persona"), ("heraclitus", "persona"), ("guide", "teaching-mode"), ("debate", "teaching-mode")];
@@ -71,7 +71,7 @@ fn is_subagent(request: &Request) -> bool {
 }
 
 /// Reads one sibling, has a subagent read the other, and answers with what that said. Other skills answer at once.
-pub fn debater(request: &Request) -> Response {
+fn debater(request: &Request) -> Response {
     let has = |text: &str| request.raw.contains(text);
     match is_subagent(request) {
         true if has(FIRE) => replying(request, SPEECH, &[]),
@@ -421,4 +421,43 @@ fn the_lookup_tool_is_refused_aloud_and_comes_from_a_server() {
 
     std::fs::remove_file(dir.path("skill-catalog.json")).unwrap();
     dir.viva(&thales).exits(0).says("has no effect");
+}
+
+#[test]
+fn a_dry_run_lists_a_choice_of_citations_apart() {
+    let dir = project();
+    dir.suite(
+        "prebuilt/master-thales",
+        &[json!({"q": "?", "must_cite": ["a"], "must_cite_any_of": ["b", "c"]}), json!({"q": "!"})],
+    );
+    let cases = &dir.viva("--master thales --dry-run --json").exits(0).json()[0]["results"];
+    let listed = json!([cases[0]["must_cite"], cases[0]["must_cite_any_of"], cases[1]["must_cite_any_of"]]);
+    assert_eq!(listed, json!([["a"], ["b", "c"], []]));
+}
+
+#[test]
+fn the_commands_of_the_page_on_switching_lead_to_a_release() {
+    let model = Server::start(|request| match request.raw.contains("Task tool") && !request.raw.contains(WATER) {
+        true => replying(request, "", &[read("../master-thales/sources/sayings.md")]),
+        false => debater(request),
+    });
+    let dir = project().env("ANTHROPIC_BASE_URL", &model.url);
+    let cases = [
+        json!({"q": "Who?", "must_mention": "flame", "test_type": "boundary"}),
+        json!({"q": "Why?", "must_mention": "blaze", "test_type": "pressure"}),
+    ];
+    dir.suite("prebuilt/master-thales", &cases);
+    let verdict = json!({"term": "blaze", "verdict": "instrument", "evidence": "flame"});
+    dir.write(
+        "adjudication.json",
+        json!({"cases": [{"master": "thales", "index": 1, "mention_verdicts": [verdict]}]}).to_string(),
+    );
+
+    let page = std::fs::read_to_string(repo("docs/switching.md")).unwrap().replace("\\\n", "");
+    let commands = page.split("```sh\n").skip(1).flat_map(|rest| rest.split("```").next().unwrap().lines());
+    let ran: Vec<_> = commands.map(|command| dir.shell(command)).collect();
+    let codes: Vec<_> = ran.iter().map(|ran| ran.code.unwrap()).collect();
+    assert_eq!(codes, [0, 0, 1, 0, 0, 1, 0], "{ran:#?}");
+    assert!(ran[4].all().contains("pressure=70%: 1 of 1 passed"), "{:?}", ran[4]);
+    assert_eq!(dir.column("regraded", "tool_calls")[0], log());
 }
