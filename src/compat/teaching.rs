@@ -4,10 +4,10 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::exam::skill_tools::{LIST_DIR, READ_FILE};
-use crate::exam::{ApiPace, Files, ToolCall, ToolOffer, ToolResult, text_argument};
+use crate::exam::{ApiPace, Files, MadeCall, Round, ToolCall, ToolOffer, ToolResult, text_argument};
 
 /// What it calls the folder of suites.
 pub const ROOT: &str = "prebuilt";
@@ -83,6 +83,18 @@ pub fn task_of(call: &ToolCall) -> Option<String> {
 pub fn result(tool: &str, given: Result<String, String>) -> ToolResult {
     let is_error = given.is_err();
     ToolResult { tool: tool.to_owned(), result: given.unwrap_or_else(|reason| format!("{ERROR}{reason}")), is_error }
+}
+
+/// Stands for the subagents that failed, where a report of the original only counts them.
+pub fn failed_tasks(failures: u64) -> Option<Round> {
+    let made = MadeCall {
+        call: ToolCall { tool: TASK.to_owned(), params: Value::Null },
+        result: Some(format!("{ERROR}the transcript says that this subagent failed")),
+        is_error: true,
+        subagent: Some(Vec::new()),
+    };
+    let calls = vec![made; failures.min(STEPS.into()) as usize];
+    (failures > 0).then(|| Round { text: String::new(), calls })
 }
 
 /// The folder of suites, as one of its skills sees it.

@@ -58,10 +58,6 @@ impl GradedRun {
         self.info().is_some_and(|info| info.sealed)
     }
 
-    pub fn budget(&self) -> Option<u32> {
-        self.model.as_ref().map(|model| model.max_output_tokens)
-    }
-
     pub fn budget_of(&self, suite: &str) -> Option<u32> {
         self.model.as_ref().map(|model| model.budget_of(suite))
     }

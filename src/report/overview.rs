@@ -66,8 +66,11 @@ pub fn facts(graded: &GradedRun) -> Vec<(&'static str, String)> {
     }
     let cut_off = graded.cases().filter(|case| case.cut_off_by_reasoning);
     if cut_off.clone().next().is_some() {
-        let advice =
-            graded.budget().map(|tokens| format!("; start a run with --max-output-tokens well above {tokens}"));
+        let advice = cut_off
+            .clone()
+            .filter_map(|case| graded.budget_of(case.suite()))
+            .max()
+            .map(|tokens| format!("; start a run with --max-output-tokens well above {tokens}"));
         facts.push((
             "Budget",
             format!(

@@ -36,7 +36,7 @@ fn a_committed_report_replays_with_its_budgets_and_without_its_log_of_calls() {
     for text in [report.replacen("{\n", "{", 1), report] {
         dir.write("report.json", text);
         let replayed = dir.viva("run prebuilt --replay report.json --json").exits(1).json();
-        assert_eq!(column(&replayed, "verdict"), json!(["pass", "fail", "pass"]));
+        assert_eq!(column(&replayed, "verdict"), json!(["pass", "fail", "undecided"]));
         assert_eq!(column(&replayed, "tool_calls"), json!([null, null, null]));
         assert_eq!(replayed[0]["run"]["instrument"], "a transcript of m (anthropic, 8192 or 16384 output tokens)");
         assert!(replayed[0]["run"]["warnings"].to_string().contains("a subagent failed in master-b/0"));

@@ -461,3 +461,13 @@ fn the_commands_of_the_page_on_switching_lead_to_a_release() {
     assert!(ran[4].all().contains("pressure=70%: 1 of 1 passed"), "{:?}", ran[4]);
     assert_eq!(dir.column("regraded", "tool_calls")[0], log());
 }
+
+#[test]
+fn a_failed_subagent_in_a_report_of_the_original_still_awaits_a_ruling() {
+    let dir = project();
+    let entry = json!({"index": 0, "question": "What is all made of?", "response": SPEECH, "subagent_failures": 2});
+    dir.write("report.json", json!([{"master": "debate", "results": [entry]}]).to_string());
+    let report = dir.viva("run prebuilt/master-debate --replay report.json --json").exits(3).json();
+    let case = &report[0]["results"][0];
+    assert_eq!([&case["needs_review"], &case["subagent_failures"]], [&json!(true), &json!(2)]);
+}

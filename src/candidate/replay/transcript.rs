@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use crate::compat::teaching::failed_tasks;
 use crate::exam::{
     Answer, Asking, CallStep, CaseHint, Finish, History, Instrument, Ledger, NEVER_POOLED, Outcome, Seat, Substep,
     ToolCall, describe_model,
@@ -295,6 +296,10 @@ impl Written {
         let has_answer = self.response.is_some() || self.tool_calls.is_some() || !finish.is_empty();
         let text = self.response.flatten().unwrap_or_default();
         let ending = Finish::of(&finish);
+        let mut rounds = CallStep::rounds(serde_json::from_value(self.steps).unwrap_or_default());
+        if rounds.is_empty() {
+            rounds.extend(self.subagent_failures.as_u64().and_then(failed_tasks));
+        }
         Ok(Some(match status.as_str() {
             "unanswered" | "dry_run" => return Ok(None),
             "tool_error" => return Ok(None),
@@ -309,7 +314,7 @@ impl Written {
             _ => Outcome::within_limit(Answer {
                 text,
                 tool_calls: self.tool_calls.unwrap_or_default(),
-                rounds: CallStep::rounds(serde_json::from_value(self.steps).unwrap_or_default()),
+                rounds,
                 files: serde_json::from_value(self.files_written).unwrap_or_default(),
                 reasoning: self.reasoning.as_ref().and_then(|text| text.as_str()).unwrap_or_default().to_owned(),
                 cut_off: status == "truncated" || ending == Finish::CutOff,
