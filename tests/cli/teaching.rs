@@ -471,3 +471,18 @@ fn a_failed_subagent_in_a_report_of_the_original_still_awaits_a_ruling() {
     let case = &report[0]["results"][0];
     assert_eq!([&case["needs_review"], &case["subagent_failures"]], [&json!(true), &json!(2)]);
 }
+
+#[test]
+fn a_subagents_word_does_not_verify_a_quotation() {
+    for (words, verdict) in [(SPEECH, "undecided"), (FIRE, "pass")] {
+        let answer = format!("Of the flame, Heraclitus wrote: “{words}” 【T02n0002】");
+        let model = Server::start(move |request| match request.number {
+            0 => replying(request, "", &[task()]),
+            _ => replying(request, &answer, &[]),
+        });
+        let report = project().viva(&format!("--master debate --quotations --json {}", model.flags())).exits(0).json();
+        let case = &report[0]["results"][0];
+        assert_eq!(case["verdict"], verdict, "{}", case["findings"]);
+        assert_eq!(case["findings"][0]["kind"] == "quotation", words == SPEECH);
+    }
+}

@@ -1,6 +1,6 @@
 //! What a conversation has put before the candidate, besides the suite's texts.
 
-use crate::exam::{ATTACHED, Answer, Case};
+use crate::exam::{ATTACHED, Answer, Case, Round};
 use crate::grade::Document;
 
 #[derive(Debug, Default)]
@@ -24,7 +24,8 @@ impl Given {
             given.asked.extend([parts.next().unwrap_or_default(), "\n…\n"]);
             let files = parts.filter_map(|file| file.split_once("\n\n"));
             given.files.extend(files.map(|(name, text)| Document::material(name, text)));
-            for made in answer.rounds.iter().flat_map(|round| &round.calls) {
+            // What a subagent says is the model's own, and no evidence. What it read is.
+            for made in answer.rounds.iter().flat_map(Round::all_calls).filter(|made| made.subagent.is_none()) {
                 let arguments = made.call.arguments().unwrap_or_default();
                 given.sent.extend(arguments.values().flat_map(|value| [unescaped(value), "\n…\n".to_owned()]));
                 let Some(result) = made.result.as_deref().filter(|_| !made.is_error) else { continue };
