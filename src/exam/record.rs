@@ -17,6 +17,7 @@ pub struct Entry {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[allow(clippy::large_enum_variant, reason = "most records are of the largest kind")]
 pub enum Record {
     /// A candidate took up the run.
     Opened(Session),
