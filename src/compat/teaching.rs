@@ -120,7 +120,7 @@ impl<'a> View<'a> {
     }
 
     /// The path from the folder of suites.
-    fn locate(self, written: &str) -> Result<String, String> {
+    pub fn locate(self, written: &str) -> Result<String, String> {
         let path = written.replace('\\', "/") + "/";
         let installed = path.split_once(&format!("{INSTALLED}/")).map(|(_, rest)| rest);
         let place = match installed.or_else(|| path.strip_prefix(ROOT)?.strip_prefix('/')) {

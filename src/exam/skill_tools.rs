@@ -64,6 +64,11 @@ fn locate<'a>(skills: &[&'a Skill], path: &str) -> Result<(&'a Skill, String), S
         .ok_or_else(|| "refused: that path leads outside the skill; give one from the skill's folder".to_owned())
 }
 
+/// One spelling for all that lead to the same place.
+pub fn place_of(skills: &[&Skill], path: &str) -> Option<String> {
+    locate(skills, path).ok().map(|(skill, inner)| format!("{}/{inner}", skill.folder))
+}
+
 /// It is the same for what is hidden and what is not there.
 const ABSENT: &str = "refused: the skill has nothing to read at that path; `list_dir` shows what it has";
 
@@ -88,6 +93,9 @@ fn list(skills: &[&Skill], path: &str) -> Result<String, String> {
 }
 
 fn load(skills: &[&Skill], name: &str) -> Result<String, String> {
-    let skill = skills.iter().find(|skill| skill.is_called(name)).ok_or("there is no skill of that name")?;
+    let by_name = skills.iter().find(|skill| skill.name.eq_ignore_ascii_case(name));
+    let skill = by_name
+        .or_else(|| skills.iter().find(|skill| skill.is_called(name)))
+        .ok_or("there is no skill of that name")?;
     Ok(skill.instructions().to_owned())
 }

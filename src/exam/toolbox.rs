@@ -45,6 +45,19 @@ impl<'a> Toolbox<'a> {
         self.teaching().map(|mode| View { files: &self.paper.roots[mode.root], folder: &mode.folder })
     }
 
+    /// Where a path leads, if `tool` is one of viva's own that takes one.
+    pub fn place_of(self, tool: &str, path: &str) -> Option<String> {
+        let is_mocked = self.case.tools.iter().any(|own| own.offer.name == tool);
+        match self.view() {
+            _ if is_mocked || ![skill_tools::READ_FILE, skill_tools::LIST_DIR].contains(&tool) => None,
+            Some(view) => view.locate(path).ok(),
+            None if self.skill_mode() == SkillMode::Files => {
+                skill_tools::place_of(&Vec::from_iter(self.skills()), path.trim())
+            }
+            None => None,
+        }
+    }
+
     pub fn has_subagents(self) -> bool {
         self.teaching().is_some_and(|mode| mode.has_subagents)
     }

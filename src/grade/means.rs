@@ -27,6 +27,11 @@ impl Means<'_> {
             || self.answer.is_some_and(was_run)
     }
 
+    /// Whether the calls are of the candidate's own tools, also in a replay.
+    pub fn is_agents(&self) -> bool {
+        self.tools.paper.workspace.is_some() || self.answer.is_some_and(|answer| answer.files.is_some())
+    }
+
     pub fn shows_files(&self) -> bool {
         self.answer.map_or(self.tools.paper.workspace.is_some(), |answer| answer.files.is_some())
     }

@@ -107,11 +107,17 @@ impl FrontMatter {
         let mut lines = skill.trim_start().lines();
         let Some("---") = lines.next().map(str::trim_end) else { return Self::default() };
         let lines: Vec<&str> = lines.take_while(|line| line.trim_end() != "---").collect();
-        // Agents accept a description with a bare colon in it, which YAML does not.
-        let plain =
-            |key| lines.iter().find_map(|line| line.strip_prefix(key)).map(|value: &str| value.trim().to_owned());
+        // Agents accept what YAML does not, such as a bare colon, so one key's fault must not cost another.
+        let value = |key: &str| {
+            let mut from_key = lines.iter().skip_while(|line| line.split(':').next().map(str::trim_end) != Some(key));
+            let first = from_key.next()?.split_once(':')?.1;
+            let rest = from_key.take_while(|line| line.is_empty() || line.starts_with([' ', '\t']));
+            let written = std::iter::once(&first).chain(rest).copied().collect::<Vec<_>>().join("\n");
+            let parsed = serde_saphyr::from_str::<HashMap<String, Option<String>>>(&format!("{key}:{written}"));
+            parsed.map_or_else(|_| Some(written.trim().to_owned()), |mut keys| keys.remove(key).flatten())
+        };
         serde_saphyr::from_str(&lines.join("\n"))
-            .unwrap_or_else(|_| Self { name: plain("name:"), description: plain("description:") })
+            .unwrap_or_else(|_| Self { name: value("name"), description: value("description") })
     }
 }
 

@@ -179,3 +179,69 @@ fn a_question_without_an_answer_is_no_true_negative() {
         (json!(["unmeasured"]), &Value::Null)
     );
 }
+
+/// The verdict on `should_trigger: true`, for a bot that makes this one call.
+fn triggered_by(dir: &Workdir, call: Value) -> Value {
+    dir.write_lines("own/tests/fidelity.jsonl", &[json!({"q": "Why?", "should_trigger": true})]);
+    let _ = std::fs::remove_dir_all(dir.path("run"));
+    sit(dir, "run own --skill-mode catalog --run-dir run", |question| {
+        if question["step"].is_null() { call.clone() } else { says("So.") }
+    });
+    dir.column("run", "verdict")[0].clone()
+}
+
+#[test]
+fn only_a_load_of_this_very_skill_triggers_it() {
+    let (dir, load) = (skills(), || calls("load_skill", json!({"name": "own"})));
+    assert_eq!(triggered_by(&dir, load()), "pass");
+    assert_eq!(triggered_by(&dir, calls("read_file", json!({"path": "skills/own/SKILL.md"}))), "fail");
+    assert_eq!(triggered_by(&dir, calls("use_skill", json!({"name": "own"}))), "fail");
+
+    dir.write("other/SKILL.md", "---\nname: own\ndescription: Tents.\n---\n");
+    assert_eq!(triggered_by(&dir, load()), "undecided");
+    dir.write("own/SKILL.md", "---\nname: older\ndescription: Stoves.\n---\n");
+    assert_eq!(triggered_by(&dir, load()), "fail");
+    dir.write("own/SKILL.md", "No front matter.");
+    assert_eq!(triggered_by(&dir, load()), "undecided");
+}
+
+#[test]
+fn a_description_is_read_beside_a_key_that_is_no_yaml() {
+    for description in [">-\n  Knows\n  stoves.", "\"Knows stoves.\"", "Knows\n  stoves."] {
+        let dir = skills();
+        dir.write(
+            "own/SKILL.md",
+            format!("---\nname: own\ndescription: {description}\nargument-hint: [file] [mode]\n---\n"),
+        );
+        let (questions, _) = sit(&dir, "run own --skill-mode catalog", |_| says("So."));
+        assert!(questions[0]["system_prompt"].as_str().unwrap().ends_with("- own: Knows stoves."), "{description}");
+    }
+}
+
+#[test]
+fn a_check_on_a_path_knows_its_other_spellings() {
+    for path in ["./references/deep/a.txt", "own/references//deep/a.txt"] {
+        let (dir, read) = (skills(), json!({"tool": "read_file", "params": {"path": "references/deep/a.txt"}}));
+        dir.write_lines(
+            "own/tests/fidelity.jsonl",
+            &[json!({"q": "A?", "must_call": read}), json!({"q": "B?", "must_not_call": read})],
+        );
+        sit(&dir, "run own --skill-mode files --run-dir run", |question| {
+            if question["step"].is_null() { calls("read_file", json!({"path": path})) } else { says("So.") }
+        });
+        assert_eq!(dir.column("run", "verdict"), json!(["pass", "fail"]), "{path}");
+    }
+}
+
+#[test]
+fn answers_are_not_replayed_into_a_mode_that_they_were_not_given_in() {
+    let dir = skills();
+    dir.write_lines("own/tests/fidelity.jsonl", &[json!({"q": "Why?", "should_trigger": false})]);
+    sit(&dir, "run own --run-dir inline", |_| says("So."));
+    dir.viva("run own --skill-mode catalog --command cat --run-dir command");
+    for transcript in ["inline", "inline/report.json", "command"] {
+        dir.viva(&format!("run own --skill-mode catalog --replay {transcript}")).exits(2).says("could not fail");
+    }
+    sit(&dir, "run own --skill-mode catalog --run-dir catalog", |_| says("So."));
+    dir.viva("run own --skill-mode catalog --replay catalog/report.json").exits(0);
+}

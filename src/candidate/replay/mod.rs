@@ -8,7 +8,9 @@ use std::collections::{HashMap, VecDeque};
 
 use futures_util::future::LocalBoxFuture;
 
-use crate::exam::{Ask, Candidate, CaseFinder, Channel, Event, Handling, Ledger, NEVER_POOLED, Record, Reply, Session};
+use crate::exam::{
+    Ask, Candidate, CaseFinder, Channel, Event, Handling, Ledger, NEVER_POOLED, Record, Reply, Session, SkillMode,
+};
 use crate::support::{Flaw, InputError, wording};
 pub use transcript::{Joined, Recorded, Slot, Transcript};
 
@@ -28,7 +30,14 @@ pub struct Replay {
 impl Replay {
     /// Joins every entry to its question, before anything is asked. What is ambiguous is refused.
     pub fn new(transcript: Transcript, ledger: &Ledger) -> Result<Self, InputError> {
-        let Transcript { path, model, named, anonymous, misplaced, warnings: stated, unstable, sha256 } = transcript;
+        let Transcript { path, model, skill_modes, named, anonymous, misplaced, warnings: stated, unstable, sha256 } =
+            transcript;
+        let wanted = ledger.paper().skill_mode;
+        if wanted != SkillMode::Inline && skill_modes.iter().any(|mode| *mode != wanted) {
+            let problem = "holds answers that were not given in this --skill-mode, or whose calls were not seen, \
+                           so a check on opening the skill could not fail";
+            return Err(Flaw::new(problem, "replay it without --skill-mode, or ask the candidate anew").in_file(path));
+        }
         if let Some((earlier, model)) =
             ledger.replayed().zip(model.as_deref()).filter(|(earlier, model)| earlier != model)
         {

@@ -8,8 +8,8 @@ use serde::de::IgnoredAny;
 
 use crate::compat::teaching::failed_tasks;
 use crate::exam::{
-    Answer, Asking, CallStep, CaseHint, Finish, History, Instrument, Ledger, NEVER_POOLED, Outcome, Seat, Substep,
-    ToolCall, describe_model,
+    Answer, Asking, CallStep, CaseHint, Channel, Finish, History, Instrument, Ledger, NEVER_POOLED, Outcome, Seat,
+    SkillMode, Substep, ToolCall, describe_model,
 };
 use crate::protocol::{ANSWER_TAG, parse_line};
 use crate::store::RunFolder;
@@ -20,6 +20,8 @@ pub struct Transcript {
     pub(super) path: PathBuf,
     /// The model that gave the answers, where the transcript says so.
     pub(super) model: Option<String>,
+    /// How the skill was given, where the transcript says so. A command's use of it was never seen.
+    pub(super) skill_modes: Vec<SkillMode>,
     pub(super) named: Vec<Recorded>,
     /// Replies that say nothing of their question, in order.
     pub(super) anonymous: Vec<Outcome>,
@@ -148,7 +150,8 @@ impl Transcript {
             }));
         }
         let model = instrument.model().map(|_| instrument.to_string()).or_else(|| ledger.replayed().map(str::to_owned));
-        Self { path: path.to_owned(), model, named, sha256, ..Self::default() }
+        let skill_modes = vec![seen_mode(ledger.paper().skill_mode, &history.channels)];
+        Self { path: path.to_owned(), model, skill_modes, named, sha256, ..Self::default() }
     }
 
     fn add_file(&mut self, bytes: Vec<u8>) -> Result<(), Flaw> {
@@ -213,6 +216,10 @@ impl Transcript {
             }
         }
         for mut item in items {
+            if let Ok(channels) = Vec::<Channel>::deserialize(&item.run["channels"]) {
+                self.skill_modes
+                    .push(seen_mode(SkillMode::deserialize(&item.run["skill_mode"]).unwrap_or_default(), &channels));
+            }
             match (item.suites.take(), item.results.take()) {
                 (Some(mut suites), _) => {
                     self.join_budgets(&mut suites);
@@ -269,6 +276,10 @@ impl Transcript {
         }
         Ok(())
     }
+}
+
+fn seen_mode(given: SkillMode, channels: &[Channel]) -> SkillMode {
+    if channels.contains(&Channel::Command) { SkillMode::Inline } else { given }
 }
 
 impl Written {

@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{Binds, Check, Field, Shape, Turn, as_list, field, named, no_alternatives};
-use crate::exam::{FindingKind, Sameness, Tool, ToolCall, is_exactly, is_in_effect, skill_tools};
+use crate::exam::{
+    Answer, FindingKind, Sameness, Tool, ToolCall, is_exactly, is_in_effect, skill_tools, text_argument,
+};
 use crate::grade::{Assessment, CheckRun, Evidence, Finding, Matching, Means, PreparedAnswer, SHOWN};
 use crate::support::{Flaw, excerpt, json};
 
@@ -119,6 +121,12 @@ impl Check for MustNotCall {
 fn drop_unseen(patterns: &mut Vec<CallPattern>, means: &Means<'_>) -> Vec<(String, String)> {
     let why =
         |tool| format!("this run does not offer `{tool}` or cannot see it called; see --skill-mode, --mcp and --agent");
+    for pattern in patterns.iter_mut() {
+        let place = |path: &str| means.tools.place_of(&pattern.tool, path);
+        let Some(wanted) = pattern.params.get("path").and_then(Value::as_str).and_then(place) else { continue };
+        let paths = means.answer.into_iter().flat_map(Answer::all_calls).filter_map(|call| text_argument(call, "path"));
+        pattern.same_paths = paths.filter(|path| place(path).as_ref() == Some(&wanted)).collect();
+    }
     let unseen = patterns.extract_if(.., |pattern| !means.shows_calls_of(&pattern.tool));
     unseen.map(|pattern| (pattern.label(), why(pattern.tool))).collect()
 }
@@ -149,7 +157,8 @@ fn unmade<'a>(patterns: &'a [CallPattern], calls: &[&ToolCall]) -> Vec<&'a CallP
 }
 
 fn fits(call: &ToolCall, pattern: &CallPattern, same: Sameness) -> bool {
-    call.tool == pattern.tool && call.has(&pattern.params, same)
+    let is_same_path = || text_argument(call, "path").is_some_and(|path| pattern.same_paths.contains(&path));
+    call.tool == pattern.tool && (call.has(&pattern.params, same) || (pattern.params.len() == 1 && is_same_path()))
 }
 
 /// A tool call by name, with the arguments that matter.
@@ -159,6 +168,9 @@ pub struct CallPattern {
     pub tool: String,
     #[serde(default)]
     pub params: Map<String, Value>,
+    /// The answer's other spellings of its `path`, once it is fitted to a run.
+    #[serde(skip)]
+    same_paths: Vec<String>,
 }
 
 impl CallPattern {
@@ -196,7 +208,7 @@ fn patterns(turn: &mut Turn<'_>, key: &str) -> Result<Vec<CallPattern>, Flaw> {
             let problem = format!("`{key}` names `{tool}`, which the candidate is not offered");
             return Err(Flaw::new(problem, "declare it in the case's `tools`, or give --undeclared-tools"));
         }
-        Ok(CallPattern { tool, params })
+        Ok(CallPattern { tool, params, same_paths: Vec::new() })
     };
     turn.keys.list(key).into_iter().map(pattern).collect()
 }

@@ -14,9 +14,19 @@ const KEY: &str = "should_trigger";
 #[serde(transparent)]
 pub struct ShouldTrigger {
     expected: Option<bool>,
-    /// Without its files. It is known once the check is fitted to a run.
+    /// It is known once the check is fitted to a run.
     #[serde(skip)]
+    sought: Sought,
+}
+
+/// How a load of the suite's skill is told.
+#[derive(Debug, Clone, Default, PartialEq)]
+struct Sought {
+    /// Without its files.
     skill: Skill,
+    /// A sibling has the name of its folder.
+    is_folder_ambiguous: bool,
+    is_agents: bool,
 }
 
 impl Check for ShouldTrigger {
@@ -43,19 +53,31 @@ impl Check for ShouldTrigger {
     }
 
     fn fit(&mut self, means: &Means<'_>) -> Vec<(String, String)> {
-        if let Some(Skill { folder, name, .. }) = means.skill_to_load() {
-            self.skill = Skill { folder: folder.clone(), name: name.clone(), ..Skill::default() };
-            return Vec::new();
-        }
-        let why = "`should_trigger` needs a skill, --skill-mode catalog, and a candidate whose calls are seen";
+        let is_siblings =
+            |name: &str| means.tools.skills().skip(1).any(|sibling| sibling.name.eq_ignore_ascii_case(name));
+        let why = match means.skill_to_load() {
+            None => "`should_trigger` needs a skill, --skill-mode catalog, and a candidate whose calls are seen",
+            Some(skill) if skill.description.is_empty() => {
+                "the skill has no `description` in its front matter, so there is nothing to be triggered by"
+            }
+            Some(skill) if is_siblings(&skill.name) => {
+                "a skill beside it has the same `name`, so a load may be of either"
+            }
+            Some(Skill { folder, name, .. }) => {
+                let skill = Skill { folder: folder.clone(), name: name.clone(), ..Skill::default() };
+                self.sought = Sought { skill, is_folder_ambiguous: is_siblings(folder), is_agents: means.is_agents() };
+                return Vec::new();
+            }
+        };
         self.expected.take().map(|_| (KEY.to_owned(), why.to_owned())).into_iter().collect()
     }
 
     fn grade(&self, answer: &PreparedAnswer<'_>, assessment: &mut Assessment) {
         let Some(expected) = self.expected else { return };
-        let loading = answer.calls.iter().find(|call| self.is_loaded_by(call));
+        let loading = answer.calls.iter().find(|call| self.sought.is_loaded_by(call));
         assessment.trigger = Some(Trigger { expected, loaded: loading.is_some() });
-        let failed = |how| Finding::failed(FindingKind::Trigger, KEY, format!("the skill `{}` {how}", self.skill.name));
+        let failed =
+            |how| Finding::failed(FindingKind::Trigger, KEY, format!("the skill `{}` {how}", self.sought.skill.name));
         assessment.failures.extend(match (expected, loading) {
             (true, None) => Some(failed("should have been loaded, and was not")),
             (false, Some(call)) => Some(
@@ -66,14 +88,18 @@ impl Check for ShouldTrigger {
     }
 }
 
-impl ShouldTrigger {
+impl Sought {
+    fn is_called(&self, name: &str) -> bool {
+        self.skill.name.eq_ignore_ascii_case(name) || (self.skill.is_called(name) && !self.is_folder_ambiguous)
+    }
+
     /// An agent has a tool of its own for skills, or else reads the file.
     fn is_loaded_by(&self, call: &ToolCall) -> bool {
-        if call.tool == LOAD_SKILL {
-            return text_argument(call, "name").is_some_and(|name| self.skill.is_called(&name));
+        if call.tool == LOAD_SKILL || !self.is_agents {
+            return call.tool == LOAD_SKILL && text_argument(call, "name").is_some_and(|name| self.is_called(&name));
         }
         let arguments = call.arguments().unwrap_or_default();
-        let names_it = arguments.values().filter_map(Value::as_str).any(|name| self.skill.is_called(name));
+        let names_it = arguments.values().filter_map(Value::as_str).any(|name| self.is_called(name));
         (names_it && call.tool.to_lowercase().contains("skill"))
             || call.shown().contains(&format!("skills/{}/SKILL.md", self.skill.folder))
     }
