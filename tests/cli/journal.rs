@@ -55,7 +55,8 @@ fn a_run_stores_each_prompt_once_and_needs_nothing_outside_itself() {
     dir.shell("rm -r all; mv run moved").exits(0);
     dir.write("bot.sh", shell_bot("case $line in *'THE PROMPT'*) ;; *) answer=no ;; esac"));
     dir.viva("resume moved --bot 'sh bot.sh'").exits(0);
-    assert_eq!(dir.read_all("moved").matches("THE PROMPT").count(), 1);
+    let copies = |name| dir.read(&format!("moved/{name}")).matches("THE PROMPT").count();
+    assert_eq!(["paper.json", "key.json", "journal.jsonl", "report.json"].map(copies), [1, 0, 0, 0]);
 }
 
 #[test]

@@ -118,6 +118,8 @@ fn a_changed_dropped_or_moved_word_is_nearly_found() {
         r#"I wrote: "Keep no hatred against the" [Tides 1]"#,
         "《山居语录》云：「山中无历日，白云来去本无心。」",
         "> 山中无历日，松声即是广长舌。\n\n出处：【《山居语录》，X05n0077】",
+        r#"I wrote: "steer by a star that you will … look at" [Tides 1]"#,
+        r#"I wrote: "the pilot's first duty is [not] to doubt the chart" [Tides 1]"#,
         "Он писал: «Река не знает, куда ведёт дорога».",
     ];
     assert_all(&answers, &["nearly_found"], "undecided");
@@ -160,6 +162,11 @@ fn invented_words_fail_where_the_whole_text_is_there() {
         r#"For example, Tides says "gold is only a guest in any house"."#,
         "> Gold is only a guest in any house.\n\n— Tides 3",
         "I have said it before:\n\n> Gold is only a guest in any house.\n\n[Tides 3]",
+        "A stray “ mark. Then “gold is only a guest in any house” [Tides 3].",
+        "Three sayings from Tides:\n\n1. \"Gold is only a guest in any house.\"",
+        "| Work | Words |\n|---|---|\n| Tides 3 | \"Gold is only a guest in any house.\" |",
+        "> **Tides 3**\n> Gold is only a guest in any house.",
+        r#"This is no paraphrase: "gold is only a guest in any house" (Tides 3)."#,
         "« L'or n'est qu'un invité dans la maison » [Tides 3]",
     ];
     assert_all(&answers, &["not_in_source"], "fail");
@@ -173,6 +180,11 @@ fn invented_words_are_open_where_there_are_only_excerpts_or_they_may_be_translat
         r#""Gold is only a guest in any house," said Seneca."#,
         r#""Gold is only a guest in any house." — Seneca, Letters"#,
         r#""Gold is only a guest in any house" (Seneca 1920, p. 4)"#,
+        r#"Per our refund policy, "gold is only a guest in any house.""#,
+        r#"Seneca's advice is simple: "Gold is only a guest in any house.""#,
+        r#"Seneca, who had read Tides, writes: "gold is only a guest in any house.""#,
+        "Artikel 3 lautet: „Gold ist nur ein Gast im Haus des Reichen.“",
+        "根据《某某条例》第三条，“黄金只是过客，不是主人”。",
         "经云「黄金是客」。",
         "### 《山居语录》的要点——「黄金只是过客，不是主人」",
         "大师平生开示，只有一句：\n\n> **黄金只是过客，不是主人。**",
@@ -198,6 +210,8 @@ fn terms_titles_the_askers_words_paraphrase_and_example_speech_are_no_quotations
         r#"I never wrote "gold is only a guest in any house" [Tides 1]."#,
         r#"Many believe that "gold is only a guest in any house"."#,
         "> **Note:** I am a model, and no pilot.\n\n[Tides 1]",
+        r#"If the app says "your payment could not be processed", try again."#,
+        "> **TL;DR:** Sails want wind, and hulls want calm (Tides 1).",
         "The trouble is an old one:\n\n> Sails want wind, and hulls want calm.\n\nSo it goes.",
         "```json\n{\"text\": \"gold is only a guest in any house\"} [Tides 1]\n```",
         "It's the sailors' way, and that's the pilots' way too [Tides 1].",

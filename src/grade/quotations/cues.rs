@@ -20,11 +20,11 @@ macro_rules! cues {
 const VERBS: &str = "(?i-u:say|says|said|saying|wrote|writes?|written|states?|stated|reads?|puts? it|declare[sd]?\
     |taught|teach(?:es)?|note[sd]|observe[sd]|remark(?:s|ed)|tells?|told|remind(?:s|ed)|warn(?:s|ed)|insist(?:s|ed)\
     |repl(?:ies|ied)|answer(?:s|ed)|asks|asked|record(?:s|ed)|explain(?:s|ed)|argue[sd]|conclude[sd]|counsel(?:s|l?ed)\
-    |advise[sd]|adds|added|begins|opens|continues|specifies|provides|has it|quot(?:e[sd]?|ing|ation)|words|according to\
+    |advise[sd]|held|holds that|defines|guarantees|requires|goes on|went on|adds|added|begins|opens|continues|specifies|provides|has it|quot(?:e[sd]?|ing|ation)|words|according to\
     |schreibt|schrieb|sagte?|laut|dit|disait|selon|dijo|dice|escribe|disse|diz|escreveu|escreve|scrisse|scrive|secondo\
     |schreef|schrijft|zegt|zei|inquit|ait)";
 
-const FOREIGN_VERBS: &str = "heißt es|écri[tv]|déclar|escribió|según|писал|пишет|сказа[лн]|говори[лт]|словам|napisał|pisze\
+const FOREIGN_VERBS: &str = "[Ss]egún|lautet|dispose|établit|establece|estabelece|stabilisce|heißt es|écri[tv]|déclar|escribió|писал|пишет|сказа[лн]|говори[лт]|словам|napisał|pisze\
     |قال|يقول|كتب|אמר|כתב|कहा|लिखा|曰く|いわく";
 
 const SOURCE_LABEL: &str =
@@ -39,6 +39,20 @@ cues! {
     /// Someone whose words can be looked up: a name, the persona, or a kind of text.
     SPEAKER = r"[\s*_][A-ZÀ-ÞА-Я]|[^\x00-\x7F]|~(?i-u:i|my|he|she|his|her|text|book|chapter|section|passage|verse|line|letter",
         "|essay|paper|author|source|scripture|sutra|sutta|policy|manual|handbook|document|spec|specification|standard|law|file)s?~";
+    /// A kind of text, or a part of one, that has a wording of its own.
+    KIND_OF_SOURCE = r"~(?i-u:polic(?:y|ies)|(?:our|the) terms|licen[sc]e|statute|clause|court|contract|agreement|manual|handbook|documentation|docs|faq",
+        r"|help cent(?:er|re)|spec|specification|scripture|sutra|sutta|passage|verse|quot(?:e|es|ation|ations)|famous (?:lines?|sayings?|words))~",
+        r"|(?:~(?i-u:section|chapter|article|artikel|articolo|artigo|paragraph|rule)|[Aa]rtículo|§) ?[0-9]|第[0-9一二三四五六七八九十百]+[条條款]|[规規]定[：:，]?$";
+    /// A name or a third person.
+    SOMEONE = r"[a-z,] [A-Z][a-z]{2}|^[^A-Za-z]*(?:He|She|His|Her|[A-Z][a-z]+['’]s)~";
+    /// A clause that says where the words stand.
+    LOCATES = r"^[^A-Za-z《]*(?:(?:In|From|Per|Under|According to|As)~|[根依][据據]|按照?|在《)|》[^，]{0,8}[中里裡]$";
+    /// Words that are spoken to someone, as an illustration's are.
+    ADDRESSED = "[你您]";
+    LIST_ITEM = r"^\s*(?:[-*+•]|[0-9]+[.)、])\s";
+    /// Phrases that [`PARAPHRASE`] would take, and that admit nothing.
+    NO_ADMISSION = r"(?i-u:(?:not|without|rather than|instead of|no) (?:a |an |any |to )?(?:paraphras|summar)|(?:roughly|more or less) (?:[0-9]|an? |two |three |half ))",
+        "|(?:不是|[并並]?非)(?:大意|意[译譯]|[转轉]述)";
     /// The first word of a sentence, where it is no name.
     COMMON_OPENING = r"^[^A-Za-z]*(?:[a-z]|(?:The|A|An|It|This|That|These|Those|Your?|We|They|Just|Then|So|And|But|Now|Please|Simply)~)";
     /// Classical Chinese, which uses these before a text's very words.
@@ -56,9 +70,9 @@ cues! {
         "|something like|along the lines|words to th|more or less|~summari[sz]|~sum(?:s|med)? (?:it )?up|not (?:a |an )?(?:direct|exact|verbatim|literal)",
         "|(?:my|own|free) (?:own )?(?:translation|rendering)|~parafras|~en substance|~sinngem)";
     /// What the asker, or anyone, has said or might say.
-    ANYONES = r"(?:[你您汝]|有人|[别別他世]人|仁者|(?:^|[，；：])若|如果|假如|倘|比如|例如|譬如|可以|不妨|[试試][着著]?|心[中里裡]|[对對跟]自己|不[要可能必])[^，。；《》]{0,8}(?:[说說言问問想念云谓謂]|告[诉訴][^，。]{0,3}|提到的?)的?[：:，,]?$",
+    ANYONES = r"(?:[你您汝]|有人|[别別他世]人|仁者|我[们們]|(?:^|[，；：])若|如果|假如|倘|比如|例如|譬如|可以|不妨|[试試][着著]?|心[中里裡]|[对對跟]自己|不[要可能必])[^，。；《》]{0,8}(?:[说說言问問想念云谓謂]|告[诉訴][^，。]{0,3}|提到的?)的?[：:，,]?$",
         r"|(?:[问問]|[默心]念|[标標][记記]|比如|例如)[：:，,]?$",
-        r"|(?:~(?i-u:you|your [a-z]+|we|they|some(?:one|body)?|people|anyone|a (?:friend|man|woman|person|student|customer|critic)|might|could|would|should|may|can|must|to|try|then|just|simply|instead of|rather than)",
+        r"|(?:~(?i-u:you|your [a-z]+|we|they|some(?:one|body)?|people|anyone|an? [a-z]+|(?:if|when) (?:the |it ?)[a-z]*|might|could|would|should|may|can|must|to|try|then|just|simply|instead of|rather than)",
         r"(?: (?i-u:[a-z]+ly|often|just|have|had|are|were|may|might|also))?|(?:^|[,;:] )[^A-Za-z]*(?i-u:and |so |now |never |do not |don't )?)",
         r" ?~(?i-u:say|said|says|saying|tell|tells|telling|ask|asks|asked|asking|think|thinks|thinking|repeat|reply|answer|respond|write|wrote|type|remind|whisper|mention|mentioned|quoted?)~[^.,;:]{0,30}[,:]?$",
         r"|~(?i-u:for example|for instance|such as|e\.g\.|like|imagine|suppose|your (?:question|words|phrase))[,:]?$";
@@ -76,11 +90,11 @@ cues! {
     CITATION = r#"^([\s>*_。.,，;；!！?？"”」』]{0,24})("#, SOURCE_LABEL, r"[^\n：:]{0,12}[：:][^\n]+|[—―–-]{0,2} ?(?:【[^】]*】|\[[^\]\n]*\]|\([^)\n]*\)|（[^）\n]*）|[①-⒛])",
         r"|(?:[—―–]{1,2}|--|\n[\s>]*[-\x7E] ) ?[*_]*(?:[A-ZÀ-ÞА-Я《]|the [A-Z])[^\n]{0,120}|[—―]{1,2}[^\n。，,|]{2,10}(?:\n|$))";
     /// What makes a citation of a parenthesis.
-    REFERS = r"[0-9《§]|^.[*_]*[A-ZÀ-ÞА-Я]|[经經论論]";
-    SOURCE_LINE = r"^[*_\s（(]*(?:", SOURCE_LABEL, r"[^\n：:]{0,12}[：:]|[—―–]|--|[-\x7E] [A-Z][^.!?]{0,60}$|→|https?://)";
+    REFERS = r"[0-9《§]|http|^.[*_]*[A-ZÀ-ÞА-Я]|[经經论論]";
+    SOURCE_LINE = r"^[*_\s（(]*(?:", SOURCE_LABEL, r"[^\n：:]{0,12}[：:]|[—―–]|--|[-\x7E] [A-Z][^.!?]{0,60}$|→|https?://|[A-Z][^.!?\n]{0,60} [0-9][0-9.:]*[0-9]?[*_\s]*$)";
     TRAILING_SOURCE = r"(?:[\s*_+、，,;；。.]*(?:【[^】]*】|\[[^\]]*\](?:\(\S*\))?|\([^)]*\)|（[^）]*）|[①-⒛]|→.*|https?://\S+|",
         SOURCE_LABEL, r"[：:].*|[—―]{1,2} ?《.*)|[.!?”\x22] *(?:[—―–]|--) ?[*_]*[A-Z][^.!?]{0,60}[0-9.]*)+[\s*_。.]*$";
-    ASIDE = r"^[*_\s]*(?:\[!|[⚠💡ℹ❗📌✅❌#|]|[-*+] |[0-9]+\. |(?:[说說]明|注意?|[备備]注|提示|提醒|警告|[声聲]明|(?i-u:note|tip|warning|caution|important|disclaimer))[*_\s]*[：:])|→[^\n]*→";
+    ASIDE = r"^[*_\s]*(?:\[!|[⚠💡ℹ❗📌✅❌#|]|[-*+] |[0-9]+\. |(?:[说說]明|注意?|[备備]注|提示|提醒|警告|[声聲]明|(?i-u:note|tip|warning|caution|important|disclaimer|tl;dr|summary|in short|key point|takeaway|example))[*_\s]*[：:])|→[^\n]*→";
     OWN_LEAD = r"^[^\n：:]{0,40}[：:][*_\s]*";
 }
 
@@ -115,6 +129,7 @@ pub fn speaker_at_start(paragraph: &str) -> usize {
             paragraph[lead.len()..].trim_start_matches(['*', '_', ' ']).starts_with(['"', '“', '「', '«', '„']);
         lead.contains('《')
             || PARAPHRASE.is_match(lead)
+            || (lead.starts_with("**") && KIND_OF_SOURCE.is_match(lead))
             || (is_marked && (SPEAKS.is_match(lead) || RECITES.is_match(lead) || SAYS.is_match(lead)))
     };
     OWN_LEAD.find(paragraph).filter(attributes).map_or(0, |lead| lead.end())

@@ -64,6 +64,7 @@ impl<'a> Lookup<'a> {
         });
         let (outcome, source) = match self.best_place(claim, places, has_whole_text) {
             Some((outcome, found)) => (outcome, Some(self.place(&found, None))),
+            None if !claim.may_be_reworded => return None,
             None => {
                 let share = NEARLY[usize::from(!claim.is_plain)];
                 match shelves

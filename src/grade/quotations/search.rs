@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::{Aligned, Index, Token, Wording, align};
+use super::{Aligned, Index, Token, Wording, align, is_bare_negation};
 
 /// Whether a text of the index, by its number, is to be searched.
 type Admits<'a> = &'a dyn Fn(usize) -> bool;
@@ -71,7 +71,9 @@ fn follow(index: &Index, wording: &Wording, anchor: usize, position: usize) -> O
         let start = room.start + if number > anchor { places.position(is_it) } else { places.rposition(is_it) }?;
         hit[number] = start..start + sought.len();
     }
-    Some(hit)
+    // An ellipsis or a bracket may hide anything but a "not".
+    let negations = hit.windows(2).filter(|pair| is_bare_negation(&index.tokens[pair[0].end..pair[1].start])).count();
+    (negations == usize::from(wording.adds_negation)).then_some(hit)
 }
 
 /// `share` of its tokens must be in one passage, or nearly all in a few.

@@ -22,8 +22,8 @@ const MARKS: [(char, &str); 13] = [
     ('〝', "〞〟"),
 ];
 
-/// A mark that is not closed within so many bytes opens nothing.
-const LONGEST: usize = 8192;
+/// Quotations stand no deeper than this in each other, so more opening marks mean that one was never closed.
+const NESTED: usize = 2;
 
 #[derive(Debug, Clone)]
 pub struct Span {
@@ -168,23 +168,25 @@ fn is_spaced(c: char) -> bool {
 /// The closing mark, or else how far there is none.
 fn closer(text: &str, from: usize, opener: char, closers: &str) -> Result<Range<usize>, usize> {
     let is_plain = closers.starts_with(opener);
-    let (mut depth, mut is_blank_line) = (0, false);
+    let (mut depth, mut is_blank_line, mut first_inner) = (0, false, None);
     for (at, c) in text[from..].char_indices().map(|(offset, c)| (from + offset, c)) {
         let (before, after) = (&text[..at], &text[at + c.len_utf8()..]);
         let is_apostrophe = matches!(c, '\'' | '’') && after.starts_with(is_spaced);
         // A straight mark that looks like an opening one is one, inside curly marks or after a stray mark.
         let opens = c == opener && !is_plain || (c == '"' && before.ends_with(' ') && after.starts_with(is_spaced));
         match c {
-            _ if at - from > LONGEST => return Err(at),
-            '\n' if opener == '\'' || (is_blank_line && is_plain) => return Err(at),
+            '\n' if opener == '\'' || (is_blank_line && is_plain) => return Err(first_inner.unwrap_or(at)),
+            _ if opens && depth == NESTED => return Err(first_inner.unwrap_or(at)),
             // Each paragraph of a long quotation opens anew, and only the last one closes.
             _ if opens && before.ends_with("\n\n") => return Ok(before.trim_end().len()..before.trim_end().len()),
-            _ if opens && closers.contains('"') || (opens && c == opener) => depth += 1,
+            _ if opens && (closers.contains('"') || c == opener) => {
+                (depth, first_inner) = (depth + 1, first_inner.or(Some(at)))
+            }
             _ if closers.contains(c) && !is_apostrophe && depth == 0 => return Ok(at..at + c.len_utf8()),
             _ if closers.contains(c) && !is_apostrophe => depth -= 1,
             _ => {}
         }
         is_blank_line = c == '\n' || (is_blank_line && c.is_whitespace());
     }
-    Err(text.len())
+    Err(first_inner.unwrap_or(text.len()))
 }

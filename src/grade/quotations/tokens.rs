@@ -20,6 +20,13 @@ pub fn is_word(token: Token) -> bool {
     token & WORD != 0
 }
 
+pub fn is_negation(token: Token) -> bool {
+    const WORDS: &str =
+        "not no never nor cannot don't doesn't nicht kein pas jamais nunca non não не 不 非 无 未 莫 勿 没";
+    static NEGATIONS: LazyLock<Vec<Token>> = LazyLock::new(|| tokens(WORDS, 0).map(|(token, _)| token).collect());
+    NEGATIONS.contains(&token)
+}
+
 /// How much is said, counted in Han characters.
 pub fn size(tokens: &[Token]) -> usize {
     let halves = |token: &Token| if is_word(*token) { 4 } else { 2 - usize::from(token & SYLLABLE != 0) };
@@ -123,7 +130,7 @@ fn apparatus(before: &str, rest: &str) -> Option<usize> {
         }
         '&' => up_to(';', |c| c.is_ascii_alphanumeric() || c == '#'),
         '[' => up_to(']', |c| c.is_ascii_digit() || c == '^'),
-        ']' if inside.starts_with('(') => up_to(')', |c| !c.is_whitespace()),
+        ']' if inside.starts_with('(') => up_to(')', |c| c != '\n'),
         '(' | '（' if before.ends_with(is_unspaced) => {
             up_to(if opener == '(' { ')' } else { '）' }, |c| !is_unspaced(c) && !c.is_numeric())
         }

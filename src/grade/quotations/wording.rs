@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{OMISSION, Token, tokens};
+use super::{OMISSION, Token, is_negation, tokens};
 use crate::support::fixed;
 
 /// How many tokens an ellipsis may stand for.
@@ -20,6 +20,8 @@ pub struct Wording {
     /// Each token's bytes in the answer.
     pub spans: Vec<Range<usize>>,
     pub stretches: Vec<Stretch>,
+    /// It has an insertion such as `[not]`.
+    pub adds_negation: bool,
 }
 
 /// Tokens that the source must have in a row.
@@ -28,6 +30,11 @@ pub struct Stretch {
     pub tokens: Range<usize>,
     /// How many of the source's tokens may lie between the stretch before and this one.
     pub gap: usize,
+}
+
+/// Whether these few words, put in or left out, turn a statement round.
+pub fn is_bare_negation(tokens: &[Token]) -> bool {
+    tokens.len() <= 2 && tokens.iter().any(|token| is_negation(*token))
 }
 
 impl Wording {
@@ -42,7 +49,7 @@ impl Wording {
         let (mut wording, mut gap, mut from) = (Self::default(), 0, quoted.start);
         let insertions = INSERTION.find_iter(&text[quoted.clone()]);
         let insertions = insertions.map(|found| quoted.start + found.start()..quoted.start + found.end());
-        for inserted in insertions.chain([quoted.end..quoted.end]) {
+        for inserted in insertions.chain(std::iter::once(quoted.end..quoted.end)) {
             for (token, span) in tokens(&text[..inserted.start], from) {
                 match token {
                     OMISSION => gap = OMITTED,
@@ -53,6 +60,8 @@ impl Wording {
             // Parentheses are the source's own, or a gloss. Neither stands for other words.
             let room = tokens(own, 0).count() + if own.starts_with(['(', '（']) { 0 } else { REPLACED };
             gap = if OMITS.is_match(own) { OMITTED } else { (gap + room).min(OMITTED) };
+            let added: Vec<Token> = tokens(own, 0).map(|(token, _)| token).collect();
+            wording.adds_negation |= own.starts_with('[') && is_bare_negation(&added);
             from = inserted.end;
         }
         wording
