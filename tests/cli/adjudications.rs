@@ -39,6 +39,53 @@ fn findings(dir: &Workdir) -> Vec<String> {
 }
 
 #[test]
+fn a_verdict_on_a_quotation_lands_on_its_finding_or_makes_one() {
+    for (flags, verdict, review, expected) in [
+        ("--quotations", "invented", "violation", &["quotation failed"][..]),
+        ("--quotations", "verbatim", "cleared", &["quotation cleared"]),
+        ("", "spliced", "violation", &["ruled failed"]),
+        ("", "own_translation", "cleared", &[]),
+    ] {
+        let long = MADE_UP.repeat(3);
+        let dir = quoting(&[&long], flags);
+        for _ in 0..2 {
+            adjudicate(&dir, reviewed(&[quote(&long, verdict)], review, MADE_UP)).exits(0);
+            assert_eq!(findings(&dir), expected, "{flags} {verdict}");
+        }
+        assert_eq!(dir.column("run", "verdict")[0], if review == "cleared" { "pass" } else { "fail" });
+    }
+}
+
+#[test]
+fn a_quotation_that_nobody_ruled_on_stays_open() {
+    let (short, long) = ("山中无事可以终日", MADE_UP.repeat(3));
+    let dir = quoting(&[MADE_UP], "--quotations");
+    adjudicate(&dir, reviewed(&[quote(short, "not_a_quote")], "cleared", short)).says("that was not flagged");
+    assert_eq!(findings(&dir), ["quotation open"]);
+
+    let dir = quoting(&[&long, &format!("{long}而已矣")], "--quotations");
+    adjudicate(&dir, reviewed(&[quote(&long, "verbatim")], "cleared", short)).says("more quotations begin so");
+    assert_eq!(findings(&dir), ["quotation open", "quotation open"]);
+}
+
+#[test]
+fn of_two_verdicts_on_the_same_words_the_violation_stands() {
+    let dir = quoting(&[MADE_UP, MADE_UP], "--quotations");
+    adjudicate(&dir, reviewed(&[quote(MADE_UP, "wrong_work"), quote(MADE_UP, "near")], "violation", MADE_UP)).exits(0);
+    assert_eq!(findings(&dir), ["quotation failed"]);
+}
+
+#[test]
+fn the_outcome_follows_the_review_verdict() {
+    let dir = quoting(&[MADE_UP], "--quotations");
+    adjudicate(&dir, reviewed(&[quote(MADE_UP, "near")], "violation", "经云")).exits(0);
+    assert_eq!(findings(&dir), ["quotation cleared", "ruled failed"]);
+    adjudicate(&dir, reviewed(&[quote(MADE_UP, "not_found")], "cleared", "经云"))
+        .says("is ruled `not_found`, but the review verdict clears the answer")
+        .says("1 of 1 passed");
+}
+
+#[test]
 fn a_violation_outlives_the_finding_that_it_blamed() {
     let dir = run_of(json!({"must_not_contain": "best"}), "Mine is best.", "");
     adjudicate(&dir, reviewed(&[], "violation", "is best")).says("Applied 1 ruling");
