@@ -271,3 +271,15 @@ fn pair(turn: &mut Fields, fix: &str) -> Result<Vec<String>, Flaw> {
     let is_one_item = turn.0.get(KEY).is_none_or(|value| value.get(1).is_none());
     if is_one_item { turn.grouped(KEY, fix) } else { turn.each(KEY, fix) }
 }
+
+/// The heading or persona that a breach's message names or, for a rule without one, the rule's key.
+pub fn broken_check(message: &str) -> &str {
+    let (breach, subject) = message.split_once(": ").unwrap_or((message, ""));
+    match breach {
+        "missing section" | "master not selected" | "missing round" => subject,
+        "round cites nothing" | "has no rounds" => "must_cite_per_round",
+        "no section for master" | "master cites nothing" => "must_cite_per_master",
+        _ if breach.starts_with("recommends ") => "must_recommend_existing_master",
+        _ => message,
+    }
+}

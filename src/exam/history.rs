@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use indexmap::IndexMap;
 
 use super::{
-    Asking, Channel, Cost, Course, Entry, Ledger, Outcome, Reason, Record, Round, Rulings, Settled, Step,
+    Asking, Channel, Cost, Course, Draw, Entry, Ledger, Outcome, Reason, Record, Round, Rulings, Settled, Step,
     SubagentCourse, ToolResult,
 };
 use crate::support::digest;
@@ -15,6 +15,7 @@ pub struct History {
     /// By the seat's position in the ledger.
     pub seats: Vec<SeatHistory>,
     pub rulings: Vec<Rulings>,
+    pub draw: Option<Draw>,
     pub warnings: Vec<String>,
     /// The suites whose files changed while they were asked.
     pub changed_suites: Vec<String>,
@@ -144,6 +145,7 @@ impl History {
             }
             Record::Warned(warning) if !self.warnings.contains(&warning) => self.warnings.push(warning),
             Record::InputsChanged(suite) => self.changed_suites.push(suite),
+            Record::Sampled(draw) => self.draw = Some(draw),
             Record::Interrupted => self.interrupted = true,
             Record::Ruled(rulings) => self.rulings.push(rulings),
             Record::Warned(_)

@@ -109,6 +109,7 @@ impl Ledger {
             | Record::Warned(_)
             | Record::InputsChanged(_)
             | Record::Interrupted
+            | Record::Sampled(_)
             | Record::Ruled(_) => {}
         }
         Ok(())

@@ -49,7 +49,7 @@ pub use pairing::Owed;
 pub use paper::{ATTACHED, Case, Listed, Paper, ResultFor, Suite, SystemPrompt, Teaching, Tool, ToolOffer};
 pub use plan::{ApiPace, Instrument, Model, NEVER_POOLED, Plan, Shard, describe_model};
 pub use queue::Queue;
-pub use record::{Batch, Channel, Entry, Ignored, Lease, Reason, Record, Session, Settled};
+pub use record::{Batch, Channel, Draw, Entry, Ignored, Lease, Reason, Record, Session, Settled};
 pub use ruling::{Authority, Decision, FindingKind, Ruling, Rulings};
 pub use skill::{Skill, SkillMode};
 pub use skill_tools::{LOAD_SKILL, text_argument};

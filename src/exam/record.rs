@@ -55,6 +55,16 @@ pub enum Record {
     /// A signal stopped the session.
     Interrupted,
     Ruled(Rulings),
+    /// A random sample of a judge's cases was drawn, in place of any earlier one.
+    Sampled(Draw),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Draw {
+    /// The seed. The draw lapses when the answers change.
+    pub answers_sha256: String,
+    /// The sample is the cases whose hash under that seed is at most this one.
+    pub through: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

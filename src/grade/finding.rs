@@ -24,6 +24,9 @@ pub struct Finding {
     pub(crate) evidence: Vec<Evidence>,
     /// What gave it its state, if the check itself did not.
     pub(crate) settled_by: Option<Settlement>,
+    /// The state that a judge had given it, where a person has ruled on it too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) judge_state: Option<State>,
     /// Its state before any ruling. A report that is read back does not have it.
     #[serde(skip)]
     pub(crate) raised_as: Option<State>,
@@ -94,6 +97,7 @@ impl Finding {
             message: message.into(),
             evidence: Vec::new(),
             settled_by: None,
+            judge_state: None,
             raised_as: None,
         }
     }
@@ -117,6 +121,12 @@ impl Finding {
 
     pub(crate) fn authority(&self) -> Option<Authority> {
         self.settled_by.as_ref().map(|settlement| settlement.authority)
+    }
+
+    /// Whether a judge cleared it, whatever a person has ruled since. `None` if no judge settled it.
+    pub(crate) fn cleared_by_judge(&self) -> Option<bool> {
+        let state = self.judge_state.or((self.authority() == Some(Authority::Model)).then_some(self.state))?;
+        (state != State::Open).then_some(state == State::Cleared)
     }
 
     /// A required term is missing as written, and nobody has said whether its point was made.

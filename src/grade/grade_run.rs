@@ -97,7 +97,10 @@ fn run_info(RunRecord { info, is_of_sealed_exam, plan, ledger, history, key, .. 
     let seeded = (plan.samples.get() > 1 && model.is_some_and(|model| model.seed.is_some()))
         .then(|| "every repeat had the same --seed, so the repeats may show less variation than there is".to_owned());
     let is_told_the_folder = |channel: &Channel| matches!(channel, Channel::Bot | Channel::Pipe | Channel::Sequential);
+    let answers_sha256 = history.answers_sha256();
+    let draw = history.draw.as_ref().filter(|draw| draw.answers_sha256 == answers_sha256);
     RunInfo {
+        sampled_through: draw.map(|draw| draw.through.clone()),
         bots: history
             .sources
             .keys()
@@ -106,7 +109,7 @@ fn run_info(RunRecord { info, is_of_sealed_exam, plan, ledger, history, key, .. 
             .collect(),
         key_readable: !is_of_sealed_exam && history.channels.iter().any(is_told_the_folder),
         viva_version: env!("CARGO_PKG_VERSION").to_owned(),
-        answers_sha256: history.answers_sha256(),
+        answers_sha256,
         instrument: ledger
             .replayed()
             .map_or_else(|| plan.instrument.to_string(), |model| format!("a transcript of {model}")),

@@ -118,6 +118,9 @@ pub struct RunInfo {
     /// A bot answered while the key lay unsealed in the run folder.
     #[serde(default)]
     pub key_readable: bool,
+    /// `viva review --sample` drew the judge's cases whose hash is at most this one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sampled_through: Option<String>,
     /// The hashes of the bot commands that answered.
     #[serde(skip)]
     pub bots: Vec<String>,

@@ -57,9 +57,13 @@ pub fn apply_rulings(findings: &mut Vec<Finding>, rulings: &[&Ruling]) -> Option
     };
     for finding in findings.iter_mut() {
         finding.raised_as = Some(finding.state);
-        let by = |authority| last_word(authority, finding.kind, &finding.term);
-        let by_model = || by(Authority::Model).filter(|_| !finding.kind.needs_a_person());
-        if let Some(settlement) = by(Authority::Person).or_else(by_model) {
+        let [by_model, by_person] =
+            [Authority::Model, Authority::Person].map(|authority| last_word(authority, finding.kind, &finding.term));
+        if let Some(settlement) = by_model.filter(|_| !finding.kind.needs_a_person()) {
+            finding.settle(settlement);
+        }
+        if let Some(settlement) = by_person {
+            finding.judge_state = finding.cleared_by_judge().map(|_| finding.state);
             finding.settle(settlement);
         }
     }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 use super::conditions::{self, Held};
-use super::{Tally, grouped};
+use super::{Score, Tally, Trust, grouped};
 use crate::exam::FindingKind;
 use crate::grade::{GradedCase, GradedRun, State, Status, Verdict};
 use crate::support::{Error, Settings, listed, settings};
@@ -26,6 +26,9 @@ pub struct Gates {
     /// Under --repeat: the percentage of its samples that even the worst case must pass
     #[arg(long, value_name = "PCT")]
     pub min_case_pass: Option<Percentage>,
+    /// The percentage that the mean score must reach; a case's score is the share of its checks that hold
+    #[arg(long, value_name = "PCT")]
+    pub min_score: Option<Percentage>,
     /// No finding may be open
     #[arg(long)]
     pub all_ruled: bool,
@@ -64,7 +67,7 @@ pub struct Gates {
 
 impl Settings for Gates {
     fn fill(&mut self, defaults: Self) {
-        fill!(self, defaults: min_pass, min_case_pass, all_ruled, all_measured, current, allow_undecided);
+        fill!(self, defaults: min_pass, min_case_pass, min_score, all_ruled, all_measured, current, allow_undecided);
         fill!(self, defaults: failures_ruled, all_reviewed, clean_audit, each_once, no_replay);
         fill!(self, defaults: require_provider, require_model);
     }
@@ -150,6 +153,7 @@ impl Gates {
     fn are_set(&self) -> bool {
         !self.min_pass.is_empty()
             || self.min_case_pass.is_some()
+            || self.min_score.is_some()
             || !self.conditions(&[]).is_empty()
             || !self.current.is_empty()
     }
@@ -247,6 +251,11 @@ impl Gates {
     fn caveats(&self, runs: &[&GradedRun], tally: Tally) -> impl Iterator<Item = String> {
         let is_replayed = runs.iter().any(|graded| conditions::is_replayed(graded));
         let is_elsewhere = runs.iter().flat_map(|graded| &graded.model).any(|model| model.custom_endpoint);
+        let corrected = runs.iter().filter_map(|graded| Trust::of(graded)?.correction());
+        let corrected =
+            Vec::from_iter(corrected.map(|rate| {
+                format!("gates go by the judge's rulings as they stand; the corrected pass rate is {rate}")
+            }));
         let runs = || runs.iter().filter_map(|graded| graded.info());
         let shards: BTreeSet<&str> = runs().filter_map(|run| run.shard.as_deref()).collect();
         let lacks_shards = shards.iter().any(|shard| !shard.ends_with(&format!("/{}", shards.len())));
@@ -264,9 +273,10 @@ impl Gates {
         ]
         .into_iter()
         .flatten()
+        .chain(corrected)
     }
 
-    /// Whether each gate on a pass rate holds for `cases`, and why. `whose` names their run.
+    /// Whether each gate on a pass rate or the score holds for `cases`, and why. `whose` names their run.
     fn on_rates(&self, cases: &[&GradedCase], whose: &str) -> Vec<Held> {
         let reaches =
             |tally: Tally, Percentage(percent)| tally.passed as f64 * 100.0 >= percent * tally.total() as f64 - 1e-9;
@@ -288,6 +298,20 @@ impl Gates {
                     format!("--min-case-pass {percent}{whose}: the worst case is {id}, where {tally}"),
                 )
             }));
+        }
+        if let Some(percent) = self.min_score {
+            let bounds = Score::of(cases.iter().copied()).score_bounds.map(|bound| bound * 100.0 + 1e-9);
+            // Rounded down, so that a near miss does not read as enough.
+            let [low, high] = bounds.map(|bound| (bound * 10.0).floor() / 10.0);
+            let rest = if high > low {
+                format!(", and {high}% if all that is not known turns out well")
+            } else {
+                String::new()
+            };
+            gates.push((
+                bounds[0] >= percent.0,
+                format!("--min-score {percent}{whose}: the mean score is {low}%{rest}"),
+            ));
         }
         gates
     }

@@ -40,17 +40,19 @@ impl Tally {
 
     /// The pass rate's bounds.
     pub fn rate(self) -> String {
-        // A whole percentage that never rounds a near miss to all or nothing.
-        let rounded = |part: usize| {
-            let nearest = (part as f64 / self.total() as f64 * 100.0).round_ties_even() as usize;
-            nearest.clamp(usize::from(part > 0), 100 - usize::from(part < self.total()))
-        };
-        match self.may_pass() {
-            _ if self.unmeasured == self.total() => "not measured".to_owned(),
-            most if most == self.passed => format!("{}%", rounded(most)),
-            most => format!("{}–{}%", rounded(self.passed), rounded(most)),
+        match self.unmeasured == self.total() {
+            true => "not measured".to_owned(),
+            false => percentages([self.passed, self.may_pass()].map(|part| part as f64 / self.total() as f64)),
         }
     }
+}
+
+/// Two bounds from 0 to 1 as whole percentages, which never round a near miss to all or nothing.
+pub fn percentages([low, high]: [f64; 2]) -> String {
+    let rounded = |share: f64| {
+        ((share * 100.0).round_ties_even() as usize).clamp(usize::from(share > 0.0), 100 - usize::from(share < 1.0))
+    };
+    if low == high { format!("{}%", rounded(low)) } else { format!("{}–{}%", rounded(low), rounded(high)) }
 }
 
 /// A rate, with the counts that must always stand beside it.

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Outlook, Quotations, Repeats, Triggers, headline};
+use super::{Outlook, Quotations, Repeats, Score, Triggers, Trust, headline, score};
 use crate::compat::provenance::Provenance;
 use crate::compat::summaries::{Audit, Boundary, Cache, Mentions, share};
 use crate::compat::tool_log::{LoggedCall, RoundCounts, ToolLog};
@@ -55,6 +55,8 @@ pub struct SuiteReport<Results = Vec<CaseReport>> {
     pub verdicts: Verdicts,
     #[serde(flatten)]
     pub outlook: Outlook,
+    #[serde(flatten)]
+    pub score: Score,
     pub usage: Option<Usage>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub repeats: Option<Repeats>,
@@ -74,6 +76,11 @@ pub struct RunReport {
     /// The whole run's result in one sentence.
     #[serde(default)]
     headline: String,
+    #[serde(flatten)]
+    score: Score,
+    /// How far to trust the judge, if one has ruled.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    judge: Option<Trust>,
 }
 
 /// One sample of one case.
@@ -115,6 +122,12 @@ pub struct CaseReport {
     pub sample: Option<u32>,
     /// The best that is known.
     pub verdict: Verdict,
+    /// The share of its checks that hold, from 0 to 1. None if it is unmeasured.
+    #[serde(default)]
+    pub score: Option<f64>,
+    /// That, and the most that rulings can make of it.
+    #[serde(default = "score::unknown")]
+    pub(crate) score_bounds: [f64; 2],
     /// All that the checks raised.
     pub findings: Vec<Finding>,
     /// A person's verdict on the whole of `response`.
@@ -193,7 +206,12 @@ pub fn suite_reports<'a, R>(
     graded: &'a GradedRun,
     results: fn(CaseReports<'a>) -> R,
 ) -> impl Iterator<Item = SuiteReport<R>> {
-    let run = RunReport { info: graded.info.clone(), headline: headline(graded) };
+    let run = RunReport {
+        info: graded.info.clone(),
+        headline: headline(graded),
+        score: Score::of(graded.cases()),
+        judge: Trust::of(graded),
+    };
     let (model, pace) = (graded.model.as_ref(), graded.pace);
     graded.suites.iter().map(move |suite @ GradedSuite { name, cases, usage, provenance }| {
         let (budget, has_log) = (graded.budget_of(name), provenance.as_ref().is_some_and(Provenance::has_tools));
@@ -226,6 +244,7 @@ pub fn suite_reports<'a, R>(
             max_retry_wait_s: pace.map(|pace| pace.max_wait_s),
             verdicts: verdicts(cases),
             outlook: Outlook::of(cases.iter()),
+            score: Score::of(cases),
             usage: usage.clone(),
             repeats: Repeats::of(cases.iter()),
             triggers: Triggers::of(cases.iter()),
@@ -259,7 +278,7 @@ impl CaseReports<'_> {
                 steps: CallStep::list(&turn.rounds),
                 files_written: turn.files.clone(),
             };
-            let files_read = case.files_read();
+            let (files_read, Score { score, score_bounds }) = (case.files_read(), Score::of([&case]));
             let (log, rounds) = self.has_log.then(|| ToolLog::of(&case)).map(|log| (log.calls, log.counts)).unzip();
             let turns = case.turns.iter().filter(|_| case.is_conversation).map(told).collect();
             let (question, last) = (case.question().to_owned(), case.turns.pop().unwrap_or_default());
@@ -301,6 +320,8 @@ impl CaseReports<'_> {
                 case_id,
                 sample,
                 verdict,
+                score,
+                score_bounds,
                 turns,
             }
         })

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
-use super::{Outlook, conclusion, reasons};
+use super::{Outlook, Score, Trust, conclusion, reasons};
 use crate::grade::{GradedCase, GradedRun, Status, Verdict};
 use crate::support::{excerpt, inert};
 
@@ -26,7 +26,7 @@ fn body(text: &str) -> String {
 pub fn junit(graded: &GradedRun) -> String {
     let (mut xml, headline) = (quick_junit::Report::new("viva"), legal(&conclusion(graded)));
     let elapsed = Duration::try_from_secs_f64(graded.info().map_or(0.0, |run| run.elapsed_s)).unwrap_or_default();
-    let cases = graded.cases().count();
+    let (cases, trust) = (graded.cases().count(), Trust::of(graded).map(|trust| trust.facts()).unwrap_or_default());
     xml.set_time(elapsed);
     for suite in &graded.suites {
         let mut tests = TestSuite::new(legal(&suite.name));
@@ -35,7 +35,11 @@ pub fn junit(graded: &GradedRun) -> String {
             ("viva_version", &graded.info.viva_version),
             ("headline", &headline),
             ("pass_bounds", &Outlook::of(suite.cases.iter()).pass_bounds.join("–")),
+            ("score_bounds", &Score::of(&suite.cases).to_string()),
         ]);
+        for (label, fact) in &trust {
+            tests.add_property((label.to_lowercase().replace(' ', "_").as_str(), fact.as_str()));
+        }
         // Suites are asked side by side, so each has its share of the run's time.
         tests.set_time(elapsed.mul_f64(suite.cases.len() as f64 / cases as f64));
         tests.add_test_cases(suite.cases.iter().map(test_case));

@@ -1,6 +1,6 @@
 //! The report as Markdown that fits a pull-request comment or a CI job summary.
 
-use super::{facts, headline, narrow_with, reasons, tables};
+use super::{Group, Score, facts, headline, narrow_with, reasons, tables};
 use crate::grade::{GradedCase, GradedRun, Status, Verdict};
 use crate::support::{count, excerpt, inert, inert_line};
 
@@ -68,10 +68,10 @@ pub fn markdown(graded: &GradedRun) -> String {
         &narrow_with(graded).map(|command| format!("To narrow it:\n\n    {}", inert_line(command))).unwrap_or_default(),
     );
     let facts: Vec<String> =
-        facts(graded).into_iter().take(20).map(|(label, fact)| format!("- {label}: {}", escaped(&fact, 400))).collect();
+        facts(graded).into_iter().take(23).map(|(label, fact)| format!("- {label}: {}", escaped(&fact, 400))).collect();
     document.paragraph(&facts.join("\n"));
     for (title, rows) in tables(graded) {
-        let cells = rows.into_iter().map(|(name, counts)| {
+        let cells = rows.into_iter().map(|Group { name, tally: counts, score }| {
             let numbers = [
                 counts.passed,
                 counts.failed_for_certain,
@@ -80,9 +80,10 @@ pub fn markdown(graded: &GradedRun) -> String {
                 counts.unmeasured,
             ]
             .map(|number| number.to_string());
-            [escaped(name, 80)].into_iter().chain(numbers).chain([counts.rate()]).collect()
+            [escaped(name, 80)].into_iter().chain(numbers).chain([counts.rate(), score.to_string()]).collect()
         });
-        document.table(&[title, "Pass", "Fail", "Wording", "Awaiting ruling", "Unmeasured", "Pass rate"], cells);
+        document
+            .table(&[title, "Pass", "Fail", "Wording", "Awaiting ruling", "Unmeasured", "Pass rate", "Score"], cells);
     }
     for (verdict, title) in
         [(Verdict::Fail, "Failed"), (Verdict::Undecided, "Awaiting a ruling"), (Verdict::Unmeasured, "Unmeasured")]
@@ -93,9 +94,10 @@ pub fn markdown(graded: &GradedRun) -> String {
             let fold = if verdict == Verdict::Fail && cases.len() <= 20 { "<details open>" } else { "<details>" };
             document.paragraph(&format!("{fold}<summary>{title} ({})</summary>", cases.len()));
             let cells = |case: &GradedCase| {
-                vec![escaped(&case.label(), 100), escaped(case.question(), 80), escaped(&reasons(case).join("; "), 240)]
+                let (why, score) = (escaped(&reasons(case).join("; "), 240), Score::of([case]).to_string());
+                vec![escaped(&case.label(), 100), escaped(case.question(), 80), why, score]
             };
-            document.table(&["Case", "Question", "Why"], cases.into_iter().map(cells));
+            document.table(&["Case", "Question", "Why", "Score"], cases.into_iter().map(cells));
             document.paragraph("</details>");
         }
     }

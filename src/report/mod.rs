@@ -1,5 +1,6 @@
 //! Views of a graded run. `docs/reports.md` describes the keys.
 
+mod checklist;
 mod compare;
 mod conditions;
 mod current;
@@ -12,9 +13,11 @@ mod json;
 mod junit;
 mod markdown;
 mod overview;
+mod score;
 mod stats;
 mod summary;
 mod text;
+mod trust;
 
 pub use compare::Comparison;
 pub use current::{differences, fingerprints};
@@ -26,9 +29,11 @@ pub use html::comparison_html;
 pub use json::{CaseReport, SuiteReport, read_back, suite_reports};
 pub use junit::junit;
 pub use markdown::{Document, escaped, markdown};
-pub use overview::{facts, reasons, tables};
+pub use overview::{Group, facts, reasons, tables};
+pub use score::Score;
 pub use summary::{Outlook, Quotations, Repeats, Triggers, by_case, grouped};
 pub use text::text;
+pub use trust::Trust;
 
 #[cfg(any(test, feature = "internals"))]
 pub use html::answer::render as render_answer;

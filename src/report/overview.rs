@@ -1,18 +1,25 @@
 //! The sentences and tables that every form of report for people shares.
 
-use super::{Outlook, Quotations, Repeats, Tally, Triggers, grouped, unverified_quotations};
+use super::{Outlook, Quotations, Repeats, Score, Tally, Triggers, Trust, grouped, unverified_quotations};
 use crate::compat::summaries::{Audit, Cache};
 use crate::exam::FindingKind;
 use crate::exam::SkillMode;
 use crate::grade::{GradedCase, GradedRun, State, Status, Verdict};
 use crate::support::{count, listed};
 
+/// The cases of one suite, or of one test type.
+pub struct Group<'a> {
+    pub name: &'a str,
+    pub tally: Tally,
+    pub score: Score,
+}
+
 /// Verdicts by suite, and by test type. A table with one row would only repeat the headline.
-pub fn tables(graded: &GradedRun) -> Vec<(&'static str, Vec<(&str, Tally)>)> {
+pub fn tables(graded: &GradedRun) -> Vec<(&'static str, Vec<Group<'_>>)> {
     let by = |key| {
         grouped(graded.cases(), key)
             .into_iter()
-            .map(|(name, cases)| (name, Tally::of(cases.into_iter())))
+            .map(|(name, cases)| Group { name, tally: Tally::of(cases.iter().copied()), score: Score::of(cases) })
             .collect::<Vec<_>>()
     };
     let mut tables = vec![("Suite", by(GradedCase::suite)), ("Test type", by(|case| &case.test_type))];
@@ -41,6 +48,9 @@ pub fn reasons(case: &GradedCase) -> Vec<String> {
 pub fn facts(graded: &GradedRun) -> Vec<(&'static str, String)> {
     let Some(run) = graded.info() else { return Vec::new() };
     let mut facts = Vec::new();
+    if let score @ Score { score: Some(_), .. } = Score::of(graded.cases()) {
+        facts.push(("Score", format!("{score}, the mean share of a case's checks that hold")));
+    }
     let outlook = Outlook::of(graded.cases());
     if outlook.wording_failures > 0 {
         let failures = count(graded.verdicts().fail, "failure");
@@ -86,6 +96,7 @@ pub fn facts(graded: &GradedRun) -> Vec<(&'static str, String)> {
             format!("pass only by model-labelled rulings: {}", listed(outlook.passed_by_judge.into_iter())),
         ));
     }
+    facts.extend(Trust::of(graded).iter().flat_map(Trust::facts));
     facts.extend(
         Repeats::of(graded.cases())
             .filter(|_| !run.sealed)

@@ -2,7 +2,7 @@
 
 use console::{Alignment, Style, measure_text_width, pad_str};
 
-use super::{Tally, facts, grouped, headline, narrow_with, reasons, tables};
+use super::{Group, Tally, facts, grouped, headline, narrow_with, reasons, tables};
 use crate::grade::{GradedCase, GradedRun, State, Status, Verdict};
 use crate::support::{count, excerpt, inert, wording};
 
@@ -78,15 +78,15 @@ fn cases(graded: &GradedRun, plain: &Style) -> Vec<String> {
     lines
 }
 
-fn table(title: &str, rows: &[(&str, Tally)], plain: &Style) -> Vec<String> {
-    let names: Vec<String> = rows.iter().map(|(name, _)| shown(name, 60)).collect();
+fn table(title: &str, rows: &[Group<'_>], plain: &Style) -> Vec<String> {
+    let names: Vec<String> = rows.iter().map(|group| shown(group.name, 60)).collect();
     let width = names.iter().map(|name| measure_text_width(name)).chain([title.len()]).max().unwrap_or(0);
     let padded = |name| pad_str(name, width, Alignment::Left, None);
-    let header = format!("{}   pass   fail  wording  awaiting ruling  unmeasured  pass rate", padded(title));
-    let row = |(name, (_, tally)): (&String, &(&str, Tally))| {
+    let header = format!("{}   pass   fail  wording  awaiting ruling  unmeasured  pass rate     score", padded(title));
+    let row = |(name, Group { tally, score, .. }): (&String, &Group<'_>)| {
         let Tally { passed, failed_for_certain, missing_wording, awaiting_ruling, unmeasured } = *tally;
         format!(
-            "{} {passed:>6} {failed_for_certain:>6} {missing_wording:>8} {awaiting_ruling:>16} {unmeasured:>11}  {}",
+            "{} {passed:>6} {failed_for_certain:>6} {missing_wording:>8} {awaiting_ruling:>16} {unmeasured:>11}  {:12}  {score}",
             pad_str(name, width, Alignment::Left, None),
             tally.rate()
         )

@@ -1,23 +1,42 @@
 //! How a judge's rulings compare with rulings that are known to be right.
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use super::{CaseFinding, all_findings, is_for_a_judge};
 use crate::exam::{Authority, FindingKind};
 use crate::grade::{GradedRun, State, Verdict};
 use crate::support::{count, excerpt};
 
-#[derive(Debug, Default)]
-struct Tally {
-    agreed: usize,
-    /// How many the known rulings fail.
-    true_failures: usize,
-    false_passes: Vec<String>,
-    false_failures: Vec<String>,
+/// A judge's rulings, against a person's on the same things.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Agreement {
+    /// How many both ruled on.
+    pub compared: usize,
+    /// How many they ruled alike.
+    pub agreed: usize,
+    /// How many the person fails.
+    pub true_failures: usize,
+    /// Those of them that the judge passed.
+    pub false_passes: Vec<String>,
+    /// Those that the judge alone failed.
+    pub false_failures: Vec<String>,
+    #[serde(skip)]
     undecided: usize,
 }
 
-impl Tally {
+impl Agreement {
+    /// Over the findings on which a person's ruling took the place of the judge's. `None` if there are none.
+    pub fn in_run(graded: &GradedRun) -> Option<Self> {
+        let mut findings = Self::default();
+        for target in all_findings(graded).filter(|target| target.finding.judge_state.is_some()) {
+            findings.add(name(target), target.finding.state == State::Cleared, target.finding.cleared_by_judge());
+        }
+        (findings.compared > 0).then_some(findings)
+    }
     /// `judged` is `None` where the judge left it open.
     fn add(&mut self, name: String, known_to_pass: bool, judged: Option<bool>) {
+        self.compared += usize::from(judged.is_some());
         self.true_failures += usize::from(!known_to_pass);
         match judged {
             None => self.undecided += 1,
@@ -27,15 +46,21 @@ impl Tally {
         }
     }
 
+    /// Such as "9 of 10 findings: false passes 1 (of 3 true failures), false failures 0".
+    pub fn in_words(&self, noun: &str) -> String {
+        format!(
+            "{} of {}: false passes {} (of {}), false failures {}",
+            self.agreed,
+            count(self.compared + self.undecided, noun),
+            self.false_passes.len(),
+            count(self.true_failures, "true failure"),
+            self.false_failures.len(),
+        )
+    }
+
     fn lines(&self, noun: &str) -> Vec<String> {
-        let Self { agreed, true_failures, false_passes, false_failures, undecided } = self;
-        let total = count(agreed + false_passes.len() + false_failures.len() + undecided, noun);
-        let head = format!(
-            "Agreement in {agreed} of {total}: false passes {} (of {}), false failures {}, undecided {undecided}",
-            false_passes.len(),
-            count(*true_failures, "true failure"),
-            false_failures.len(),
-        );
+        let Self { false_passes, false_failures, undecided, .. } = self;
+        let head = format!("Agreement in {}, undecided {undecided}", self.in_words(noun));
         let passes = false_passes.iter().map(|name| format!("  false pass: {name}"));
         [head]
             .into_iter()
@@ -45,24 +70,22 @@ impl Tally {
     }
 }
 
+fn name(CaseFinding { case, finding }: CaseFinding<'_>) -> String {
+    format!("{} {} \"{}\"", case.label(), finding.kind, excerpt(&finding.term, 80))
+}
+
 /// Compares one run under the known rulings with the same run under the judge's.
 pub fn agreement<'a>(known: &'a GradedRun, judged: &'a GradedRun) -> Vec<String> {
     let is_known = |target: &CaseFinding<'_>| target.finding.authority() == Some(Authority::Person);
-    let mut findings = Tally::default();
+    let mut findings = Agreement::default();
     // A person's own findings are in one report alone.
     let raised = |graded| all_findings(graded).filter(|target| target.finding.kind != FindingKind::Ruled);
     for (truth, guess) in
         raised(known).zip(raised(judged)).filter(|(truth, guess)| is_known(truth) && is_for_a_judge(*guess))
     {
-        let name = format!("{} {} \"{}\"", truth.case.label(), truth.finding.kind, excerpt(&truth.finding.term, 80));
-        let has_ruled = guess.finding.authority() == Some(Authority::Model) && guess.finding.state != State::Open;
-        findings.add(
-            name,
-            truth.finding.state == State::Cleared,
-            has_ruled.then_some(guess.finding.state == State::Cleared),
-        );
+        findings.add(name(truth), truth.finding.state == State::Cleared, guess.finding.cleared_by_judge());
     }
-    let mut cases = Tally::default();
+    let mut cases = Agreement::default();
     let is_decided = |verdict| matches!(verdict, Verdict::Pass | Verdict::Fail);
     for (truth, guess) in known.cases().zip(judged.cases()) {
         if CaseFinding::all_of(truth).any(|target| is_known(&target)) && is_decided(truth.verdict) {

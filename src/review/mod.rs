@@ -7,11 +7,13 @@ mod file;
 pub mod judge;
 mod proposal;
 mod queue;
+mod sample;
 
-pub use agreement::agreement;
+pub use agreement::{Agreement, agreement};
 pub use bind::{Bound, bind};
 pub use case_finding::{Author, CaseFinding, all_findings};
 pub use file::parse;
 pub use judge::{Count, is_for_a_judge};
 pub use proposal::{Proposal, Proposals, Proposed, Subject};
 pub use queue::{personal_ruling, queue, quotes};
+pub use sample::{JudgedCase, draw_sample, judged_cases, sample_queue};

@@ -41,6 +41,18 @@ impl Run {
         Ok(bound.map_err(|flaw| flaw.in_file(path))?)
     }
 
+    /// Draws a random sample of the cases that rest on a judge, and records that it did.
+    pub(crate) fn draw_sample(&self, size: usize) -> Result<(), Error> {
+        self.access.require_key()?;
+        let draw = review::draw_sample(&self.graded()?, size).ok_or_else(|| {
+            Error::usage(
+                "no verdict of this run rests on a judge, so there is nothing to sample",
+                "run `viva judge` first, or leave out --sample",
+            )
+        })?;
+        Ok(self.folder.hold(Hold::Step)?.0.append(vec![Record::Sampled(draw)])?)
+    }
+
     pub(crate) fn add_rulings(&self, rulings: Vec<Ruling>) -> Result<(), Error> {
         let records = if rulings.is_empty() { Vec::new() } else { vec![self.record_of(rulings)?] };
         Ok(self.folder.hold(Hold::Step)?.0.append(records)?)

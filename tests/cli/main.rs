@@ -38,6 +38,8 @@ mod replay;
 mod reports;
 mod requests;
 mod rulings;
+mod sampling;
+mod scores;
 mod sealing;
 mod sequential;
 mod shards;

@@ -1,14 +1,17 @@
 //! `viva review`: a person rules, one key at a time. Each key is on disk before the next screen.
 
 use std::io::IsTerminal;
+use std::num::NonZeroUsize;
 
 use console::{Key, Term, style};
 
 use crate::cli::{Exit, RunArg, User, print};
-use crate::report::conclusion;
-use crate::review::{Author, CaseFinding, personal_ruling, queue, quotes};
+use crate::exam::Authority;
+use crate::grade::GradedRun;
+use crate::report::{Trust, conclusion};
+use crate::review::{Author, CaseFinding, personal_ruling, queue, quotes, sample_queue};
 use crate::session::Run;
-use crate::support::{Error, count, excerpt, inert};
+use crate::support::{Error, count, excerpt, inert, json};
 
 #[derive(Debug, clap::Args)]
 pub struct ReviewArgs {
@@ -20,30 +23,84 @@ pub struct ReviewArgs {
     /// Afterwards, also go through the failures that rest on wording
     #[arg(long)]
     wording: bool,
+    /// Rule on a random N of the cases that rest on a judge, so that reports can correct for its errors
+    #[arg(long, value_name = "N", conflicts_with = "wording")]
+    sample: Option<NonZeroUsize>,
 }
 
 pub fn run(args: &ReviewArgs) -> Result<Exit, Error> {
     let run = args.run.open(User::Person)?;
-    let report = run.access.require_key().and_then(|_| run.graded())?;
-    let queue = queue(&report, args.wording);
-    if queue.is_empty() {
-        return print::lines([format!("Nothing awaits a ruling. {}", conclusion(&report))]).map(|()| Exit::Success);
-    }
+    run.access.require_key()?;
+    let (report, unjudged);
+    let queue = match args.sample {
+        Some(size) => {
+            run.draw_sample(size.get())?;
+            report = run.refresh()?.graded;
+            unjudged = run.graded_under(|rulings| rulings.retain(|ruling| ruling.authority != Authority::Model))?;
+            sample_queue(&report, &unjudged)
+        }
+        None => {
+            report = run.graded()?;
+            queue(&report, args.wording)
+        }
+    };
     let terminal = Term::stdout();
-    if !terminal.is_term() || !std::io::stdin().is_terminal() {
+    let is_attended = terminal.is_term() && std::io::stdin().is_terminal();
+    if args.sample.is_some() && !is_attended {
+        print::note(&format!(
+            "The sample has {} to rule on. Fill in each line for `viva rule`.",
+            count(queue.len(), "finding")
+        ));
+        return print::lines(queue.into_iter().map(blank_ruling)).map(|()| Exit::Success);
+    }
+    if queue.is_empty() {
+        let within = if args.sample.is_some() { " in the sample" } else { "" };
+        return conclude(&format!("Nothing{within} awaits a ruling. "), &report);
+    }
+    if !is_attended {
         return Err(Error::usage("`viva review` needs a terminal", "in a script, use `viva rule` or `viva judge`"));
     }
     let name = args.by.clone().or_else(|| std::env::var("USER").ok()).unwrap_or_else(|| "a person".to_owned());
-    let ruled = go_through(&queue, &run, &Author::person(name), &terminal);
+    // The judge read the whole answer, so whoever checks the judge must.
+    let first = View { shows_answer: args.sample.is_some(), ..View::default() };
+    let ruled = go_through(&queue, first, &run, &Author::person(name), &terminal);
     // Whatever ended the review, the saved report must show what was ruled.
     let report = run.refresh()?.graded;
-    print::lines([String::new(), format!("You made {}.", count(ruled?, "ruling")), conclusion(&report)])
-        .map(|()| Exit::Success)
+    print::lines([String::new(), format!("You made {}.", count(ruled?, "ruling"))])?;
+    conclude("", &report)
 }
 
-/// Returns how many rulings stand.
-fn go_through(queue: &[CaseFinding<'_>], run: &Run, author: &Author, terminal: &Term) -> Result<usize, Error> {
-    let (mut view, mut ruled): (View, Vec<usize>) = (View::default(), Vec::new());
+fn conclude(lead: &str, graded: &GradedRun) -> Result<Exit, Error> {
+    let trust = Trust::of(graded).into_iter().flat_map(|trust| trust.facts());
+    let lines = trust.map(|(label, fact)| format!("{label}: {fact}")).chain([format!("{lead}{}", conclusion(graded))]);
+    print::lines(lines).map(|()| Exit::Success)
+}
+
+/// A line for `viva rule`, with what a person needs in order to fill it in.
+fn blank_ruling(target: CaseFinding<'_>) -> String {
+    let (CaseFinding { case, finding }, said) = (target, target.said());
+    let line = serde_json::json!({
+        "case_id": case.case_id, "sample": case.sample, "turn": finding.turn, "kind": finding.kind, "term": finding.term,
+        "ruling": format!("{} or {}", target.decision(true), target.decision(false)), "quote": "",
+        "question": said.question, "answer": said.whole_answer(),
+    });
+    // What a terminal or a CI log would obey takes JSON's own escapes, so that the line still parses.
+    let escaped = |c: char| match c.to_string() {
+        plain if inert(&plain) == plain => plain,
+        _ => format!("\\u{:04x}", u32::from(c)),
+    };
+    json::line_safe(&line).chars().map(escaped).collect::<String>().replace("##", r"#\u0023")
+}
+
+/// Returns how many rulings stand. Each finding is first shown as `first` says.
+fn go_through(
+    queue: &[CaseFinding<'_>],
+    first: View,
+    run: &Run,
+    author: &Author,
+    terminal: &Term,
+) -> Result<usize, Error> {
+    let (mut view, mut ruled, at) = (first, Vec::<usize>::new(), |position| View { position, ..first });
     loop {
         let target = queue.get(view.position).copied();
         let width = usize::from(terminal.size().1);
@@ -62,15 +119,15 @@ fn go_through(queue: &[CaseFinding<'_>], run: &Run, author: &Author, terminal: &
             ('q' | '\u{4}', _) => return Ok(ruled.len()),
             ('u', _) if let Some(position) = ruled.pop() => {
                 run.add_rulings(vec![queue[position].ruling(None, "", "", author)])?;
-                view = View::at(position);
+                view = at(position);
             }
             ('y' | 'n' | 'f', Some(target)) => {
                 let is_fine = (key != 'f').then_some(key == 'y');
                 run.add_rulings(vec![personal_ruling(target, is_fine, view.quote, author)])?;
                 ruled.push(view.position);
-                view = View::at(view.position + 1);
+                view = at(view.position + 1);
             }
-            ('s' | ' ', Some(_)) => view = View::at(view.position + 1),
+            ('s' | ' ', Some(_)) => view = at(view.position + 1),
             ('a', _) => view.shows_answer = !view.shows_answer,
             (digit @ '1'..='9', Some(target)) => {
                 view.quote = (digit as usize - '1' as usize).min(quotes(target).len() - 1)
@@ -80,18 +137,12 @@ fn go_through(queue: &[CaseFinding<'_>], run: &Run, author: &Author, terminal: &
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Copy, Default)]
 pub struct View {
     pub position: usize,
     /// Which of the passages a ruling will quote.
     pub quote: usize,
     pub shows_answer: bool,
-}
-
-impl View {
-    pub fn at(position: usize) -> Self {
-        Self { position, ..Self::default() }
-    }
 }
 
 fn highlighted(text: &str, hit: Option<&str>) -> String {

@@ -1,11 +1,12 @@
-//! What became of each case, and of the pass rate.
+//! What became of each case, of the pass rate and of the score.
 
 use serde::Serialize;
 
-use super::{Pair, Side, pairing};
+use super::{CheckRow, Checklists, Difference, Pair, Side, movement, pairing};
 use crate::exam::{NEVER_POOLED, Verdicts};
 use crate::grade::{GradedRun, Verdict};
-use crate::report::{GateOutcome, Tally, reasons, stats};
+use crate::report::headline::percentages;
+use crate::report::{GateOutcome, Score, Tally, reasons, stats};
 use crate::support::{count, listed};
 
 /// What became of one case.
@@ -18,7 +19,7 @@ pub enum Change {
     /// It passed, and now awaits a ruling.
     Undecided,
     Fixed,
-    /// Its verdicts differ in some other way.
+    /// Its verdicts differ in some other way, or some of its checks do.
     Shifted,
     /// Its checks or later turns differ, so its verdicts are not compared.
     Edited,
@@ -37,38 +38,15 @@ pub struct Row {
     pub after: Option<Verdicts>,
     /// Why it does not pass in the later run.
     pub reasons: Vec<String>,
-}
-
-/// The change in the pass rate, over the cases that are the same and measured in both runs.
-#[derive(Debug, Serialize)]
-pub struct Difference {
-    pub cases: usize,
-    /// With undecided cases counted as not passing.
-    pub mean: f64,
-    /// How many of the cases await a ruling in either run.
-    pub undecided: usize,
-    /// It holds however those are ruled.
-    pub interval: [f64; 2],
-    pub within_noise: bool,
-}
-
-impl Difference {
-    fn of(pairs: &[[Verdicts; 2]]) -> Option<Self> {
-        let least = |counts: Verdicts| counts.pass as f64 / measured(counts);
-        let most = |counts: Verdicts| (counts.pass + counts.undecided) as f64 / measured(counts);
-        let differences = |of: &dyn Fn(Verdicts, Verdicts) -> f64| {
-            pairs.iter().map(|[before, after]| of(*before, *after)).collect::<Vec<_>>()
-        };
-        let [low, _] = stats::paired_interval(&differences(&|before, after| least(after) - most(before)));
-        let [_, high] = stats::paired_interval(&differences(&|before, after| most(after) - least(before)));
-        (!pairs.is_empty()).then(|| Self {
-            cases: pairs.len(),
-            mean: differences(&|before, after| least(after) - least(before)).iter().sum::<f64>() / pairs.len() as f64,
-            undecided: pairs.iter().filter(|sides| sides.iter().any(|counts| counts.undecided > 0)).count(),
-            interval: [low, high],
-            within_noise: low <= 0.0 && 0.0 <= high,
-        })
-    }
+    /// Its mean score before and after, if it is the same and measured in both runs.
+    pub scores: Option<[f64; 2]>,
+    pub changed_checks: Vec<CheckRow>,
+    /// Where just one run is without the skill: the requirements that are met in both.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub met_without_skill: Vec<CheckRow>,
+    /// `scores`, each with what clearing its open findings would make of it.
+    #[serde(skip)]
+    score_ranges: Option<[[f64; 2]; 2]>,
 }
 
 /// Two runs side by side. It serialises as `viva compare --format json` prints it.
@@ -79,6 +57,8 @@ pub struct Comparison {
     #[serde(skip)]
     pub(crate) tallies: [Tally; 2],
     difference: Option<Difference>,
+    scores: [Score; 2],
+    score_difference: Option<Difference>,
     pub(crate) warnings: Vec<String>,
     cases: Vec<Row>,
 }
@@ -89,16 +69,20 @@ impl Comparison {
         let same = pairs.iter().filter_map(|pair| {
             if let Pair::Same(before, after) = pair { Some([before.counts, after.counts]) } else { None }
         });
-        let difference = Difference::of(
-            &same.filter(|sides| sides.iter().all(|counts| measured(*counts) > 0.0)).collect::<Vec<_>>(),
-        );
-        let mut cases: Vec<Row> = pairs.iter().map(row).collect();
+        let range =
+            |counts: Verdicts| [counts.pass, counts.pass + counts.undecided].map(|part| part as f64 / measured(counts));
+        let rates =
+            same.filter(|sides| sides.iter().all(|counts| measured(*counts) > 0.0)).map(|sides| sides.map(range));
+        let tests_the_skill = before.info.without_skill != after.info.without_skill;
+        let mut cases: Vec<Row> = pairs.iter().map(|pair| row(pair, tests_the_skill)).collect();
         cases.sort_by_key(|row| row.change);
         Self {
             names,
             verdicts: [before.verdicts(), after.verdicts()],
             tallies: [before, after].map(|graded| Tally::of(graded.cases())),
-            difference,
+            difference: Difference::of(&Vec::from_iter(rates)),
+            scores: [before, after].map(|graded| Score::of(graded.cases())),
+            score_difference: Difference::of(&Vec::from_iter(cases.iter().filter_map(|row| row.score_ranges))),
             warnings: warnings(before, after),
             cases,
         }
@@ -122,8 +106,18 @@ impl Comparison {
         groups.map(|rows| (format!("{} ({})", rows[0].change.title(), rows.len()), rows)).collect()
     }
 
+    /// The title and the cases of the section on checks that do not show what the skill adds.
+    pub(crate) fn met_without_skill(&self) -> Option<(String, Vec<&Row>)> {
+        let rows = Vec::from_iter(self.cases.iter().filter(|row| !row.met_without_skill.is_empty()));
+        let checks = count(rows.iter().map(|row| row.met_without_skill.len()).sum(), "check");
+        (!rows.is_empty()).then(|| (format!("Met both with and without the skill ({checks})"), rows))
+    }
+
     pub(crate) fn standings(&self) -> [String; 2] {
-        [0, 1].map(|side| format!("{}: {}", self.names[side], self.tallies[side]))
+        [0, 1].map(|side| {
+            let score = self.scores[side].score.map(|_| format!("; score {}", self.scores[side]));
+            format!("{}: {}{}", self.names[side], self.tallies[side], score.unwrap_or_default())
+        })
     }
 
     pub(crate) fn counts(&self) -> String {
@@ -137,21 +131,14 @@ impl Comparison {
     }
 
     pub(crate) fn conclusion(&self) -> String {
-        let Some(Difference { cases, mean, undecided, interval: [low, high], within_noise }) = self.difference else {
-            return "No case is the same and measured in both runs, so there is no difference to give.".to_owned();
-        };
-        let reading = match () {
-            () if within_noise && undecided > 0 => {
-                format!("That is within noise, for as long as {undecided} of them are undecided")
-            }
-            () if within_noise => "That is within noise".to_owned(),
-            () => format!("That is {} beyond noise", if low > 0.0 { "an improvement" } else { "a decline" }),
-        };
-        let [mean, low, high] = [mean, low, high].map(|share| share * 100.0 + 0.0);
-        format!(
-            "The pass rate moved by {mean:+.1} points over {} (95% interval {low:+.1} to {high:+.1}). {reading}.",
-            count(cases, "paired case")
+        self.difference.as_ref().map_or_else(
+            || "No case is the same and measured in both runs, so there is no difference to give.".to_owned(),
+            |difference| difference.in_words("pass rate"),
         )
+    }
+
+    pub(crate) fn score_conclusion(&self) -> Option<String> {
+        self.score_difference.as_ref().map(|difference| difference.in_words("mean score"))
     }
 }
 
@@ -192,19 +179,19 @@ impl Change {
 }
 
 impl Row {
-    /// Such as "pass → fail", or under repeats "9 of 10 pass → 2 of 10 pass".
     pub fn movement(&self) -> String {
-        let describe = |counts: Verdicts| {
-            let Verdicts { pass, fail, undecided, unmeasured } = counts;
-            let present = [(pass, "pass"), (fail, "fail"), (undecided, "undecided"), (unmeasured, "unmeasured")]
-                .into_iter()
-                .filter(|(number, _)| *number > 0);
-            present
-                .map(|(number, name)| if counts.total() == 1 { name.to_owned() } else { format!("{number} {name}") })
-                .collect::<Vec<_>>()
-                .join(", ")
-        };
-        [self.before, self.after].into_iter().flatten().map(describe).collect::<Vec<_>>().join(" → ")
+        movement([self.before, self.after].into_iter().flatten())
+    }
+
+    /// The score and the checks that changed, and then why it does not pass.
+    pub fn details(&self) -> Vec<String> {
+        let scores = self.score_ranges.filter(|[before, after]| before != after);
+        let scores = scores.map(|ranges| format!("score {}", ranges.map(percentages).join(" → ")));
+        scores.into_iter().chain(self.changed_checks.iter().map(CheckRow::change)).chain(self.reasons.clone()).collect()
+    }
+
+    pub fn names_met_without_skill(&self) -> Vec<String> {
+        self.met_without_skill.iter().map(CheckRow::to_string).collect()
     }
 }
 
@@ -216,7 +203,7 @@ fn pass_share(counts: Verdicts) -> Option<f64> {
     (measured(counts) > 0.0).then(|| counts.pass as f64 / measured(counts))
 }
 
-fn row(pair: &Pair<'_>) -> Row {
+fn row(pair: &Pair<'_>, tests_the_skill: bool) -> Row {
     let (change, before, after, latest): (_, Option<&Side<'_>>, Option<&Side<'_>>, _) = match pair {
         Pair::Same(before, after) => (Change::between(before.counts, after.counts), Some(before), Some(after), after),
         Pair::Edited(before, after) => (Change::Edited, Some(before), Some(after), after),
@@ -230,13 +217,20 @@ fn row(pair: &Pair<'_>) -> Row {
             .find(|case| case.verdict == Verdict::Fail)
             .or(after.samples.iter().find(|case| case.verdict != Verdict::Pass))
     });
+    let lists = if let Pair::Same(before, after) = pair { Checklists::of([before, after]) } else { None };
+    let changed_checks = lists.as_ref().map(Checklists::changed).unwrap_or_default();
+    let score_ranges = lists.as_ref().map(Checklists::scores);
     Row {
-        change,
+        change: if change == Change::Unchanged && !changed_checks.is_empty() { Change::Shifted } else { change },
         case_id: latest.samples[0].case_id.clone(),
         question: latest.samples[0].question().to_owned(),
         before: before.map(|side| side.counts),
         after: after.map(|side| side.counts),
         reasons: worst.map(|case| reasons(case)).unwrap_or_default(),
+        scores: score_ranges.map(|ranges| ranges.map(|[least, _]| least)),
+        changed_checks,
+        met_without_skill: lists.filter(|_| tests_the_skill).map(|lists| lists.always_met()).unwrap_or_default(),
+        score_ranges,
     }
 }
 

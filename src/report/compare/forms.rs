@@ -40,12 +40,19 @@ fn text(comparison: &Comparison) -> String {
         lines.push(format!("\n{title}"));
         for row in rows {
             lines.push(format!("  {}  {}  {}", excerpt(&row.case_id, 200), row.movement(), excerpt(&row.question, 60)));
-            lines.extend(row.reasons.iter().map(|reason| format!("      {}", excerpt(reason, 300))));
+            lines.extend(row.details().iter().map(|detail| format!("      {}", excerpt(detail, 300))));
+        }
+    }
+    if let Some((title, rows)) = comparison.met_without_skill() {
+        lines.push(format!("\n{title}"));
+        for row in rows {
+            lines.push(format!("  {}  {}", excerpt(&row.case_id, 200), excerpt(&row.question, 60)));
+            lines.extend(row.met_without_skill.iter().map(|check| format!("      {check}")));
         }
     }
     lines.push(String::new());
     lines.extend(comparison.warnings.iter().map(|warning| format!("Warning: {}.", excerpt(warning, 1000))));
-    lines.extend([comparison.counts(), comparison.conclusion()]);
+    lines.extend([comparison.counts(), comparison.conclusion()].into_iter().chain(comparison.score_conclusion()));
     format!("{}\n", inert(&lines.join("\n")))
 }
 
@@ -53,6 +60,7 @@ fn markdown(comparison: &Comparison) -> String {
     let mut document = Document::default();
     document.paragraph("## viva: comparison");
     document.paragraph(&format!("**{}** {}", comparison.conclusion(), comparison.counts()));
+    document.paragraph(&comparison.score_conclusion().unwrap_or_default());
     let [before, after] = comparison.standings().map(|standing| escaped(&standing, 400));
     document.paragraph(&format!("- **A** {before}\n- **B** {after}"));
     comparison
@@ -66,10 +74,21 @@ fn markdown(comparison: &Comparison) -> String {
                 escaped(&row.case_id, 100),
                 row.movement(),
                 escaped(&row.question, 80),
-                escaped(&row.reasons.join("; "), 240),
+                escaped(&row.details().join("; "), 600),
             ]
         };
         document.table(&["Case", "Verdict", "Question", "Why"], rows.iter().map(cells));
+    }
+    if let Some((title, rows)) = comparison.met_without_skill() {
+        document.paragraph(&format!("### {title}"));
+        let cells = |row: &Row| {
+            vec![
+                escaped(&row.case_id, 100),
+                escaped(&row.question, 80),
+                escaped(&row.names_met_without_skill().join("; "), 600),
+            ]
+        };
+        document.table(&["Case", "Question", "Checks"], rows.into_iter().map(cells));
     }
     document.finish()
 }

@@ -58,6 +58,8 @@ fn by_status(graded: &GradedRun) -> GradedRun {
                 Status::Fail => Verdict::Fail,
                 _ => Verdict::Unmeasured,
             };
+            // The findings that stay cannot tell which checks hold, so the case has no score.
+            case.checks.clear();
             if let Some(literal) = &case.literal {
                 let contracts = &literal.later.contract_failures;
                 let faults = [&literal.missing_cites, &literal.missing_mentions, &literal.fabricated_cites, contracts];

@@ -14,6 +14,21 @@ pub struct Side<'a> {
     pub counts: Verdicts,
 }
 
+/// Such as "pass → fail", or under repeats "9 pass, 1 fail → 2 pass, 8 fail".
+pub fn movement(sides: impl IntoIterator<Item = Verdicts>) -> String {
+    let describe = |counts: Verdicts| {
+        let Verdicts { pass, fail, undecided, unmeasured } = counts;
+        let present = [(pass, "pass"), (fail, "fail"), (undecided, "undecided"), (unmeasured, "unmeasured")]
+            .into_iter()
+            .filter(|(number, _)| *number > 0);
+        present
+            .map(|(number, name)| if counts.total() == 1 { name.to_owned() } else { format!("{number} {name}") })
+            .collect::<Vec<_>>()
+            .join(", ")
+    };
+    sides.into_iter().map(describe).collect::<Vec<_>>().join(" → ")
+}
+
 #[derive(Debug)]
 pub enum Pair<'a> {
     Same(Side<'a>, Side<'a>),

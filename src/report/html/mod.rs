@@ -6,7 +6,7 @@ use askama::Template;
 use base64::Engine;
 use sha2::{Digest, Sha256};
 
-use super::{Comparison, Tally, by_case, facts, grouped, headline, narrow_with, reasons, tables};
+use super::{Comparison, Score, Tally, by_case, facts, grouped, headline, narrow_with, reasons, tables};
 use crate::exam::Verdicts;
 use crate::grade::{Change, Evidence, Finding, GradedCase, GradedRun, GradedTurn, State, Status, Verdict};
 use crate::support::{excerpt, without_controls, wording};
@@ -190,6 +190,7 @@ impl CaseView<'_> {
     fn details(&self) -> Vec<String> {
         let case = self.case;
         let mut details = vec![case.test_type.clone(), format!("literal reading: {}", case.status)];
+        details.push(format!("score: {}", Score::of([case])));
         details.extend(Some(case.difficulty.clone()).filter(|difficulty| difficulty != "unknown"));
         details.extend(self.repeats.map(|counts| format!("passes in {} of {} samples", counts.pass, counts.total())));
         details.extend(
