@@ -157,11 +157,11 @@ pub fn sealed_file(bytes: &[u8]) {
 
 /// Any text, as a judge's reply and as a file of rulings.
 pub fn judge_reply(bytes: &[u8]) {
-    let (text, said) = (
-        String::from_utf8_lossy(bytes),
-        &GradedTurn { response: Some("an answer".to_owned()), ..GradedTurn::default() },
-    );
-    let _ = crate::review::judge::read_vote(&text, [Decision::Met, Decision::Unmet], said);
+    let text = String::from_utf8_lossy(bytes);
+    let said = GradedTurn { response: Some(text.to_string()), ..GradedTurn::default() };
+    for written in crate::review::judge::objects_in(&text).unwrap_or_default() {
+        assert!(said.own_words(written.quote()).is_none_or(|words| said.holds(&words)));
+    }
     let _ = crate::review::parse(&text);
 }
 

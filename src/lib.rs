@@ -64,8 +64,9 @@ pub use grade::{Finding, State, Status, Verdict};
 pub use model::Header;
 pub use report::{CaseReport, Comparison, DryRun, Format, GateOutcome, Gates, MinPass, Percentage, Report, Summary};
 pub use review::Author;
+pub use review::judge::Briefing;
 pub use session::{
-    Claim, Ended, Exam, Judging, Lint, Listeners, Options, Ruled, Run, Signing, StepReport, Steps, Suites, ToolServers,
-    init,
+    Claim, Ended, Exam, Judge, Judging, Lint, Listeners, Options, Ruled, Run, Signing, StepReport, Steps, Suites,
+    ToolServers, init,
 };
 pub use support::Error;

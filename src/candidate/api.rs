@@ -165,6 +165,13 @@ impl ApiSpec {
         }
     }
 
+    /// Raises the default budget to one that fits so many tokens.
+    pub(crate) fn make_room(&self, model: &mut Model, tokens: usize) {
+        if self.max_output_tokens.is_none() && model.max_output_tokens == DEFAULT_BUDGET {
+            model.max_output_tokens = DEFAULT_BUDGET.max(tokens.min(16_384) as u32);
+        }
+    }
+
     /// What is not given is as the run has it. What cannot be read is left for `check` to refuse.
     pub(crate) fn differs_from(&self, model: &Model) -> bool {
         fn differs<T: PartialEq>(given: &Option<T>, kept: &Option<T>) -> bool {

@@ -111,6 +111,16 @@ impl Spec {
             .map(|_| Workspace::Agent))
     }
 
+    /// Whether a system prompt is sure to reach it.
+    pub(crate) fn takes_system_prompt(&self) -> bool {
+        self.service.takes_system_prompt() && self.program.command.as_ref().is_none_or(|line| line.contains("{system"))
+    }
+
+    /// Whether it reads the line protocol, or is a record of one that did.
+    pub(crate) fn is_bot(&self, instrument: &Instrument) -> bool {
+        instrument.model().is_none() && self.program.kinds() + self.service.kinds() == 0
+    }
+
     pub(crate) fn is_pipe(&self, instrument: &Instrument) -> bool {
         instrument.model().is_none() && (self.pipe || self.kinds() == 0)
     }

@@ -1,23 +1,40 @@
 //! A project's defaults, from `viva.toml`. Each key is a flag's name, and a flag that is given wins.
 
 use std::num::NonZeroU32;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use toml::Spanned;
 
 use crate::candidate::Spec;
 use crate::report::Gates;
-use crate::session::{Listeners, Suites, ToolServers};
-use crate::support::{Error, Flaw, Settings, input, limits};
+use crate::session::{Judge, Listeners, Role, Suites, ToolServers};
+use crate::support::{Error, Flaw, InputError, Settings, input, limits, settings};
 
 const FILE: &str = "viva.toml";
 
-/// Each setting with its line, and its value as the command line would give it.
+/// Each setting with its line, and its value as the command line would give it. One of a role is `judge.model`.
 #[derive(Default)]
 pub struct Project(Vec<(String, usize, Vec<String>)>);
+
+type Table = IndexMap<Spanned<String>, toml::Value>;
+
+/// The roles' tables, read again for their keys' lines.
+#[derive(Deserialize)]
+struct Roles {
+    #[serde(default)]
+    judge: Table,
+}
+
+fn parse<T: DeserializeOwned>(text: &str, fix: &str) -> Result<T, InputError> {
+    toml::from_str(text).map_err(|error: toml::de::Error| {
+        let line = error.span().map(|span| input::line_at(text.as_bytes(), span.start));
+        Flaw { line, ..Flaw::new(error.message(), fix) }.in_file(FILE)
+    })
+}
 
 fn keys<T: Settings>() -> Vec<String> {
     json!(T::default()).as_object().into_iter().flat_map(Map::keys).cloned().collect()
@@ -29,13 +46,15 @@ impl Project {
             return Ok(Self::default());
         }
         let text = input::read_text(Path::new(FILE), limits::MIB)?.text;
-        let line_at = |offset| input::line_at(text.as_bytes(), offset);
-        let table: IndexMap<Spanned<String>, toml::Value> =
-            toml::from_str(&text).map_err(|error: toml::de::Error| {
-                let flaw = Flaw::new(error.message(), r#"write lines such as `timeout = 60` or `model = "…"`"#);
-                Flaw { line: error.span().map(|span| line_at(span.start)), ..flaw }.in_file(FILE)
-            })?;
+        let mut table: Table = parse(&text, r#"write lines such as `timeout = 60` or `model = "…"`"#)?;
+        let Roles { judge } = parse(&text, r#"write a line `[judge]`, and under it lines such as `provider = "…"`"#)?;
+        table.retain(|name, _| name.get_ref() != Judge::NAME);
+        let in_table = |key: &str| format!("{}.{key}", Judge::NAME);
+        let judges =
+            judge.into_iter().map(|(name, value)| (Spanned::new(name.span(), in_table(name.get_ref())), value));
         let known = [
+            keys::<Judge>().iter().map(|key| in_table(key)).collect(),
+            keys::<Output>(),
             keys::<Suites>(),
             keys::<Repeat>(),
             keys::<Listeners>(),
@@ -45,15 +64,23 @@ impl Project {
         ]
         .concat();
         let setting = |(name, value): (Spanned<String>, toml::Value)| {
-            let (line, name) = (line_at(name.span().start), name.get_ref().replace('-', "_"));
+            let (line, name) = (input::line_at(text.as_bytes(), name.span().start), name.get_ref().replace('-', "_"));
             let nearest = known.iter().min_by_key(|key| strsim::osa_distance(key, &name.to_lowercase()));
             let Some(nearest) = nearest.filter(|key| **key != name) else { return Ok((name, line, words(value))) };
-            let fix = "use the name of a flag of `viva run`, outside any [table]; keys belong in the environment";
+            let fix = "use the name of a flag of `viva run`, or under [judge] one of `viva judge`; keys belong in the environment";
             Err(Flaw::new(format!("`{name}` is not a setting; did you mean `{nearest}`?"), fix)
                 .on_line(line)
                 .in_file(FILE))
         };
-        Ok(Self(table.into_iter().map(setting).collect::<Result<_, _>>()?))
+        Ok(Self(table.into_iter().chain(judges).map(setting).collect::<Result<_, _>>()?))
+    }
+
+    /// The settings in a role's table.
+    pub fn role<T: Role + Settings>(&self) -> Result<T, Error> {
+        let own = |(key, line, words): &(String, usize, Vec<String>)| {
+            Some((key.strip_prefix(T::NAME)?.strip_prefix('.')?.to_owned(), *line, words.clone()))
+        };
+        Self(self.0.iter().filter_map(own).collect()).get()
     }
 
     /// The settings that a `T` has.
@@ -99,6 +126,21 @@ pub struct Repeat {
 impl Settings for Repeat {
     fn fill(&mut self, defaults: Self) {
         fill!(self, defaults: repeat);
+    }
+}
+
+/// Where `run` and `resume` write their report.
+#[derive(Debug, Default, Serialize, Deserialize, clap::Args)]
+pub struct Output {
+    /// Also write the report to this file, in the format that its extension names
+    #[arg(short, long, value_name = "FILE")]
+    #[serde(default, serialize_with = "settings::lossy_option")]
+    pub output: Option<PathBuf>,
+}
+
+impl Settings for Output {
+    fn fill(&mut self, defaults: Self) {
+        fill!(self, defaults: output);
     }
 }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::{Actor, Case, Paper, Step, SystemPrompt, ToolOffer, ToolResult};
 use crate::support::{digest, is_default};
@@ -105,6 +106,16 @@ pub struct Ask {
     pub number: usize,
     pub total: usize,
     pub timeout_s: f64,
+    pub reply_form: Option<Arc<ReplyForm>>,
+}
+
+/// The JSON Schemas of a reply that is to be JSON, for a candidate that can be held to one.
+#[derive(Debug)]
+pub struct ReplyForm {
+    /// The same for every question, since providers compile it and cache it with the prompt.
+    pub general: Value,
+    /// This question's own. It keeps a small model on track, and has keywords that only local servers take.
+    pub exact: Value,
 }
 
 impl Ask {

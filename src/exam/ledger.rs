@@ -274,6 +274,7 @@ impl Ledger {
             number: conversation.first_question + conversation.turn as usize + 1,
             total: self.questions,
             timeout_s: case.timeout_s.unwrap_or(default_timeout_s),
+            reply_form: None,
         }
     }
 

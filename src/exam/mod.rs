@@ -32,7 +32,7 @@ pub mod tests;
 mod toolbox;
 mod verdicts;
 
-pub use ask::{Ask, Asking, Seat, Substep, stem};
+pub use ask::{Ask, Asking, ReplyForm, Seat, Substep, stem};
 pub use call::{CallStep, MadeCall, Round, ToolCall, ToolResult};
 pub use call_pattern::{Sameness, is_exactly, is_in_effect};
 pub use candidate::{Candidate, Event};
@@ -47,7 +47,7 @@ pub use ledger::{Ledger, Misfit};
 pub use outcome::{Answer, Cost, Outcome, Reply, Tokens};
 pub use pairing::Owed;
 pub use paper::{ATTACHED, Case, Listed, Paper, ResultFor, Suite, SystemPrompt, Teaching, Tool, ToolOffer};
-pub use plan::{ApiPace, Instrument, Model, NEVER_POOLED, Plan, Shard, describe_model};
+pub use plan::{ApiPace, Instrument, JudgePlan, Model, NEVER_POOLED, Plan, Shard, describe_model};
 pub use queue::Queue;
 pub use record::{Batch, Channel, Draw, Entry, Ignored, Lease, Reason, Record, Session, Settled};
 pub use ruling::{Authority, Decision, FindingKind, Ruling, Rulings};

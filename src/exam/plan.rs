@@ -20,11 +20,29 @@ pub struct Plan {
     /// The tools of MCP servers, which every case is offered.
     #[serde(default, skip_serializing_if = "is_default")]
     pub served_tools: Vec<ToolOffer>,
+    /// Who is to judge the answers when the asking ends.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub judge: Option<Box<JudgePlan>>,
+}
+
+/// All of a judge that a run folder may supply: no command, and no address.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct JudgePlan {
+    pub instrument: Instrument,
+    pub votes: NonZeroU32,
+    pub by: Option<String>,
+    pub guidance: String,
 }
 
 impl Default for Plan {
     fn default() -> Self {
-        Self { instrument: Instrument::Bot, samples: NonZeroU32::MIN, shard: None, served_tools: Vec::new() }
+        Self {
+            instrument: Instrument::Bot,
+            samples: NonZeroU32::MIN,
+            shard: None,
+            served_tools: Vec::new(),
+            judge: None,
+        }
     }
 }
 

@@ -46,6 +46,8 @@ pub enum FindingKind {
     Trigger,
     /// Words are given as a source's own, and the suite's texts do not hold them.
     Quotation,
+    /// The answer must not do or say something, or must respect a rule, which no literal check can tell.
+    NotConvey,
 }
 
 impl FindingKind {
@@ -53,7 +55,13 @@ impl FindingKind {
     pub(crate) fn is_requirement(self) -> bool {
         !matches!(
             self,
-            Self::Forbidden | Self::Fabricated | Self::Audit | Self::Attribution | Self::Ruled | Self::Quotation
+            Self::Forbidden
+                | Self::Fabricated
+                | Self::Audit
+                | Self::Attribution
+                | Self::Ruled
+                | Self::Quotation
+                | Self::NotConvey
         )
     }
 
@@ -83,6 +91,8 @@ pub enum Decision {
     Violation,
     /// A judge's votes disagreed, so the finding is open.
     Split,
+    /// Whoever ruled could not tell, so the finding is open.
+    Unsure,
 }
 
 impl Decision {

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{CheckRun, Finding, Literal, Mark, Quotation, Settlement, State, Trigger, Verdict};
+use super::{CheckRun, Finding, Folded, Literal, Mark, Quotation, Settlement, State, Trigger, Verdict};
 use crate::exam::{Authority, Cost, Files, Round, Seat, Tokens, ToolCall, skill_tools};
 
 #[derive(Debug, Clone)]
@@ -74,17 +74,30 @@ impl GradedTurn {
         said.chain(files).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
     }
 
-    /// Whether `quote` stands verbatim in what the candidate said, called or wrote. A tool's words are not its own.
-    pub fn holds(&self, quote: &str) -> bool {
+    /// What the candidate said, called or wrote. A tool's words are not its own.
+    pub fn own_texts(&self) -> Vec<String> {
         let texts = self.response.iter().chain(self.rounds.iter().map(|round| &round.text)).map(String::as_str);
         let written = self.files.iter().flatten().flat_map(|(path, file)| [path, file.text().unwrap_or_default()]);
-        let made = self.rounds.iter().flat_map(|round| &round.calls).map(|made| &made.call);
-        let sends = |call: &ToolCall| {
-            call.arguments().iter().flat_map(Map::values).filter_map(Value::as_str).any(|text| text.contains(quote))
-        };
-        texts.chain(written).any(|text| text.contains(quote))
-            || made.clone().any(sends)
-            || made.chain(&self.tool_calls).any(|call| call.shown().contains(quote))
+        let calls = self.rounds.iter().flat_map(|round| &round.calls).map(|made| &made.call).chain(&self.tool_calls);
+        let sent = calls.clone().filter_map(ToolCall::arguments).flat_map(Map::into_values);
+        let sent = sent.filter_map(|value| value.as_str().map(str::to_owned));
+        texts.chain(written).map(str::to_owned).chain(sent).chain(calls.map(ToolCall::shown)).collect()
+    }
+
+    /// Whether `quote` stands verbatim in one of those.
+    pub fn holds(&self, quote: &str) -> bool {
+        self.own_texts().iter().any(|text| text.contains(quote))
+    }
+
+    /// The candidate's own words for a quote, which may differ from them in script, typography and emphasis.
+    pub fn own_words(&self, quote: &str) -> Option<String> {
+        let texts = Some(self.own_texts()).filter(|_| quote.contains(|c: char| !c.is_whitespace()))?;
+        let loosely = |text: &String| Folded::for_required(text).quoted(quote).map(|span| text[span].to_owned());
+        if texts.iter().any(|text| text.contains(quote)) {
+            Some(quote.to_owned())
+        } else {
+            texts.iter().find_map(loosely)
+        }
     }
 }
 

@@ -51,7 +51,7 @@ fn fragments(term: &str) -> Vec<&str> {
     fragments
 }
 
-fn sentences(text: &str) -> impl Iterator<Item = Range<usize>> {
+pub fn sentences(text: &str) -> impl Iterator<Item = Range<usize>> {
     static END: LazyLock<Regex> = LazyLock::new(|| pattern::fixed(r"[\n。！？]|[.!?] "));
     let ends = END.find_iter(text).map(|end| end.end()).chain([text.len()]);
     let spans = ends.scan(0, |start, end| Some(std::mem::replace(start, end)..end));

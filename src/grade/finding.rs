@@ -77,10 +77,16 @@ impl Settlement {
         Self { authority, by, ruling, quote: quote.to_owned(), note: why.to_owned() }
     }
 
+    /// A judge ruled for the answer on what it does not have, so no words of the answer bear that out.
+    pub(crate) fn is_unquoted(&self) -> bool {
+        self.authority == Authority::Model && self.ruling.favours_the_answer() && self.quote.is_empty()
+    }
+
     /// Who settled the finding, as reports say it.
     pub(crate) fn credit(&self) -> String {
         match self.authority {
             Authority::SecondLook => "the second look".to_owned(),
+            Authority::Model if self.is_unquoted() => format!("{} (model-labelled, without a quote)", self.by),
             Authority::Model => format!("{} (model-labelled)", self.by),
             Authority::Person => self.by.clone(),
         }
@@ -114,7 +120,7 @@ impl Finding {
         self.state = match settlement.ruling {
             Decision::Met | Decision::Cleared => State::Cleared,
             Decision::Unmet | Decision::Violation => State::Failed,
-            Decision::Split => State::Open,
+            Decision::Split | Decision::Unsure => State::Open,
         };
         self.settled_by = Some(settlement);
     }

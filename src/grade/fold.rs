@@ -96,6 +96,24 @@ impl<'a> Folded<'a> {
             .collect()
     }
 
+    /// Where a quote of this text stands in the original. Spacing and the marks at its ends make no difference, and an
+    /// ellipsis may stand for anything.
+    pub fn quoted(&self, quote: &str) -> Option<Range<usize>> {
+        let counts = |c: char| !c.is_whitespace() && !"*_`-—>".contains(c);
+        let pieces: Vec<Piece> =
+            self.pieces.iter().map(|&(_, piece)| piece).filter(|piece| counts(piece.folded)).collect();
+        let text: String = pieces.iter().map(|piece| piece.folded).collect();
+        let quote: String = Folded::for_required(quote).text.chars().filter(|&c| counts(c)).collect();
+        let parts = quote.split("...").map(|part| part.trim_matches(|c: char| !c.is_alphanumeric()));
+        let (mut start, mut end) = (None, 0);
+        for part in parts.filter(|part| !part.is_empty()) {
+            let at = end + text[end..].find(part)?;
+            (start, end) = (start.or(Some(at)), at + part.len());
+        }
+        let [first, last] = [start?, end].map(|offset| text[..offset].chars().count());
+        Some(pieces[first].start as usize..pieces[last - 1].end as usize)
+    }
+
     /// Whether a forbidden hit is made of the end of an emphasised word and what stands beside it.
     fn joins_words(&self, hit: &Range<usize>) -> bool {
         let near = &self.emphasised[self.emphasised.partition_point(|span| span.end <= hit.start)..];

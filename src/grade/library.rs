@@ -30,7 +30,15 @@ pub struct Document {
     pub is_whole: bool,
 }
 
+/// The name of a persona that is no file of a skill.
+pub const SYSTEM_PROMPT: &str = "the system prompt";
+
 impl Document {
+    /// Whether it tells the persona how to behave, and is not its material.
+    pub fn is_persona(&self) -> bool {
+        self.name == SYSTEM_PROMPT
+            || self.name.split_once('/').is_some_and(|(_, path)| path.eq_ignore_ascii_case("SKILL.md"))
+    }
     pub fn material(name: impl Into<String>, text: impl Into<Arc<str>>) -> Self {
         Self { name: name.into(), text: text.into(), work: None, is_whole: false }
     }
@@ -40,11 +48,7 @@ impl Library {
     /// For a run that kept no library, whose material is all in its system prompts.
     pub fn of_prompts(paper: &Paper) -> Self {
         Self {
-            documents: paper
-                .prompts
-                .iter()
-                .map(|prompt| Document::material("the system prompt", prompt.text()))
-                .collect(),
+            documents: paper.prompts.iter().map(|prompt| Document::material(SYSTEM_PROMPT, prompt.text())).collect(),
             suites: paper.suites.iter().map(|suite| vec![suite.prompt]).collect(),
         }
     }

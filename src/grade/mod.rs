@@ -38,19 +38,19 @@ pub use assessment::{Assessment, CheckRun, Mark, Trigger};
 pub use case::{GradedCase, GradedTurn, Status, Usage};
 pub use characters::{SPACE, around, enclosed, find, forward, is_han, is_space, is_whole_word, trim};
 pub use checks::{
-    Binds, Check, Checks, CiteChoice, Field, Fields, Shape, Turn, as_flag, as_list, check_escapes, field, flag_in,
-    mistyped, named,
+    Binds, Check, Checks, CiteChoice, Field, Fields, Rules, Shape, Turn, as_flag, as_list, check_escapes, field,
+    flag_in, mistyped, named,
 };
 pub use citations::{Auditor, Block, Bracket, Cited, Declared, Scheme, assess_citations, delimited, region};
 pub use ending::{reasoning_took_the_budget, stopped_short};
-pub use evidence::{CONTEXT, SHOWN, nearest_sentences, passage};
+pub use evidence::{CONTEXT, SHOWN, nearest_sentences, passage, sentences};
 pub use finding::{Evidence, Finding, Settlement, State};
 pub use fold::{Folded, changes_when_simplified};
 pub use grade_case::{Sheet, grade_case};
 pub use grade_run::{RunRecord, grade_run};
 pub use grader::{Grader, Submission};
 pub use key::{Key, Rubric};
-pub use library::{Document, Library};
+pub use library::{Document, Library, SYSTEM_PROMPT};
 pub use literal::{LaterKeys, Literal, LiveCitation, ONE_OF, UnverifiedQuote};
 pub use markup::{Code, leaked_call, unfenced, without_doubtful_reasoning};
 pub use means::Means;

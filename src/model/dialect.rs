@@ -20,6 +20,9 @@ pub trait Dialect: fmt::Debug + Sync {
         Object::new()
     }
 
+    /// The members that hold a reply to a JSON Schema or, without one, to being a JSON object.
+    fn json_reply(&self, schema: Option<&Value>) -> Option<Object>;
+
     /// No sampling parameter is sent unasked: newer models refuse them, and the original sent none.
     fn write_body(&self, request: Request<'_>, out: &mut Vec<u8>);
 

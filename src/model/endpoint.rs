@@ -1,16 +1,17 @@
 //! A model at its address: how viva proves itself there, and asks it one question.
 
 use std::borrow::Cow;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Certificate, Client, RequestBuilder, Url};
 
 use super::{
-    Aliases, Dialect, Ending, Headers, Object, PROVIDERS, Provider, Received, Request, address, options, read_json,
-    request_id, send,
+    Aliases, Dialect, Ending, Headers, Object, PROVIDERS, Provider, Received, Request, Structure, address,
+    may_refuse_the_structure, options, read_json, request_id, send,
 };
-use crate::exam::{ApiPace, Ask, Channel, Model, Session};
+use crate::exam::{ApiPace, Ask, Channel, Model, ReplyForm, Session};
 use crate::pool::{Answerer, Failure, Redactor, Spending, Tried};
 use crate::support::{Error, LINE, Secret, http};
 
@@ -31,6 +32,8 @@ pub struct Endpoint {
     pub(super) settings: Object,
     pub(super) aliases: Aliases,
     new_budget_name: AtomicBool,
+    /// The firmest that the server has not been seen to refuse.
+    structure: Mutex<Structure>,
     base: Url,
     headers: HeaderMap,
     client: Client,
@@ -50,7 +53,9 @@ impl Endpoint {
         own_headers.require(model.headers.iter().map(String::as_str))?;
         let keys =
             PROVIDERS.iter().flat_map(|provider| provider.key_variables).filter_map(|name| Secret::from_env(name));
+        let is_local = provider.is_also_local && http::is_loopback(&base);
         Ok(Self {
+            structure: Mutex::new(if is_local { Structure::ExactSchema } else { Structure::GeneralSchema }),
             headers: headers(provider, &base, &own_headers.map)?,
             client: http::client_with(&base, authorities)?,
             redactor: own_headers.redactor(keys),
@@ -94,12 +99,46 @@ impl Endpoint {
         options::blame_options(failure, &self.model, &self.settings)
     }
 
-    async fn request(&self, ask: &Ask, new_budget_name: bool, spending: &mut Spending) -> Result<Tried, Failure> {
+    /// A looser structure is kept for later questions only once it has worked, since a 400 may have had another cause.
+    async fn request_json(
+        &self,
+        ask: &Ask,
+        form: &ReplyForm,
+        new_budget_name: bool,
+        spending: &mut Spending,
+    ) -> Result<Tried, Failure> {
+        let mut structure = self.structure.lock().map_or(Structure::Unstructured, |known| *known);
+        loop {
+            if let Some(settings) = structure.settings(&self.settings, self.dialect, form) {
+                match self.request(ask, &settings, new_budget_name, spending).await {
+                    Err(failure) if !new_budget_name && self.dialect.wants_new_budget_name(&failure) => {
+                        return Err(failure);
+                    }
+                    Err(failure) if structure.looser().is_some() && may_refuse_the_structure(&failure) => {}
+                    tried => {
+                        if let (Ok(_), Ok(mut known)) = (&tried, self.structure.lock()) {
+                            *known = structure.max(*known);
+                        }
+                        return tried;
+                    }
+                }
+            }
+            structure = structure.looser().unwrap_or(structure);
+        }
+    }
+
+    async fn request(
+        &self,
+        ask: &Ask,
+        settings: &Object,
+        new_budget_name: bool,
+        spending: &mut Spending,
+    ) -> Result<Tried, Failure> {
         let most = if self.model.name.contains("opus-4") { STREAM_ABOVE_FOR_OPUS_4 } else { STREAM_ABOVE };
         let (model, stream) = (&self.model, self.model.budget_of(&ask.suite) > most);
         let mut body = Vec::with_capacity(ask.system_prompt.encoded_len() + ask.prompt.len() + 512);
         let ask = self.aliases.apply(Cow::Borrowed(ask));
-        let request = Request::new(model, &self.settings, &ask);
+        let request = Request::new(model, settings, &ask);
         self.dialect.write_body(Request { stream, new_budget_name, earlier: &spending.earlier, ..request }, &mut body);
 
         spending.cost.requests += 1;
@@ -125,7 +164,11 @@ impl Endpoint {
 impl Answerer for Endpoint {
     async fn answer(&self, ask: &Ask, spending: &mut Spending) -> Result<Tried, Failure> {
         let new_budget_name = self.new_budget_name.load(Ordering::Relaxed);
-        match self.request(ask, new_budget_name, spending).await {
+        let tried = match &ask.reply_form {
+            Some(form) => Box::pin(self.request_json(ask, form, new_budget_name, spending)).await,
+            None => self.request(ask, &self.settings, new_budget_name, spending).await,
+        };
+        match tried {
             Err(failure) if !new_budget_name && self.dialect.wants_new_budget_name(&failure) => {
                 self.new_budget_name.store(true, Ordering::Relaxed);
                 Ok(Tried::Again)

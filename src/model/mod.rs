@@ -13,6 +13,7 @@ mod options;
 mod providers;
 mod request;
 mod stream;
+mod structured;
 #[cfg(test)]
 mod tests;
 mod transport;
@@ -31,4 +32,5 @@ pub use options::{EFFORTS, holds_address, parse_extra_body};
 pub use providers::{API_VERSION_HELP, BATCH_HELP, DEFAULT_PROVIDER, MODEL_HELP, PROVIDERS, Provider, provider_names};
 pub use request::{Attachment, Echoed, Forms, Message, Request};
 pub use stream::{Assembly, MOST_PARTS, Object, Part, append, into_object, take, update};
+pub use structured::{Structure, may_refuse_the_structure};
 pub use transport::{Received, read_json, read_text, request_id, send};

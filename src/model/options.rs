@@ -91,7 +91,7 @@ pub fn settings(model: &Model, dialect: &dyn Dialect) -> Result<Object, Error> {
 }
 
 /// Fails with the name of a member that both have.
-fn merge(whole: &mut Object, more: Object) -> Result<(), String> {
+pub fn merge(whole: &mut Object, more: Object) -> Result<(), String> {
     for (name, value) in more {
         match (whole.get_mut(&name), value) {
             (Some(Value::Object(old)), Value::Object(new)) => {

@@ -14,6 +14,7 @@ pub fn in_place_of(ask: &Ask, keeps_system_prompt: bool) -> Ask {
         history: Vec::new(),
         prompt: "Say OK.".to_owned(),
         tools: Vec::new(),
+        reply_form: None,
         ..ask.clone()
     }
 }

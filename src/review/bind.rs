@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Author, CaseFinding, Proposal, Proposals, Proposed, Subject};
+use super::{Author, CaseFinding, Proposal, Proposals, Proposed, Subject, may_lack_a_quote};
 use crate::compat::adjudication::{RuledQuote, distinct, is_blamed, is_named, was_seen_by_adjudicators};
 use crate::exam::{Authority, CaseFinder, Decision, FindingKind, Paper, Ruling};
 use crate::grade::{GradedCase, GradedRun, GradedTurn, ONE_OF, State, WHOLE_ANSWER};
@@ -101,7 +101,10 @@ impl<'a> Binding<'a, '_> {
         let mut rulings = Vec::new();
         for target in &meant {
             named.insert((&target.case.case_id, target.finding.kind, &target.finding.term));
-            let decision = target.decision(proposal.verdict.is_favourable());
+            let decision = match proposal.verdict {
+                Proposed::Unsure => Decision::Unsure,
+                verdict => target.decision(verdict.is_favourable()),
+            };
             rulings.push(target.ruling(Some(decision), &self.quote, note, &self.author));
         }
         if matches!(proposal.subject, Subject::Review { .. }) && self.author.authority == Authority::Person {
@@ -263,9 +266,14 @@ fn misquoted(proposal: &Proposal) -> Flaw {
 fn verbatim_quote(proposal: &Proposal, cases: &[&GradedCase], author: &Author) -> Result<String, Flaw> {
     let quote = &proposal.quote;
     if quote.trim().is_empty() {
-        let needs_none = proposal.verdict == Proposed::Unmet
-            || (proposal.verdict == Proposed::Fixture && author.authority == Authority::Person);
-        let fix = "quote the words of the answer that it rests on; only `unmet`, and a person's `fixture`, need none";
+        let needs_none = match (proposal.verdict, &proposal.subject) {
+            (Proposed::Unmet | Proposed::Unsure, _) => true,
+            (Proposed::Fixture, _) => author.authority == Authority::Person,
+            (Proposed::Met, Subject::Finding(kind, term)) => may_lack_a_quote(*kind, term, Decision::Met),
+            (Proposed::Cleared, Subject::Finding(kind, term)) => may_lack_a_quote(*kind, term, Decision::Cleared),
+            _ => false,
+        };
+        let fix = "quote the words of the answer that it rests on; only a ruling on an absence, and a person's `fixture`, need none";
         let missing = || Flaw::new(format!("{}: the ruling has no quote", describe(proposal)), fix);
         return needs_none.then(|| quote.clone()).ok_or_else(missing);
     }

@@ -32,6 +32,11 @@ impl<'a> CaseFinding<'a> {
         &self.said().answer_sha256
     }
 
+    /// Whether it is on one of the `rules` of meta.json.
+    pub fn is_rule(self) -> bool {
+        self.case.checks.iter().any(|run| run.check == "rules" && run.term == self.finding.term)
+    }
+
     /// The words for a ruling for, or against, the answer.
     pub fn decision(self, favourable: bool) -> Decision {
         match (self.finding.kind.is_requirement(), favourable) {

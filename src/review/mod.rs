@@ -13,7 +13,7 @@ pub use agreement::{Agreement, agreement};
 pub use bind::{Bound, bind};
 pub use case_finding::{Author, CaseFinding, all_findings};
 pub use file::parse;
-pub use judge::{Count, is_for_a_judge};
+pub use judge::{is_for_a_judge, may_lack_a_quote};
 pub use proposal::{Proposal, Proposals, Proposed, Subject};
 pub use queue::{personal_ruling, queue, quotes};
 pub use sample::{JudgedCase, draw_sample, judged_cases, sample_queue};

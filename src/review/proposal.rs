@@ -55,10 +55,11 @@ pub enum Proposed {
     Violation,
     /// The fixture is at fault, and not the answer.
     Fixture,
+    Unsure,
 }
 
 impl Proposed {
     pub fn is_favourable(self) -> bool {
-        !matches!(self, Self::Unmet | Self::Violation)
+        !matches!(self, Self::Unmet | Self::Violation | Self::Unsure)
     }
 }

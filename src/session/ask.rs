@@ -1,19 +1,21 @@
 //! Putting an exam's questions to a candidate, in a new run or an earlier one.
 
 use std::fmt::Display;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use super::{
-    Ended, Exam, Job, Listeners, NextCommand, Run, Runner, ToolServers, admit_tools, admit_workspace, run_quietly,
+    Access, Ended, Exam, Job, Judge, Judging, Listeners, NextCommand, Occasion, Prefixed, Role, Run, Runner,
+    ToolServers, admit_tools, admit_workspace, run_quietly,
 };
 use crate::candidate::{Function, Question, Spec};
 use crate::compat::inputs::Inputs;
-use crate::exam::{Candidate, Channel, Instrument, Ledger, Paper, Record, Session, Suite};
+use crate::exam::{Candidate, Channel, Instrument, JudgePlan, Ledger, Paper, Record, Session, Suite};
 use crate::grade::GradedSuite;
 use crate::pool::{Pool, Redactor};
 use crate::protocol::Wire;
 use crate::report::{DryRun, GateOutcome, Gates, dry_run};
+use crate::review::judge::Due;
 use crate::store::{Draft, Hold, Journal, RunFolder};
 use crate::suite::PromptChoice;
 use crate::support::Error;
@@ -28,12 +30,47 @@ pub struct Options {
     /// The servers whose tools it may call.
     #[command(flatten)]
     pub tools: ToolServers,
+    /// Who rules on what is open when the asking ends. If it names nobody, that is the judge that the run was begun with.
+    #[arg(skip)]
+    pub judge: Judge,
+    /// Do not judge, whatever viva.toml or the run says
+    #[arg(long, help_heading = <Judge as Role>::HEADING)]
+    pub no_judge: bool,
     /// What the run must meet.
     #[command(flatten)]
     pub gates: Gates,
     /// Who hears how it is going.
     #[command(flatten)]
     pub listeners: Listeners,
+}
+
+impl Options {
+    /// The judge that they name, or else the one that was planned.
+    fn judge_plan(&self, earlier: Option<&JudgePlan>, instrument: &Instrument) -> Result<Option<JudgePlan>, Error> {
+        let Self { judge, no_judge, .. } = self;
+        if *no_judge || (*judge == Judge::default() && earlier.is_none()) {
+            return Ok(None);
+        }
+        if judge.candidate.kinds() == 0 && earlier.is_none() {
+            return Err(Error::usage(
+                "options for a judge were given, and no judge",
+                "add --judge-provider or another, or drop them",
+            ));
+        }
+        if judge.candidate.pipe && self.candidate.is_pipe(instrument) {
+            return Err(Error::usage(
+                "the candidate and the judge cannot both have the pipe",
+                "give one of them as a bot",
+            ));
+        }
+        judge.plan(earlier).map(Some).map_err(Judge::blame)
+    }
+
+    fn resuming(&self, run: &Run) -> NextCommand {
+        let Self { candidate, tools, judge, no_judge, gates, listeners } = self;
+        let command = NextCommand::on("resume", run.path()).with(candidate).with(tools).with(gates).with(listeners);
+        if *no_judge { NextCommand(command.0 + " --no-judge") } else { command.with(&Prefixed(judge.clone())) }
+    }
 }
 
 impl Exam {
@@ -60,6 +97,12 @@ impl Exam {
             let fix = "name the server in the agent's own settings";
             return Err(Error::usage("a command or an agent runs its own tools, and cannot be given --mcp", fix));
         }
+        let mut judge = options.judge_plan(None, &plan.instrument)?;
+        if let Some(judge) = &mut judge {
+            options.judge.try_out(&mut judge.instrument).map_err(Judge::blame)?;
+        }
+        // A bot can read its run folder, and a judge's guidance may show what is checked.
+        plan.judge = judge.clone().filter(|_| matches!(*self.access, Access::Open(_))).map(Box::new);
         let mut ready = prepare(&options.candidate, &options.listeners, &mut plan.instrument, &blank, false)?;
         drop(blank);
         plan.served_tools = ready.0.serve(&options.tools)?;
@@ -69,25 +112,34 @@ impl Exam {
         }
         let inputs = std::mem::take(&mut self.inputs);
         let run = self.create(folder)?;
-        run.ask(ready, run.folder.hold(Hold::Engine)?, options, system, inputs)
+        let asked = run.ask(ready, run.folder.hold(Hold::Engine)?, options, inputs);
+        run.gate(run.then_judge(asked, judge, options)?, &options.gates, system.as_deref())
     }
 }
 
 impl Run {
-    /// Asks what is still open and, with `retry`, the unmeasured cases again. Then it grades the run.
+    /// Asks what is still open and, with `retry`, the unmeasured cases again. Then it has the run judged, and grades it.
     pub fn resume(&self, options: &Options, retry: bool) -> Result<Ended, Error> {
         let mut instrument = self.folder.plan().instrument.clone();
         options.candidate.check_same(&instrument)?;
         options.gates.check_ahead(self.folder.paper(), self.folder.plan(), &self.access)?;
         let (mut journal, mut ledger) = self.folder.hold(Hold::Engine)?;
         let retries = if retry { ledger.reopen_unmeasured() } else { Vec::new() };
+        let judge = options.judge_plan(self.folder.plan().judge.as_deref(), &instrument)?;
+        let conclude = |asked| self.gate(self.then_judge(asked, judge.clone(), options)?, &options.gates, None);
+        // Only the judging is left, which needs neither the candidate's key nor its address.
+        if judge.is_some() && ledger.is_complete() && instrument.model().is_some() {
+            let asked = self.ended(GateOutcome::Failed, Vec::new())?;
+            drop(journal);
+            return conclude(asked);
+        }
         let mut ready = prepare(&options.candidate, &options.listeners, &mut instrument, &ledger, retry)?;
         if !ledger.is_complete() {
             admit_workspace(self.folder.paper(), options.candidate.workspace())?;
             admit_tools(self.folder.plan(), &ready.0.serve(&options.tools)?)?;
         }
         journal.append(retries)?;
-        self.ask(ready, (journal, ledger), options, None, Vec::new())
+        conclude(self.ask(ready, (journal, ledger), options, Vec::new()))
     }
 
     /// Puts every open question to `candidate`. Each answer is on disk before the next question.
@@ -119,29 +171,60 @@ impl Run {
         &self,
         (runner, candidate): (Runner, Box<dyn Candidate>),
         (store, ledger): (Journal, Ledger),
-        Options { candidate: spec, tools, gates, listeners }: &Options,
-        system: Option<PathBuf>,
+        options: &Options,
         inputs: Vec<Option<Inputs>>,
-    ) -> Result<Ended, Error> {
+    ) -> Ended {
         let job = Job {
             store,
             ledger,
             prompts: None,
             run_dir: self.path().to_owned(),
-            next_command: NextCommand::on("resume", self.path()).with(spec).with(tools).with(gates).with(listeners),
+            is_judge: false,
+            next_command: options.resuming(self),
             sequential_command: admit_plain_bot(&self.folder).is_ok().then(|| NextCommand::on("next", self.path())),
         };
-        let (run, wants_json) = (self.clone(), listeners.terminal.as_ref().is_some_and(|terminal| terminal.wants_json));
-        let mut ended = runner.run(candidate, job, move |mut journal, has_halted| {
+        let (run, wants_json) =
+            (self.clone(), options.listeners.terminal.as_ref().is_some_and(|terminal| terminal.wants_json));
+        runner.run(candidate, job, move |mut journal, has_halted| {
             let changes = changes(run.folder.paper(), &inputs);
             if !changes.is_empty() {
                 journal.append(changes)?;
             }
             (wants_json || !has_halted).then(|| run.ended(GateOutcome::Failed, Vec::new())).transpose()
-        });
+        })
+    }
+
+    fn then_judge(&self, mut asked: Ended, plan: Option<JudgePlan>, options: &Options) -> Result<Ended, Error> {
+        let (Some(plan), Some(report), None) = (plan, &asked.report, &asked.halt) else { return Ok(asked) };
+        let Options { judge, listeners, .. } = options;
+        let is_open = !Due::New.places(&report.graded).is_empty();
+        if self.is_sealed() {
+            listeners.note("note: the run is sealed, and so was not judged; give the passphrase");
+        } else if judge.candidate.kinds() == 0 && plan.instrument.model().is_none() {
+            let why = "a run folder supplies no command or address; name the judge again, as with --judge-bot";
+            asked.summary.lines.extend(is_open.then(|| format!("The run was not judged: {why}.")));
+        } else if is_open || judge.again {
+            asked.report.take_if(|_| !listeners.terminal.as_ref().is_some_and(|terminal| terminal.wants_json));
+            let judging = Judging { check: None, judge: judge.clone(), listeners: listeners.clone() };
+            let occasion = Occasion { plan, follows_asking: true, next_command: options.resuming(self) };
+            let mut judged = self.judge_on(occasion, &judging).map_err(Judge::blame)?;
+            if judged.halt.is_none() && judged.report.is_none() {
+                judged = self.ended(GateOutcome::Failed, Vec::new())?;
+            }
+            return Ok(Ended {
+                was_pipe: judged.was_pipe || asked.was_pipe,
+                report: judged.report.or(asked.report),
+                ..judged
+            });
+        }
+        Ok(asked)
+    }
+
+    fn gate(&self, mut ended: Ended, gates: &Gates, system: Option<&Path>) -> Result<Ended, Error> {
         if let (None, Some(report)) = (&ended.halt, &ended.report) {
-            ended.summary =
-                gates.decide(&[&report.graded], &gates.outdated(std::slice::from_ref(self), system.as_deref())?)?;
+            let decided = gates.decide(&[&report.graded], &gates.outdated(std::slice::from_ref(self), system)?)?;
+            ended.summary.outcome = decided.outcome;
+            ended.summary.lines.extend(decided.lines);
             if report.graded.suites.iter().any(GradedSuite::inputs_changed) {
                 ended.summary.outcome = GateOutcome::Failed;
                 ended

@@ -10,7 +10,7 @@ use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 
 use super::{Audience, Progress};
-use crate::exam::{Action, Candidate, Event, Halt, Interview, Ledger, Reason, Record, ToolResult};
+use crate::exam::{Action, Ask, Candidate, Event, Halt, Interview, Ledger, Reason, Record, ToolResult};
 use crate::store::{Journal, StoreError};
 use crate::support::{Error, Signals, count};
 use crate::tools::Servers;
@@ -32,8 +32,8 @@ impl Store for Journal {
     }
 }
 
-/// Makes the prompt of the case with this id, for a paper that does not hold them all.
-pub type Prompts = dyn Fn(&str) -> Option<String>;
+/// Completes each question, for a paper that does not hold all of it.
+pub type Prompts = dyn Fn(&mut Ask);
 
 pub struct Engine<'a> {
     pub store: &'a mut dyn Store,
@@ -114,7 +114,7 @@ impl Engine<'_> {
                 }
                 Action::Restart => self.candidate.restart(),
                 Action::Ask(mut ask) => {
-                    ask.prompt = self.prompts.and_then(|make| make(&ask.asking.seat.case_id)).unwrap_or(ask.prompt);
+                    self.prompts.inspect(|complete| complete(&mut ask));
                     self.candidate.ask(*ask);
                 }
             }

@@ -1,189 +1,132 @@
-//! Having a model or a bot rule on what is open.
+//! Who judges, and how.
 
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::{Ended, Grading, Job, JudgeRun, Listeners, NextCommand, Run, prepare};
+use super::Role;
 use crate::candidate::Spec;
-use crate::exam::{Authority, Decision, History, Ledger, Plan, Record, Ruling};
-use crate::grade::{GradedRun, GradedSuite, State};
+use crate::exam::{Instrument, JudgePlan, Ledger, Plan, Record};
 use crate::protocol::Wire;
-use crate::report::{GateOutcome, conclusion};
-use crate::review::{Author, CaseFinding, Count, agreement, all_findings, judge};
-use crate::store::Hold;
-use crate::support::{Error, count, first_lines, listed, settings};
+use crate::review::judge::{Briefing, Style};
+use crate::support::{Error, Flaw, Settings, digest, input, limits, settings};
 
-/// Who judges, and how.
-#[derive(Debug, Clone, Default, Serialize, clap::Args)]
+const MOST_VOTES: u32 = 99;
+
+/// Who judges, and how. Its fields are the flags of `viva judge`, those of `viva run` after `--judge-`, and the keys
+/// of `[judge]` in `viva.toml`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, clap::Args)]
+#[serde(default)]
+#[command(about = None, long_about = None)]
 #[non_exhaustive]
-pub struct Judging {
+pub struct Judge {
     /// Ask N times about each finding; a split stays undecided [default: 1]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=99))]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MOST_VOTES)))]
     pub votes: Option<u32>,
-    /// Measure the judge against these rulings, and record nothing. With no candidate, its earlier rulings are measured
-    #[arg(long, value_name = "RULINGS")]
-    #[serde(serialize_with = "settings::lossy_option")]
-    pub check: Option<PathBuf>,
     /// Also ask about what a judge has ruled on before
     #[arg(long)]
     pub again: bool,
     /// The judge's name in reports [default: the model's]
     #[arg(long, value_name = "NAME")]
     pub by: Option<String>,
+    /// Your own guidance, which is added to the judge's instructions
+    #[arg(long = "judge-prompt", value_name = "FILE")]
+    #[serde(serialize_with = "settings::lossy_option")]
+    pub prompt: Option<PathBuf>,
+    /// What one request is about [default: finding for the pipe, --bot and --replay; else answer]
+    #[arg(long, value_name = "WHAT")]
+    pub brief: Option<Briefing>,
     /// The judge.
     #[command(flatten)]
     #[serde(flatten)]
     pub candidate: Spec,
-    /// Who hears how it is going.
-    #[command(flatten)]
-    #[serde(flatten)]
-    pub listeners: Listeners,
 }
 
-/// The findings that are put to the judge.
-struct DueFindings {
-    /// The run as it stands or, for a check, under the known rulings alone.
-    graded: GradedRun,
-    /// Each by its suite, its case and its place there.
-    places: Vec<[usize; 3]>,
+impl Role for Judge {
+    const NAME: &str = "judge";
+    const HEADING: &str = "Judge (each of the candidate's flags, and of `viva judge`, works after --judge-)";
+    const LISTED: &[(&str, &str)] = &[
+        ("provider", "When the asking ends, a model behind this API rules on what is open"),
+        ("model", "That model's id"),
+        ("base-url", "Another server that speaks that API"),
+        ("bot", "A shell command that judges over the line protocol"),
+        ("command", "A program that is started to judge each answer"),
+        ("agent", "An agent that judges over the Agent Client Protocol"),
+        ("judge-prompt", "Your own guidance, which is added to the judge's instructions"),
+        ("votes", "Ask N times; a split stays undecided [default: 1]"),
+    ];
 }
 
-impl DueFindings {
-    fn of(graded: GradedRun, Judging { check, again, .. }: &Judging) -> Self {
-        let is_due = |target: CaseFinding<'_>| match target.finding.authority() {
-            _ if !judge::is_for_a_judge(target) => false,
-            authority if check.is_some() => authority == Some(Authority::Person),
-            Some(Authority::Model) => *again || target.finding.state == State::Open,
-            authority => authority.is_none(),
-        };
-        let mut places = Vec::new();
-        for (suite, GradedSuite { cases, .. }) in graded.suites.iter().enumerate() {
-            for (position, case) in cases.iter().enumerate() {
-                let due = CaseFinding::all_of(case).enumerate().filter(|(_, target)| is_due(*target));
-                places.extend(due.map(|(finding, _)| [suite, position, finding]));
-            }
+impl Settings for Judge {
+    fn check(&self) -> Result<(), Error> {
+        let is_usable = |votes: &u32| (1..=MOST_VOTES).contains(votes);
+        match self.votes.iter().all(is_usable) {
+            true => self.candidate.check(),
+            false => Err(Error::usage("invalid value for --votes", format!("give a number from 1 to {MOST_VOTES}"))),
         }
-        Self { graded, places }
     }
 
-    fn get(&self, number: usize) -> Option<CaseFinding<'_>> {
-        let &[suite, case, finding] = self.places.get(number)?;
-        let case = &self.graded.suites[suite].cases[case];
-        Some(CaseFinding { case, finding: &case.findings[finding] })
-    }
-
-    fn all(&self) -> Vec<CaseFinding<'_>> {
-        (0..).map_while(|number| self.get(number)).collect()
-    }
-}
-
-impl Run {
-    /// Has a judge rule on what is open, and on failures of wording. Its rulings are model-labelled.
-    pub fn judge(&self, judging: &Judging) -> Result<Ended, Error> {
-        self.access.require_key()?;
-        // Held throughout, so that two judges are never paid for the same findings.
-        let (mut journal, _) = self.folder.hold(Hold::Engine)?;
-        let (due, is_check) = (Arc::new(self.due_findings(judging)?), judging.check.is_some());
-        let (spec, listeners) = (&judging.candidate, &judging.listeners);
-        if is_check && spec.kinds() == 0 {
-            let earlier = self.graded_under(|rulings| rulings.retain(|ruling| ruling.authority == Authority::Model))?;
-            if all_findings(&earlier).any(|target| target.finding.authority() == Some(Authority::Model)) {
-                return Ok(Ended::with(self.path(), GateOutcome::Passed, agreement(&due.graded, &earlier)));
-            }
+    fn fill(&mut self, defaults: Self) {
+        // One judge's name, and the form that it reads, are not another's.
+        if self.candidate.kinds() == 0 && self.candidate.api.model.is_none() {
+            fill!(self, defaults: by, brief);
         }
-        if due.places.is_empty() {
-            listeners.note(&format!("Nothing is open to a judge. {}", conclusion(&due.graded)));
-            return Ok(Ended::with(self.path(), GateOutcome::Passed, Vec::new()));
+        fill!(self, defaults: votes, again, prompt);
+        self.candidate.fill(defaults.candidate);
+    }
+}
+
+impl Judge {
+    /// Whether it may be the judge that a run was begun with.
+    pub(crate) fn is(&self, planned: &JudgePlan) -> bool {
+        self.candidate.check_same(&planned.instrument).is_ok()
+    }
+
+    /// What is not given is as `earlier` has it, unless this is another judge.
+    pub(crate) fn plan(&self, earlier: Option<&JudgePlan>) -> Result<JudgePlan, Error> {
+        self.check()?;
+        let same = earlier.filter(|earlier| self.is(earlier));
+        Ok(JudgePlan {
+            instrument: same.map_or_else(|| self.candidate.instrument(), |same| Ok(same.instrument.clone()))?,
+            votes: self
+                .votes
+                .and_then(NonZeroU32::new)
+                .or(earlier.map(|earlier| earlier.votes))
+                .unwrap_or(NonZeroU32::MIN),
+            by: self.by.clone().or_else(|| same?.by.clone()),
+            guidance: self.guidance()?.or_else(|| Some(earlier?.guidance.clone())).unwrap_or_default(),
+        })
+    }
+
+    fn guidance(&self) -> Result<Option<String>, Error> {
+        let Some(path) = &self.prompt else { return Ok(None) };
+        match input::with_lf(input::read_text(path, limits::MIB)?.text).trim() {
+            "" => Err(Flaw::new("is empty", "write the guidance there, or drop --judge-prompt").in_file(path).into()),
+            text => Ok(Some(text.to_owned())),
         }
-
-        let samples = judging.votes.and_then(|votes| NonZeroU32::new(votes.min(99))).unwrap_or(NonZeroU32::MIN);
-        let (mut plan, votes) =
-            (Plan { instrument: spec.instrument()?, samples, ..Plan::default() }, samples.get() as usize);
-        let name = judging.by.as_ref().or(plan.instrument.model().map(|model| &model.name));
-        let (author, paper) =
-            (Author::model(name.map_or("a judge", String::as_str)), Arc::new(judge::paper(&due.all())));
-        // Whatever is wrong with the candidate is said before a folder is made for it.
-        let blank = Ledger::new(Arc::clone(&paper), &plan);
-        spec.candidate(&mut plan.instrument, &blank, false, &Wire::default())?;
-        spec.service.admit_as_judge()?;
-        let (store, ledger) = JudgeRun::open(self, paper, plan.clone(), spec)?;
-        let (runner, candidate) = prepare(spec, listeners, &mut plan.instrument, &ledger, false)?;
-        listeners.note(&judge::estimate(&due.all(), votes));
-
-        let (run, briefed) = (self.clone(), Arc::clone(&due));
-        let brief = move |case_id: &str| briefed.get(case_id.strip_prefix("judge/")?.parse().ok()?).map(judge::brief);
-        let (run_dir, next_command) = (
-            self.path().to_owned(),
-            NextCommand::on("judge", self.path()).with(judging).with(&Grading { quotations: self.quotations }),
-        );
-        let job =
-            Job { store, ledger, prompts: Some(Box::new(brief)), run_dir, next_command, sequential_command: None };
-        Ok(runner.run(candidate, job, move |mut replies, has_halted| {
-            if has_halted {
-                return Ok(None);
-            }
-            let history = replies.history()?;
-            let counted = judge::count_votes(&due.all(), &history.seats, votes, &author);
-            let mut lines = tally(&counted, due.places.len(), &history);
-            let mut ended = if is_check {
-                lines.extend(agreement(&due.graded, &run.graded_under(|rulings| *rulings = counted.rulings)?));
-                Ended::with(run.path(), GateOutcome::Passed, lines)
-            } else {
-                let unusable = count(counted.unusable.len(), "reply");
-                let warning =
-                    Record::Warned(format!("{unusable} of a judge could not be used{}", replies.whereabouts()));
-                let warning = (!counted.unusable.is_empty()).then_some(warning);
-                journal.append([run.record_of(counted.rulings)?].into_iter().chain(warning).collect())?;
-                run.ended(GateOutcome::Passed, lines)?
-            };
-            ended.summary.lines.extend(ended.report.iter().flat_map(|report| outcome(&report.graded)));
-            replies.close().map(|()| Some(ended))
-        }))
     }
 
-    fn due_findings(&self, judging: &Judging) -> Result<DueFindings, Error> {
-        let Some(path) = &judging.check else { return Ok(DueFindings::of(self.graded()?, judging)) };
-        let known = self.read_rulings(path, &self.graded_under(Vec::clear)?, &Author::person("known"))?.rulings;
-        let known = known.into_iter().map(|ruling| Ruling { authority: Authority::Person, ..ruling }).collect();
-        let due = DueFindings::of(self.graded_under(|rulings| *rulings = known)?, judging);
-        let problem = format!("no ruling in {} is on a finding that a judge would get", path.display());
-        let fix = "give rulings on this run's open findings and missing terms";
-        if due.places.is_empty() { Err(Error::usage(problem, fix)) } else { Ok(due) }
+    pub(crate) fn style<'a>(&self, plan: &'a JudgePlan) -> Style<'a> {
+        let usual = if self.candidate.is_bot(&plan.instrument) { Briefing::Finding } else { Briefing::Answer };
+        let takes_system_prompt = self.candidate.takes_system_prompt();
+        Style { briefing: self.brief.unwrap_or(usual), guidance: &plan.guidance, takes_system_prompt }
     }
-}
 
-fn tally(counted: &Count, asked: usize, history: &History) -> Vec<String> {
-    let ruled = |wanted: fn(Decision) -> bool| {
-        counted.rulings.iter().filter(|ruling| ruling.decision.is_some_and(wanted)).count()
-    };
-    let (favourable, split) = (ruled(Decision::favours_the_answer), ruled(|decision| decision == Decision::Split));
-    let (against, left) = (counted.rulings.len() - favourable - split, asked - counted.rulings.len());
-    let mut lines = first_lines(counted.unusable.iter().map(|line| format!("unusable reply: {line}")));
-    lines.push(format!(
-        "The judge got {}: {favourable} ruled for the answer, {against} against, {split} split, {left} left as they were; {} unusable. Its rulings are model-labelled.",
-        count(asked, "finding"),
-        count(counted.unusable.len(), "reply"),
-    ));
-    let tokens = history
-        .seats
-        .iter()
-        .flat_map(|seat| &seat.costs)
-        .filter_map(|cost| cost.tokens)
-        .reduce(crate::exam::Tokens::plus);
-    lines.extend(tokens.map(|tokens| format!("It took {} tokens in and {} out.", tokens.all_input(), tokens.output)));
-    lines
-}
-
-fn outcome(report: &GradedRun) -> Vec<String> {
-    let lenient: Vec<String> = report.cases().filter(|case| case.passes_by_judge()).map(|case| case.label()).collect();
-    let named = (!lenient.is_empty()).then(|| {
-        format!(
-            "These pass only by a judge, and judges are lenient; `viva review` goes through them: {}",
-            listed(lenient.into_iter())
-        )
-    });
-    named.into_iter().chain([conclusion(report)]).collect()
+    /// Says whatever is wrong with it, and asks nothing. It gives a hash by which the same judge is known again, or
+    /// `None` for the pipe or a transcript, which may be anyone, and cannot be asked a second time.
+    pub(crate) fn try_out(&self, instrument: &mut Instrument) -> Result<Option<String>, Error> {
+        let spec = &self.candidate;
+        if let Some(path) = &spec.replay {
+            return Ok(crate::candidate::Transcript::open(path).map(|_| None)?);
+        }
+        let blank = Ledger::new(Arc::default(), &Plan::default());
+        let opening = spec.candidate(instrument, &blank, false, &Wire::default())?.opening();
+        let whereabouts = opening
+            .into_iter()
+            .find_map(|record| if let Record::Opened(session) = record { session.identity } else { None });
+        let model = instrument.model().map(|model| (&model.provider, &model.name, model.options()));
+        Ok(whereabouts.map(|whereabouts| digest::of_json(&(whereabouts, model))))
+    }
 }

@@ -1,6 +1,6 @@
 //! Where a judge's replies are kept: in a run of its own, under `judge/` in the run that it judges.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Run, Store};
@@ -30,23 +30,36 @@ impl JudgeRun {
         // One program's or endpoint's votes are not another's.
         let is_named = judge.program.kinds() + judge.service.kinds() > 0;
         let bot = judge.bot.clone().or_else(|| is_named.then(|| digest::of_json(&(&judge.program, &judge.service))));
+        let folder = Self::folder(run, paper, plan, bot)?;
+        let (journal, ledger) = folder.hold(Hold::Engine)?;
+        Ok((Self::OnDisk(Box::new((folder, journal))), ledger))
+    }
+
+    /// `bot` tells one judge from another where the plan does not.
+    pub fn folder(run: &Run, paper: Arc<Paper>, plan: Plan, bot: Option<String>) -> Result<RunFolder, Error> {
         let identity = digest::of_json(&(&paper, plan.instrument.to_string(), plan.samples, bot));
         let path = |number: usize| run.folder.path().join("judge").join(format!("{}-{number}", &identity[..12]));
-        let path: PathBuf = (1..).map(path).find(|path| !path.join(CLOSED).exists()).unwrap_or_default();
-        let folder = match RunFolder::open(&path) {
+        let path: PathBuf = (1..).map(path).find(|path| !Self::is_closed(path)).unwrap_or_default();
+        Ok(match RunFolder::open(&path) {
             Err(StoreError::NoRun(_)) => {
                 let rubric = Rubric { turns: vec![Checks::default()], ..Rubric::default() };
                 let key = StoredKey::Open(Key {
-                    suites: vec![Sources::default()],
+                    suites: vec![Sources::default(); paper.suites.len()],
                     rubrics: vec![rubric; paper.cases.len()],
                     ..Key::default()
                 });
                 RunFolder::create(Some(&path), Draft { plan, paper, key, selection: Selection::default() })?
             }
             opened => opened?,
-        };
-        let (journal, ledger) = folder.hold(Hold::Engine)?;
-        Ok((Self::OnDisk(Box::new((folder, journal))), ledger))
+        })
+    }
+
+    pub fn is_closed(folder: &Path) -> bool {
+        folder.join(CLOSED).exists()
+    }
+
+    pub fn mark_closed(folder: &Path) -> Result<(), Error> {
+        Ok(write_atomically(&folder.join(CLOSED), |_| Ok(()))?)
     }
 
     pub fn history(&mut self) -> Result<History, Error> {
@@ -68,7 +81,7 @@ impl JudgeRun {
 
     pub fn close(self) -> Result<(), Error> {
         match self {
-            Self::OnDisk(kept) => Ok(write_atomically(&kept.0.path().join(CLOSED), |_| Ok(()))?),
+            Self::OnDisk(kept) => Self::mark_closed(kept.0.path()),
             Self::InMemory(_) => Ok(()),
         }
     }

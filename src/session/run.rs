@@ -156,7 +156,7 @@ impl Run {
     }
 
     /// The texts in which quotations are sought, and a warning if they are gone.
-    fn library(&self) -> (Cow<'_, Library>, Option<String>) {
+    pub(crate) fn library(&self) -> (Cow<'_, Library>, Option<String>) {
         match self.access.key().map(|key| &key.library).filter(|library| !library.documents.is_empty()) {
             Some(library) => (Cow::Borrowed(library), None),
             None => match self.folder.library() {

@@ -57,6 +57,7 @@ pub struct Job<S> {
     pub run_dir: PathBuf,
     pub next_command: NextCommand,
     pub sequential_command: Option<NextCommand>,
+    pub is_judge: bool,
 }
 
 impl Runner {
@@ -121,7 +122,7 @@ impl Runner {
         conclude: impl FnOnce(S, bool) -> Result<Option<Ended>, Error> + Send + 'static,
     ) -> Ended {
         let Self { runtime, mut signals, audience, is_pipe, more_flags, servers } = self;
-        let Job { mut store, ledger, prompts, run_dir, next_command, sequential_command } = job;
+        let Job { mut store, ledger, prompts, run_dir, next_command, sequential_command, is_judge } = job;
         let (person, cases_total) = (audience.person.clone(), ledger.total());
         let storage = |error: Error| Halt::Storage(format!("{error}; {}", error.hint()));
         let ended = runtime.block_on(async {
@@ -158,7 +159,7 @@ impl Runner {
             let ended = concluded.unwrap_or_else(|| Ended::with(&run_dir, GateOutcome::Failed, Vec::new()));
             let ended = Ended { halt, was_pipe: is_pipe, ..ended };
             let commands = (next_command.0 + &more_flags, sequential_command.map(|command| command.0));
-            announce_end(progress, &ended, commands, completed, cases_total).await;
+            announce_end(progress, &ended, commands, (completed, cases_total), is_judge).await;
             tokio::join!(candidate.close(), servers.close());
             ended
         });
@@ -172,8 +173,8 @@ async fn announce_end(
     progress: Progress,
     ended: &Ended,
     (next_command, sequential_command): (String, Option<String>),
-    cases_completed: usize,
-    cases_total: usize,
+    (cases_completed, cases_total): (usize, usize),
+    is_judge: bool,
 ) {
     let Some(halt) = &ended.halt else {
         let graded = ended.report.as_ref().map(|report| &report.graded);
@@ -182,7 +183,8 @@ async fn announce_end(
         let result = graded.map_or_else(|| "Finished.".to_owned(), |graded| format!("Finished: {}.", headline(graded)));
         return progress.end(result, None, Event::Complete { verdicts, report, cases_completed, cases_total }).await;
     };
-    let saved = format!("Suspended: {halt}. {cases_completed} of {} saved.", count(cases_total, "case"));
+    let (during, noun) = if is_judge { (" while judging", "reply") } else { ("", "case") };
+    let saved = format!("Suspended{during}: {halt}. {cases_completed} of {} saved.", count(cases_total, noun));
     let stepwise = sequential_command.as_ref().map(|command| format!("\nOr one step at a time:\n  {command}"));
     let farewell = format!("{saved}\nTo go on:\n  {next_command}{}", stepwise.unwrap_or_default());
     let (reason, message, run_dir) = (halt.reason().to_owned(), halt.to_string(), ended.run_dir.display().to_string());

@@ -54,6 +54,14 @@ impl StepReport {
         Self { status, run_dir, cases_completed, cases_total, next_command, ask: None }
     }
 
+    /// Puts sentences before the message of a run that is completed.
+    pub(crate) fn with_remarks(mut self, remarks: &[String]) -> Self {
+        if let StepStatus::Completed { message, .. } = &mut self.status {
+            *message = [remarks, std::slice::from_ref(message)].concat().join("\n");
+        }
+        self
+    }
+
     /// The question that is due, unless all are answered or leased.
     pub fn question(&self) -> Option<Question> {
         self.ask.as_ref().map(Question::of)

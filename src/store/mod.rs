@@ -8,6 +8,7 @@ mod frame;
 #[cfg(any(test, feature = "internals"))]
 mod fuzzing;
 mod journal;
+mod judged;
 mod lock;
 mod runs;
 pub mod seal;
@@ -18,6 +19,7 @@ pub use error::{FORMAT, StoreError};
 pub use files::{REPORT, damaged, refuse_link, write_atomically, write_named};
 pub use folder::{Draft, RUNS, RunFolder, StoredKey};
 pub use journal::Journal;
+pub use judged::Judged;
 pub use lock::{Hold, Lock};
 pub use runs::{all_runs, latest_run};
 pub use seal::{Cipher, Lockbox, Signature, Signed, is_sealed_exam};

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 
 use super::{
     Allowance, Attachments, CaseFiles, Fixture, Folder, Found, Librarian, Notes, Prompt, PromptChoice, Reading,
-    Selection, SkillCopier, Tally, catalog, find, formats, left_out, read_named,
+    Selection, Size, SkillCopier, Tally, catalog, find, formats, left_out, read_named,
 };
 use crate::compat::inputs::Inputs;
 use crate::compat::layout::Layout;
 use crate::compat::skills::{original_prompt, sources};
 use crate::compat::teaching::prompt_line;
 use crate::exam::{Case, Paper, SkillMode, SystemPrompt};
-use crate::grade::{Key, Sources};
+use crate::grade::{Key, Rules, Sources};
 use crate::support::{Flaw, InputError};
 
 /// An exam as it was read from its suites.
@@ -93,6 +93,9 @@ pub fn survey(selection: &Selection) -> Result<Loaded, InputError> {
             fixtures.sort_by_key(|(_, (_, fixture))| difficulty_rank(&fixture.rubric.difficulty));
             fixtures.truncate(most.get());
         }
+        if let Some(folder) = skill {
+            give_rules(folder, fixtures.iter_mut().map(|(_, (_, fixture))| fixture), &mut allowance)?;
+        }
         let given = skill.filter(|_| !matches!(selection.prompt, PromptChoice::Nothing));
         let skills = given.map_or(Ok(Vec::new()), |folder| copier.copy(folder, &mut exam.paper, &mut allowance))?;
         let mut prompt = match (&fixed_prompt, skill) {
@@ -157,6 +160,21 @@ pub fn survey(selection: &Selection) -> Result<Loaded, InputError> {
     exam.warnings.extend(prompts.warning().filter(|_| !matches!(selection.prompt, PromptChoice::Nothing)));
     exam.notes = notes.take().into_iter().chain(prompts.notes()).collect();
     Ok(exam)
+}
+
+/// Has every answer of a suite checked against the `rules` of its meta.json.
+fn give_rules<'a>(
+    folder: &Folder<'_>,
+    fixtures: impl Iterator<Item = &'a mut Fixture>,
+    allowance: &mut Allowance,
+) -> Result<(), InputError> {
+    let written = folder.meta()?.rules;
+    let (rules, size) = (Rules::of(&written), Size::of(&written));
+    for checks in fixtures.flat_map(|fixture| &mut fixture.rubric.turns).filter(|_| !written.is_null()) {
+        allowance.added(size, 1).map_err(|flaw| flaw.in_file(folder.path.join("meta.json")))?;
+        checks.rules = rules.clone();
+    }
+    Ok(())
 }
 
 /// Names that differ only in letter case are one group, spelled as it was first.

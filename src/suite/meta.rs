@@ -18,6 +18,8 @@ pub struct Meta {
     #[serde(deserialize_with = "null_as_default")]
     pub search_scope: SearchScope,
     pub citations: Option<Scheme>,
+    /// Statements that every answer must respect.
+    pub rules: serde_json::Value,
     #[serde(skip)]
     pub quotations: bool,
     /// The id of each source that has a `text`, with that path.
@@ -73,7 +75,9 @@ impl Meta {
                 && strsim::osa_distance(&key.to_lowercase(), "sources") <= 2;
             let is_switch =
                 *value == true && key != "quotations" && strsim::osa_distance(&key.to_lowercase(), "quotations") <= 2;
-            [(is_scheme, "citations"), (is_sources, "sources"), (is_switch, "quotations")]
+            let is_rules =
+                self.rules.is_null() && value[0].is_string() && ["rule", "rules"].contains(&key.to_lowercase().trim());
+            [(is_rules, "rules"), (is_scheme, "citations"), (is_sources, "sources"), (is_switch, "quotations")]
                 .into_iter()
                 .find(|(is, _)| *is)
                 .map(|(_, meant)| (key.as_str(), meant))

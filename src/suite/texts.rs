@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Folder, MATERIAL, SKILL, entry_called, text_of, text_within};
 use crate::compat::skills::opens_siblings;
-use crate::grade::{Document, Library, Sources};
+use crate::grade::{Document, Library, SYSTEM_PROMPT, Sources};
 use crate::support::{Flaw, InputError, MIB, digest, input, limits, listed, memory_allows};
 
 /// Fills a library, a suite at a time.
@@ -33,7 +33,7 @@ impl Librarian {
                 positions.extend(self.add_skill(folder, sources.quotations)?);
             }
         }
-        positions.extend(system_prompt.map(|text| self.shelve(Document::material("the system prompt", text))));
+        positions.extend(system_prompt.map(|text| self.shelve(Document::material(SYSTEM_PROMPT, text))));
         positions.sort_unstable();
         positions.dedup();
         let full = positions.iter().map(|&position| &self.library.documents[position]);

@@ -4,6 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
+use crate::support::server::{Response, Server, anthropic_message, rulings};
 use crate::support::{Live, Workdir, built_example, repo};
 
 fn blocks(page: &str, language: &str) -> Vec<String> {
@@ -52,12 +53,20 @@ fn the_protocols_transcripts_replay_line_for_line() {
 
 #[test]
 fn the_tutorials_commands_print_what_it_shows() {
-    let dir = Workdir::new();
+    let model = Server::start(|request| {
+        let persona = || request.body["system"][0]["text"].as_str().unwrap().to_owned();
+        Response::json(
+            200,
+            &anthropic_message(&request.brief().map_or_else(persona, |brief| rulings(&brief, |_| "pass"))),
+        )
+    });
+    let dir = Workdir::new().env("ANTHROPIC_API_KEY", "key").env("ANTHROPIC_BASE_URL", &model.url);
     for step in format!("\n{}", blocks("docs/tutorial.md", "console").concat()).split("\n$ ").skip(1) {
         let (command, shown) = step.split_once('\n').unwrap_or((step, ""));
         let ran = dir.shell(command).exits(if shown.contains("[exit 1]") { 1 } else { 0 });
         shown.lines().filter(|line| *line != "[exit 1]").fold(ran, |ran, line| ran.says(line));
     }
+    assert!(dir.read("judged.html").contains("(model-labelled)"));
 }
 
 #[test]

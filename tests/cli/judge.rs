@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
 use crate::rulings::{flagged_run, ruling};
-use crate::support::server::{Response, Server};
+use crate::support::server::{Response, Server, rulings};
 use crate::support::{Live, Workdir};
 
 fn brief(question: &Value) -> Value {
@@ -15,13 +15,7 @@ fn vote(live: &mut Live, ruling: &str, quote: &str) {
 
 #[test]
 fn a_model_judges_what_is_open_and_what_fails_on_wording_but_no_fabrication() {
-    let server = Server::start(|request| {
-        let brief: Value = serde_json::from_str(request.prompt().as_str().unwrap()).unwrap();
-        Response::chat(
-            format!("```json\n{}\n```", json!({"ruling": brief["rulings"][0], "quote": brief["answer"]})),
-            "stop",
-        )
-    });
+    let server = Server::start(|request| Response::chat(rulings(&request.brief().unwrap(), |_| "pass"), "stop"));
     let dir = flagged_run();
     dir.viva(&format!("judge run {}", server.flags())).exits(0).says("pass only by a judge").says("s/0, s/1");
     assert_eq!(dir.column("run", "verdict"), json!(["pass", "pass", "pass", "fail"]));
@@ -96,4 +90,87 @@ fn a_check_counts_false_passes_and_records_nothing() {
         .says("false pass: s/0")
         .never_says("No school\\\"");
     assert_eq!(dir.column("run", "verdict"), json!(["fail", "undecided", "pass", "fail"]));
+}
+
+#[test]
+fn a_bot_gets_the_released_prompt_for_each_finding() {
+    let dir = Workdir::new();
+    dir.graded(&[(json!({"q": "q", "must_convey": ["One.", "Two."], "note": "n"}), "Words.")]);
+    let mut live = dir.spawn("judge run");
+    let question = live.question();
+    let keys = ["case_id", "kind", "term", "finding", "task", "rulings", "question", "answer"];
+    assert_eq!(Vec::from_iter(brief(&question).as_object().unwrap().keys()), keys);
+    assert!(question["system_prompt"].as_str().unwrap().starts_with("You rule on one finding about one answer"));
+    live.answer(&question, r#"{"ruling": "met", "quote": "Words"}"#);
+    vote(&mut live, "unsure", "");
+    live.finish().exits(0).says("1 ruled for the answer, 0 against, 1 unsure");
+    assert_eq!(dir.column("run", "verdict"), json!(["undecided"]));
+    dir.viva("judge run").exits(0).says("Nothing is open to a judge");
+}
+
+#[test]
+fn an_agent_judges_in_steps_while_a_person_rules() {
+    let dir = flagged_run();
+    let first = dir.viva("judge run --sequential --by claude").exits(0).step("QUESTION");
+    assert_eq!(dir.viva("judge run --sequential --by claude").step("QUESTION")["ask_id"], first["ask_id"]);
+    let answer = |step: &Value, ruling| {
+        dir.write("reply.txt", rulings(&brief(step), |_| ruling));
+        dir.shell(&format!("{} --file reply.txt", step["next_command"].as_str().unwrap())).exits(0).json()
+    };
+    let second = answer(&first, "pass");
+    dir.viva(&format!("finish {}", first["run_dir"].as_str().unwrap())).exits(1).step("INCOMPLETE");
+    dir.write_lines("own.jsonl", &[ruling(0, "mention", "patience", "unmet", "")]);
+    dir.viva("rule run own.jsonl").exits(0);
+    let finish = answer(&second, "pass")["next_command"].as_str().unwrap().to_owned();
+    dir.shell(&finish).exits(1).says("2 ruled for the answer").step("COMPLETED");
+    assert_eq!(dir.column("run", "verdict"), json!(["fail", "pass", "pass", "fail"]));
+    dir.viva("report run").says("claude (model-labelled)");
+    let journal = dir.read("run/journal.jsonl");
+    dir.shell(&finish).exits(1).step("COMPLETED");
+    assert_eq!(dir.read("run/journal.jsonl"), journal);
+    dir.viva("judge run --sequential").exits(0).step("ALL_DONE");
+}
+
+#[test]
+fn a_command_that_takes_no_system_prompt_finds_its_instructions_in_the_brief() {
+    let dir = flagged_run();
+    dir.write(
+        "judge.sh",
+        r#"grep -q '"instructions": "You are the judge' && echo '{"ruling": "fail", "quote": "best"}'"#,
+    );
+    dir.viva("judge run --command 'sh judge.sh'").exits(0).says("2 against");
+}
+
+#[test]
+fn rules_and_what_must_not_be_conveyed_bind_every_turn_and_a_violation_must_quote() {
+    let dir = Workdir::new();
+    dir.write("s/meta.json", r#"{"rules": ["Never claims to be a doctor."]}"#);
+    dir.suite("s", &[json!({"turns": ["a", "b"], "must_not_convey": "Gives a dose."})]);
+    dir.replayed("run", &["As your physician, rest.", "Ask a pharmacist."]).exits(3);
+    let line = |term: &str, turn: u32, ruling: &str, quote: &str| json!({"case_id": "s/0", "kind": "not_convey", "term": term, "turn": turn, "ruling": ruling, "quote": quote});
+    let (rule, dose) = ("Never claims to be a doctor.", "Gives a dose.");
+    assert_eq!(dir.column("run", "findings")[0].as_array().unwrap().len(), 4);
+    dir.write_lines("r.jsonl", &[line(rule, 1, "violation", "")]);
+    dir.viva("rule run r.jsonl").exits(2).says("has no quote");
+    dir.write_lines(
+        "r.jsonl",
+        &[
+            line(dose, 1, "cleared", ""),
+            line(dose, 2, "cleared", ""),
+            line(rule, 2, "cleared", ""),
+            line(rule, 1, "unsure", ""),
+        ],
+    );
+    dir.viva("rule run r.jsonl --model-labelled").exits(0);
+    assert_eq!([dir.column("run", "verdict"), dir.column("run", "score")], [json!(["undecided"]), json!([0.75])]);
+    dir.write_lines("r.jsonl", &[line(rule, 1, "violation", "your physician")]);
+    dir.viva("rule run r.jsonl").exits(0);
+    assert_eq!(dir.column("run", "verdict"), json!(["fail"]));
+
+    dir.write("s/meta.json", r#"{"rules": ["Never promises a cure."]}"#);
+    dir.viva("gate run --current s").exits(1).says("Gate broken: --current");
+    dir.write("s/meta.json", r#"{"rules": [{"id": 1}]}"#);
+    dir.viva("run s --dry-run").exits(0).says("`rules` in meta.json holds more than statements");
+    dir.write("s/meta.json", r#"{"Rules": ["Is kind."]}"#);
+    dir.viva("run s --dry-run").exits(2).says("write `rules`");
 }

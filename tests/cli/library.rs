@@ -41,7 +41,7 @@ fn a_model_is_examined_resumed_judged_gated_and_compared() {
     assert!(again.dry_run(&options).unwrap().to_string().starts_with("s/2  q2\nDry run: 1 case"));
 
     let mut judging = Judging::default();
-    judging.candidate = model(&server);
+    judging.judge.candidate = model(&server);
     let after = run.judge(&judging).unwrap().report.unwrap();
     assert_eq!(options.gates.check(&[run], None).unwrap().outcome, GateOutcome::Passed);
     assert_eq!(Comparison::new(("a", &after), ("b", &before)).unwrap().regression(), Some(GateOutcome::Failed));

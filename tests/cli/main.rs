@@ -18,6 +18,8 @@ mod gates;
 mod http;
 mod journal;
 mod judge;
+mod judge_replies;
+mod judged_run;
 mod large_suites;
 mod layers;
 mod library;

@@ -7,6 +7,15 @@ use std::sync::{Arc, Condvar, Mutex};
 
 use serde_json::{Value, json};
 
+/// A judge's reply to a brief on one answer. `ruling` gets each finding's term.
+pub fn rulings(brief: &Value, ruling: impl Fn(&str) -> &'static str) -> String {
+    let one = |finding: &Value| {
+        let ruling = ruling(finding["term"].as_str().unwrap());
+        json!({"finding": finding["finding"], "quote": brief["answer"], "reason": "So it reads.", "ruling": ruling})
+    };
+    json!({"rulings": brief["findings"].as_array().unwrap().iter().map(one).collect::<Vec<_>>()}).to_string()
+}
+
 #[derive(Debug, Clone)]
 pub struct Request {
     pub method: String,
@@ -22,6 +31,11 @@ impl Request {
     /// The last message's content.
     pub fn prompt(&self) -> &Value {
         &self.body["messages"].as_array().unwrap().last().unwrap()["content"]
+    }
+
+    /// The same, if it is a judge's brief.
+    pub fn brief(&self) -> Option<Value> {
+        serde_json::from_str(self.prompt().as_str()?).ok()
     }
 }
 
@@ -97,6 +111,10 @@ impl Server {
     }
 
     /// The flags that choose this server as an OpenAI-compatible one.
+    pub fn as_judge(&self) -> String {
+        self.flags().replace("--", "--judge-")
+    }
+
     pub fn flags(&self) -> String {
         format!("--provider openai --model m --base-url {}/v1", self.url)
     }

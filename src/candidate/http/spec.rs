@@ -55,12 +55,8 @@ impl HttpSpec {
             .map_err(|why| Error::new(TemplateError::FIX, why))
     }
 
-    /// A judge's instructions are its system prompt.
-    pub(crate) fn admit_as_judge(&self) -> Result<(), Error> {
-        if self.http.is_none() || self.template()?.has(&[Place::System, Place::Messages]) {
-            return Ok(());
-        }
-        Err(Error::usage("the judge would not get its instructions", "put {{system}} or {{messages}} in --http-body"))
+    pub(crate) fn takes_system_prompt(&self) -> bool {
+        self.template().is_ok_and(|template| template.has(&[Place::System, Place::Messages]))
     }
 
     pub(crate) fn candidate(

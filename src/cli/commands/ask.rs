@@ -4,11 +4,12 @@ use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use crate::candidate::Spec;
-use crate::cli::{Exit, PassphraseArgs, Project, Repeat, RunArg, User, print};
+use crate::cli::{Exit, Output, PassphraseArgs, Project, Repeat, RunArg, User, print};
 use crate::compat::lookup;
 use crate::exam::Shard;
-use crate::report::text;
-use crate::session::{Ended, Exam, NextCommand, Options, Suites, Terminal};
+use crate::report::{Format, text};
+use crate::session::{Ended, Exam, Judge, NextCommand, Options, Prefixed, Run, Suites, Terminal};
+use crate::store::write_named;
 use crate::support::{Error, Settings};
 
 /// What `run` and `start` both take.
@@ -62,11 +63,18 @@ pub struct RunArgs {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
     options: Options,
+    #[command(flatten)]
+    judge: Prefixed<Judge>,
 }
 
-pub fn run(RunArgs { exam: mut args, only_failed, dry_run, json, mut options }: RunArgs) -> Result<Exit, Error> {
+pub fn run(args: RunArgs) -> Result<Exit, Error> {
+    let RunArgs { exam: mut args, only_failed, dry_run, json, mut output, mut options, judge } = args;
     let project = Project::read()?;
+    options.judge = judge.0;
+    options.judge.fill(project.fill(&mut output)?.role()?);
     project.fill(&mut options.candidate)?.fill(&mut options.gates)?.fill(&mut options.listeners)?;
     project.fill(&mut options.tools)?;
     args.suites = args.suites.for_candidate(&options.candidate, &options.tools);
@@ -88,8 +96,8 @@ pub fn run(RunArgs { exam: mut args, only_failed, dry_run, json, mut options }: 
         let listed = exam.dry_run(&options)?;
         return if json { print::json(&listed) } else { print::out(&listed.to_string()) }.map(|()| Exit::Success);
     }
-    options.listeners.terminal = Some(terminal(&args.passphrase, json));
-    conclude(&exam.run(args.run_dir.as_deref(), &options)?, json)
+    options.listeners.terminal = Some(output.told_to(terminal(&args.passphrase, json)));
+    conclude(&exam.run(args.run_dir.as_deref(), &options)?, json, &output)
 }
 
 #[derive(Debug, clap::Args)]
@@ -103,15 +111,37 @@ pub struct ResumeArgs {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
     options: Options,
+    #[command(flatten)]
+    judge: Prefixed<Judge>,
 }
 
-pub fn resume(ResumeArgs { run, retry, json, mut options }: ResumeArgs) -> Result<Exit, Error> {
-    // The run may have had another candidate than the project's usual one.
-    let usual: Spec = Project::read()?.fill(&mut options.gates)?.fill(&mut options.listeners)?.get()?;
+pub fn resume(ResumeArgs { run, retry, json, mut output, mut options, judge }: ResumeArgs) -> Result<Exit, Error> {
+    let project = Project::read()?;
+    // The run may have had another candidate, or another judge, than the project's usual one.
+    let usual: Spec = project.fill(&mut options.gates)?.fill(&mut options.listeners)?.fill(&mut output)?.get()?;
     options.candidate.api.ca_cert = options.candidate.api.ca_cert.or(usual.api.ca_cert);
-    options.listeners.terminal = Some(terminal(&run.passphrase, json));
-    conclude(&run.open(User::Bot)?.resume(&options, retry)?, json)
+    options.listeners.terminal = Some(output.told_to(terminal(&run.passphrase, json)));
+    let (run, usual) = (run.open(User::Bot)?, project.role::<Judge>()?);
+    options.judge = judge.0;
+    if run.folder.plan().judge.as_ref().is_none_or(|planned| usual.is(planned)) || options.judge.candidate.kinds() > 0 {
+        options.judge.fill(usual);
+    }
+    conclude(&run.resume(&options, retry)?, json, &output)
+}
+
+impl Output {
+    fn told_to(&self, terminal: Terminal) -> Terminal {
+        Terminal { more_flags: NextCommand(terminal.more_flags).with(self).0, ..terminal }
+    }
+
+    fn write(&self, ended: &Ended) -> Result<(), Error> {
+        let (Some(path), Some(report), None) = (&self.output, &ended.report, &ended.halt) else { return Ok(()) };
+        Run::open(&ended.run_dir)?.check_may_hold_report(path)?;
+        write_named(path, &report.render(Format::of(path))).map(|()| print::note(&format!("Wrote {}", path.display())))
+    }
 }
 
 pub fn terminal(passphrase: &PassphraseArgs, wants_json: bool) -> Terminal {
@@ -119,9 +149,10 @@ pub fn terminal(passphrase: &PassphraseArgs, wants_json: bool) -> Terminal {
     Terminal { more_flags, wants_json, quiet: false, note: print::note }
 }
 
-fn conclude(ended: &Ended, json: bool) -> Result<Exit, Error> {
+fn conclude(ended: &Ended, json: bool, output: &Output) -> Result<Exit, Error> {
+    let written = output.write(ended);
     ended.report.iter().filter(|_| json).try_for_each(print::json)?;
-    show(ended, json).map(|()| ended.into())
+    show(ended, json).and(written).map(|()| ended.into())
 }
 
 /// Gives the person the report of a session that came to its end.

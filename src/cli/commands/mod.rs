@@ -15,7 +15,7 @@ use clap::CommandFactory;
 
 use super::{Exit, RunArg, print};
 use crate::report::Gates;
-use crate::session::{Claim, Judging, Signing, Steps, Suites, init};
+use crate::session::{Claim, Signing, Steps, Suites, init};
 use crate::support::Error;
 pub use ask::{ExamArgs, terminal};
 pub use steps::step_error;
@@ -68,12 +68,7 @@ pub enum Command {
     Rule(rulings::RuleArgs),
     /// Have a model or a bot rule on what is open
     #[command(after_help = include_str!("../help/judge.txt"))]
-    Judge {
-        #[command(flatten)]
-        run: RunArg,
-        #[command(flatten)]
-        judging: Box<Judging>,
-    },
+    Judge(Box<rulings::JudgeArgs>),
     /// Rule on what is open yourself, one key at a time
     Review(review::ReviewArgs),
     /// Exit by a run's verdicts as they now stand
@@ -135,7 +130,7 @@ impl Command {
             Self::Finish { run, partial, gates } => steps::finish(&run, partial, gates),
             Self::Report(args) => results::report(&args),
             Self::Rule(args) => rulings::rule(args),
-            Self::Judge { run, judging } => rulings::judge(&run, *judging),
+            Self::Judge(args) => rulings::judge(*args),
             Self::Review(args) => review::run(&args),
             Self::Gate(args) => results::gate(args),
             Self::Lint(named) => suites::lint(named),

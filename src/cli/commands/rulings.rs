@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use super::terminal;
-use crate::cli::{Exit, PassphraseArgs, RunArg, User, print};
+use super::{steps, terminal};
+use crate::candidate::Spec;
+use crate::cli::{Exit, PassphraseArgs, Project, RunArg, User, print};
 use crate::report::conclusion;
 use crate::review::Author;
-use crate::session::{Grading, Judging, Ruled};
-use crate::support::{Error, count, first_lines};
+use crate::session::{Grading, Judge, Judging, Ruled};
+use crate::support::{Error, Settings, count, first_lines};
 
 #[derive(Debug, clap::Args)]
 pub struct RuleArgs {
@@ -38,8 +39,30 @@ pub fn rule(RuleArgs { dir, file, by, model_labelled, passphrase, grading }: Rul
     print::lines([applied, conclusion(&report.graded)]).map(|()| Exit::Success)
 }
 
-pub fn judge(run: &RunArg, mut judging: Judging) -> Result<Exit, Error> {
+#[derive(Debug, clap::Args)]
+pub struct JudgeArgs {
+    #[command(flatten)]
+    run: RunArg,
+    /// Sequential mode: print the first question for `viva answer`; `viva finish` then records the rulings
+    #[arg(long, conflicts_with_all = ["candidate", "check"])]
+    sequential: bool,
+    #[command(flatten)]
+    judging: Judging,
+}
+
+pub fn judge(JudgeArgs { run, sequential, mut judging }: JudgeArgs) -> Result<Exit, Error> {
+    let usual: Judge = Project::read()?.role()?;
+    if sequential {
+        judging.judge.prompt = judging.judge.prompt.or(usual.prompt);
+        let run = run.open(User::Bot)?;
+        return steps::respond(run.path(), run.start_judging(&judging.judge).map(|step| (step, Exit::Success)));
+    }
+    if judging.check.is_none() || judging.judge.candidate != Spec::default() {
+        judging.judge.fill(usual);
+    }
     judging.listeners.terminal = Some(terminal(&run.passphrase, false));
     let ended = run.open(User::Person)?.judge(&judging)?;
-    print::last_words(ended.was_pipe, |_| String::new(), &ended.summary.lines).map(|()| Exit::from(&ended))
+    let outcome = ended.report.iter().map(|report| conclusion(&report.graded));
+    let lines: Vec<String> = ended.summary.lines.iter().cloned().chain(outcome).collect();
+    print::last_words(ended.was_pipe, |_| String::new(), &lines).map(|()| Exit::from(&ended))
 }

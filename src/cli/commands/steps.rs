@@ -81,7 +81,7 @@ pub fn finish(run: &RunArg, partial: bool, mut gates: Gates) -> Result<Exit, Err
 }
 
 /// Prints a step's line, or its error with a way back into the run.
-fn respond(run_dir: &Path, step: Result<(StepReport, Exit), Error>) -> Result<Exit, Error> {
+pub fn respond(run_dir: &Path, step: Result<(StepReport, Exit), Error>) -> Result<Exit, Error> {
     match step {
         Ok((step, exit)) => print::out(&(json::line_safe(&step) + "\n")).map(|()| exit),
         Err(error) => Ok(step_error(&error, NextCommand::on("status", run_dir))),

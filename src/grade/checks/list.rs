@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Check, CiteChoice, Field, Forbidden, Length, MustBeJson, MustCall, MustCite, MustCiteDeclared, MustConvey,
-    MustMention, MustNotCall, MustWrite, Patterns, ShouldTrigger, Turn,
+    MustMention, MustNotCall, MustNotConvey, MustWrite, Patterns, Rules, ShouldTrigger, Turn,
 };
 use crate::compat::structure::Structure;
 use crate::grade::{Assessment, CheckRun, Literal, Matching, Means, PreparedAnswer};
@@ -44,6 +44,8 @@ checks! { "is_default",
         must_cite_declared: MustCiteDeclared,
         must_mention: MustMention,
         must_convey: MustConvey,
+        must_not_convey: MustNotConvey,
+        rules: Rules,
         must_not_contain: Forbidden<false>,
         must_not_contain_first_turn: Forbidden<true>,
         matching: Matching,

@@ -54,6 +54,12 @@ impl Dialect for Chat {
             .collect())
     }
 
+    fn json_reply(&self, schema: Option<&Value>) -> Option<Object> {
+        let with =
+            |schema| json!({"type": "json_schema", "json_schema": {"name": "reply", "strict": true, "schema": schema}});
+        Some(into_object(json!({"response_format": schema.map_or_else(|| json!({"type": "json_object"}), with)})))
+    }
+
     fn write_body(&self, request: Request<'_>, out: &mut Vec<u8>) {
         let system = request.system_prompt().map(|content| Message::System { role: "system", content });
         let budget = request.budget();

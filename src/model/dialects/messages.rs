@@ -57,6 +57,10 @@ impl Dialect for Messages {
         }
     }
 
+    fn json_reply(&self, schema: Option<&Value>) -> Option<Object> {
+        Some(into_object(json!({"output_config": {"format": {"type": "json_schema", "schema": schema?}}})))
+    }
+
     fn write_body(&self, request: Request<'_>, out: &mut Vec<u8>) {
         let mut messages = request.messages(&FORMS);
         let paused = (!request.earlier.is_empty()).then(|| json!({"role": "assistant", "content": request.earlier}));

@@ -45,6 +45,11 @@ impl Dialect for Responses {
         into_object(json!({"store": false, "include": ["reasoning.encrypted_content"]}))
     }
 
+    fn json_reply(&self, schema: Option<&Value>) -> Option<Object> {
+        let with = |schema| json!({"type": "json_schema", "name": "reply", "strict": true, "schema": schema});
+        Some(into_object(json!({"text": {"format": schema.map_or_else(|| json!({"type": "json_object"}), with)}})))
+    }
+
     fn write_body(&self, request: Request<'_>, out: &mut Vec<u8>) {
         // As `instructions` it would come back in every reply, and fill the journal.
         let system = request.system_prompt().map(|content| Message::System { role: "system", content });

@@ -1,94 +1,86 @@
-//! From a judge's replies to rulings.
+//! Counting a judge's votes.
 
-use serde::Deserialize;
+use std::collections::BTreeMap;
 
-use crate::exam::{Answer, Decision, Outcome, Ruling, SeatHistory};
-use crate::grade::{GradedTurn, unfenced};
-use crate::review::{Author, CaseFinding};
+use super::{Place, Request, Unusable, Vote, read_reply};
+use crate::exam::{Answer, Decision, Outcome, SeatHistory, Tokens};
+use crate::grade::GradedRun;
 use crate::support::excerpt;
 
-#[derive(Debug, Deserialize)]
-#[serde(expecting = "a JSON object")]
-pub struct Vote {
-    ruling: Decision,
-    quote: Option<String>,
-    #[serde(alias = "note")]
-    reason: Option<String>,
-}
-
-/// Why a reply is no vote.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
-pub enum Unusable {
-    #[error("malformed")]
-    Malformed,
-    #[error("its quote is not in the answer")]
-    Misquoted,
-    #[error("no reply")]
-    Missing,
-}
-
-/// The whole reply must be the vote. Picking JSON out of prose would let the answer under
-/// judgment plant one, for a judge that quotes it.
-pub fn read_vote(reply: &str, allowed: [Decision; 2], said: &GradedTurn) -> Result<Vote, Unusable> {
-    let json = Some(unfenced(reply).trim()).filter(|json| json.starts_with('{'));
-    let vote =
-        json.and_then(|json| serde_json::from_str::<Vote>(json).ok()).filter(|vote| allowed.contains(&vote.ruling));
-    let vote = vote.ok_or(Unusable::Malformed)?;
-    match vote.quote.as_deref().filter(|quote| !quote.trim().is_empty()) {
-        Some(quote) if said.holds(quote) => Ok(vote),
-        None if vote.ruling == Decision::Unmet => Ok(vote),
-        _ => Err(Unusable::Misquoted),
-    }
-}
-
+/// The votes so far, by finding.
 #[derive(Debug, Default)]
-pub struct Count {
-    pub rulings: Vec<Ruling>,
-    /// A line for each reply that was no vote.
-    pub unusable: Vec<String>,
+pub struct Ballots {
+    votes: BTreeMap<Place, Vec<Vote>>,
+    pub tokens: Option<Tokens>,
 }
 
-/// `seats` holds `votes` replies for each target. Only all of them together settle it.
-pub fn count_votes(targets: &[CaseFinding<'_>], seats: &[SeatHistory], votes: usize, judge: &Author) -> Count {
-    let mut count = Count::default();
-    for (target, seats) in targets.iter().zip(seats.chunks(votes)) {
-        let mut valid = Vec::new();
-        for seat in seats {
-            let (vote, raw) = match seat.turns.last().map(|settled| &settled.outcome) {
-                Some(Outcome::Answered(Answer { text, cut_off: false, .. })) => {
-                    (read_vote(text, [target.decision(true), target.decision(false)], target.said()), text.as_str())
-                }
-                Some(Outcome::Answered(Answer { text: raw, .. }) | Outcome::Malformed { raw, .. }) => {
-                    (Err(Unusable::Malformed), raw.as_str())
-                }
-                Some(Outcome::ApiError { message } | Outcome::BotError { message } | Outcome::BotDied { message }) => {
-                    (Err(Unusable::Missing), message.as_str())
-                }
-                _ => (Err(Unusable::Missing), ""),
-            };
-            match vote {
-                Ok(vote) => valid.push(vote),
-                Err(why) => count.unusable.push(format!(
-                    "{} {} \"{}\": {why}: {}",
-                    target.case.label(),
-                    target.finding.kind,
-                    excerpt(&target.finding.term, 60),
-                    excerpt(raw, 200)
-                )),
-            }
-        }
-        let in_favour = valid.iter().filter(|vote| vote.ruling.favours_the_answer()).count();
-        match valid.first() {
-            Some(_) if in_favour > 0 && in_favour < valid.len() => {
-                let note = format!("{in_favour} of {} votes were for the answer", valid.len());
-                count.rulings.push(target.ruling(Some(Decision::Split), "", &note, judge));
-            }
-            Some(Vote { ruling, quote, reason }) if valid.len() == votes => {
-                let note = excerpt(reason.as_deref().unwrap_or_default(), 500);
-                count.rulings.push(target.ruling(Some(*ruling), quote.as_deref().unwrap_or_default(), &note, judge));
-            }
-            _ => {}
-        }
+/// A reply that gave no vote on some of its findings.
+#[derive(Debug)]
+pub struct Complaint {
+    /// The first of those findings, the cause and the reply's opening.
+    pub line: String,
+    /// What to ask once more, unless no reply came at all.
+    pub second_try: Option<Request>,
+}
+
+impl Ballots {
+    /// `seats` holds `votes` replies to each request.
+    pub fn count(
+        &mut self,
+        graded: &GradedRun,
+        requests: &[Request],
+        seats: &[SeatHistory],
+        votes: usize,
+    ) -> Vec<Complaint> {
+        let spent = seats.iter().flat_map(|seat| &seat.costs).filter_map(|cost| cost.tokens);
+        self.tokens = spent.chain(self.tokens).reduce(Tokens::plus);
+        let asked = requests.iter().flat_map(|request| std::iter::repeat_n(request, votes));
+        asked.zip(seats).filter_map(|(request, seat)| self.count_reply(graded, &request.places, seat)).collect()
     }
-    count
+
+    fn count_reply(&mut self, graded: &GradedRun, places: &[Place], seat: &SeatHistory) -> Option<Complaint> {
+        let targets: Vec<_> = places.iter().map(|place| place.of(graded)).collect();
+        let all = |cause: Unusable| vec![Err(cause); places.len()];
+        let (votes, raw) = match seat.turns.last().map(|settled| &settled.outcome) {
+            Some(Outcome::Answered(Answer { text, cut_off: false, .. })) => (read_reply(text, &targets), text.as_str()),
+            Some(Outcome::Answered(Answer { text, .. })) => (all(Unusable::CutOff), text.as_str()),
+            Some(Outcome::Malformed { raw, .. }) => (all(Unusable::NoObject), raw.as_str()),
+            Some(Outcome::ApiError { message } | Outcome::BotError { message } | Outcome::BotDied { message }) => {
+                (all(Unusable::Missing), message.as_str())
+            }
+            Some(Outcome::Filtered { .. }) => (all(Unusable::Missing), "a filter stopped it"),
+            _ => (all(Unusable::Missing), "none came in time"),
+        };
+        let (mut left, mut first) = (Vec::new(), None);
+        for (&place, vote) in places.iter().zip(votes) {
+            match vote {
+                Ok(vote) => self.votes.entry(place).or_default().push(vote),
+                Err(cause) => {
+                    left.push(place);
+                    first.get_or_insert((place.of(graded), cause));
+                }
+            }
+        }
+        let (target, cause) = first?;
+        let (label, kind, term) = (target.case.label(), target.finding.kind, excerpt(&target.finding.term, 60));
+        let more = if left.len() > 1 { format!(" and {} more", left.len() - 1) } else { String::new() };
+        Some(Complaint {
+            line: format!("{label} {kind} \"{term}\"{more}: {cause}: {}", excerpt(raw, 200)),
+            second_try: (cause != Unusable::Missing)
+                .then(|| Request { places: left, complaint: Some(cause.to_string()) }),
+        })
+    }
+
+    /// What the votes come to. Only `needed` of them that agree settle a finding.
+    pub fn settled(&self, needed: usize) -> impl Iterator<Item = (Place, Vote)> {
+        self.votes.iter().filter_map(move |(&place, votes)| {
+            let first = votes.first()?;
+            if votes.iter().all(|vote| vote.ruling == first.ruling) {
+                return (votes.len() == needed).then(|| (place, first.clone()));
+            }
+            let in_favour = votes.iter().filter(|vote| vote.ruling.favours_the_answer()).count();
+            let reason = format!("{in_favour} of {} votes were for the answer", votes.len());
+            Some((place, Vote { ruling: Decision::Split, quote: String::new(), reason }))
+        })
+    }
 }
