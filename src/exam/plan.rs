@@ -34,6 +34,13 @@ pub struct JudgePlan {
     pub guidance: String,
 }
 
+impl JudgePlan {
+    /// What reports call the judge.
+    pub fn name(&self) -> &str {
+        self.by.as_ref().or(self.instrument.model().map(|model| &model.name)).map_or("a judge", String::as_str)
+    }
+}
+
 impl Default for Plan {
     fn default() -> Self {
         Self {

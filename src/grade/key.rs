@@ -2,7 +2,7 @@
 //!
 //! Unknown fields are refused, since a check that a later release stored must not be passed over.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
 use super::{Checks, Library, Sources};
@@ -46,6 +46,11 @@ impl Case {
     }
 }
 
+/// A list that is read grows to four items at once, and a set of checks is large.
+fn without_spare_room<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Checks>, D::Error> {
+    Box::<[Checks]>::deserialize(from).map(Vec::from)
+}
+
 /// How one case is graded and filed.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -55,6 +60,7 @@ pub struct Rubric {
     #[serde(default, skip_serializing_if = "is_default")]
     pub tags: Map<String, Value>,
     /// One set of checks for each turn.
+    #[serde(deserialize_with = "without_spare_room")]
     pub turns: Vec<Checks>,
     /// The fixture's one check is `must_cite_only_existing_sources`.
     #[serde(default, skip_serializing_if = "is_default")]

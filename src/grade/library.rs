@@ -34,11 +34,6 @@ pub struct Document {
 pub const SYSTEM_PROMPT: &str = "the system prompt";
 
 impl Document {
-    /// Whether it tells the persona how to behave, and is not its material.
-    pub fn is_persona(&self) -> bool {
-        self.name == SYSTEM_PROMPT
-            || self.name.split_once('/').is_some_and(|(_, path)| path.eq_ignore_ascii_case("SKILL.md"))
-    }
     pub fn material(name: impl Into<String>, text: impl Into<Arc<str>>) -> Self {
         Self { name: name.into(), text: text.into(), work: None, is_whole: false }
     }
@@ -51,6 +46,15 @@ impl Library {
             documents: paper.prompts.iter().map(|prompt| Document::material(SYSTEM_PROMPT, prompt.text())).collect(),
             suites: paper.suites.iter().map(|suite| vec![suite.prompt]).collect(),
         }
+    }
+
+    /// What tells a suite's persona how to behave. A meta-skill's documents hold its siblings' `SKILL.md` too.
+    pub fn persona_of(&self, suite: usize, name: &str) -> Option<&Document> {
+        let rank = |document: &Document| match document.name.split_once('/') {
+            None => (document.name == SYSTEM_PROMPT).then_some(0),
+            Some((folder, path)) => path.eq_ignore_ascii_case("SKILL.md").then_some(if folder == name { 1 } else { 2 }),
+        };
+        self.of_suite(suite).filter(|document| rank(document).is_some()).min_by_key(|document| rank(document))
     }
 
     pub fn of_suite(&self, suite: usize) -> impl Iterator<Item = &Document> + Clone {

@@ -6,14 +6,14 @@ use std::sync::Arc;
 
 use super::{
     Access, Ended, Exam, Job, Judge, Judging, Listeners, NextCommand, Occasion, Prefixed, Role, Run, Runner,
-    ToolServers, admit_tools, admit_workspace, run_quietly,
+    ToolServers, admit_tools, admit_workspace, prepare, run_quietly,
 };
 use crate::candidate::{Function, Question, Spec};
 use crate::compat::inputs::Inputs;
 use crate::exam::{Candidate, Channel, Instrument, JudgePlan, Ledger, Paper, Record, Session, Suite};
 use crate::grade::GradedSuite;
 use crate::pool::{Pool, Redactor};
-use crate::protocol::Wire;
+
 use crate::report::{DryRun, GateOutcome, Gates, dry_run};
 use crate::review::judge::Due;
 use crate::store::{Draft, Hold, Journal, RunFolder};
@@ -262,20 +262,4 @@ pub fn admit_plain_bot(folder: &RunFolder) -> Result<(), Error> {
     folder.plan().instrument.admit_bot()?;
     admit_workspace(folder.paper(), None)?;
     admit_tools(folder.plan(), &[])
-}
-
-/// The candidate that `spec` describes, and a session for it.
-pub fn prepare(
-    spec: &Spec,
-    listeners: &Listeners,
-    instrument: &mut Instrument,
-    ledger: &Ledger,
-    retry: bool,
-) -> Result<(Runner, Box<dyn Candidate>), Error> {
-    if instrument.model().is_some() && (spec.timeout.is_some() || spec.window.is_some()) {
-        listeners.note("note: --timeout and --window are for bots; a model has --request-timeout and --concurrency");
-    }
-    let wire = Wire::default();
-    let candidate = spec.candidate(instrument, ledger, retry, &wire)?;
-    Ok((Runner::new(listeners, wire, spec.is_pipe(instrument))?, candidate))
 }

@@ -6,7 +6,6 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::judging::author_of;
 use super::{Claim, Ended, Judge, JudgeRun, NextCommand, Run, StepReport, StepStatus, Steps, Tally};
 use crate::exam::{FindingKind, Plan, Seat};
 use crate::report::Gates;
@@ -63,7 +62,7 @@ impl Run {
         }
         let (_held, ledger) = self.folder.hold(Hold::Step)?;
         let plan = judge.plan(None)?;
-        let author = author_of(&plan);
+        let author = Author::model(plan.name());
         let (graded, places) = self.due_findings(if judge.again { Due::Again } else { Due::Open(&author.name) })?;
         if places.is_empty() {
             return Ok(StepReport::new(
@@ -74,7 +73,7 @@ impl Run {
             ));
         }
         let style = Style { briefing: judge.brief.unwrap_or(Briefing::Answer), ..judge.style(&plan) };
-        let briefs = Briefs::new(graded, &places, &self.library().0, style);
+        let briefs = Briefs::new(graded, &places, (self.folder.paper(), &self.library().0), style);
         let requests = briefs.requests(places.into_iter());
         let findings =
             requests.iter().map(|request| briefs.targets(request).into_iter().map(Name::of).collect()).collect();

@@ -56,7 +56,7 @@ impl Run {
         self.access.require_key()?;
         // Held throughout, so that two judges are never paid for the same findings.
         let (journal, _) = self.folder.hold(Hold::Engine)?;
-        let (Judging { check, judge, listeners }, author) = (judging, author_of(&occasion.plan));
+        let (Judging { check, judge, listeners }, author) = (judging, Author::model(occasion.plan.name()));
         let (graded, places) = match check {
             Some(known) => self.known_findings(known)?,
             None => self.due_findings(match () {
@@ -81,7 +81,7 @@ impl Run {
         // Whatever is wrong with the judge is said before a folder is made for it.
         let identity = judge.try_out(&mut occasion.plan.instrument)?;
         let (plan, style) = (&occasion.plan, judge.style(&occasion.plan));
-        let briefs = Arc::new(Briefs::new(graded, &places, &self.library().0, style));
+        let briefs = Arc::new(Briefs::new(graded, &places, (self.folder.paper(), &self.library().0), style));
         let may_try_again = identity.is_some();
         // Scripts count on `viva judge` putting every finding to their bot.
         let may_recall = (occasion.follows_asking || style.briefing == Briefing::Answer) && check.is_none();
@@ -114,11 +114,6 @@ impl Run {
         let fix = "give rulings on this run's open findings and missing terms";
         if places.is_empty() { Err(Error::usage(problem, fix)) } else { Ok((graded, places)) }
     }
-}
-
-pub fn author_of(plan: &JudgePlan) -> Author {
-    let name = plan.by.as_ref().or(plan.instrument.model().map(|model| &model.name));
-    Author::model(name.map_or("a judge", String::as_str))
 }
 
 /// A judge at work on a run, which it holds.

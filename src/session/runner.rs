@@ -4,7 +4,8 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use super::{Audience, Engine, Listeners, NextCommand, Progress, Prompts, Store, ToolServers};
-use crate::exam::{Candidate, Halt, Ledger, ToolOffer};
+use crate::candidate::Spec;
+use crate::exam::{Candidate, Halt, Instrument, Ledger, ToolOffer};
 use crate::grade::GradedRun;
 use crate::protocol::{Event, Outlet, Wire};
 use crate::report::{GateOutcome, Report, Summary, headline};
@@ -191,4 +192,20 @@ async fn announce_end(
     let event =
         Event::Suspended { reason, message, run_dir, next_command, sequential_command, cases_completed, cases_total };
     progress.end(saved, Some(&farewell), event).await;
+}
+
+/// The candidate that `spec` describes, and a session for it.
+pub fn prepare(
+    spec: &Spec,
+    listeners: &Listeners,
+    instrument: &mut Instrument,
+    ledger: &Ledger,
+    retry: bool,
+) -> Result<(Runner, Box<dyn Candidate>), Error> {
+    if instrument.model().is_some() && (spec.timeout.is_some() || spec.window.is_some()) {
+        listeners.note("note: --timeout and --window are for bots; a model has --request-timeout and --concurrency");
+    }
+    let wire = Wire::default();
+    let candidate = spec.candidate(instrument, ledger, retry, &wire)?;
+    Ok((Runner::new(listeners, wire, spec.is_pipe(instrument))?, candidate))
 }

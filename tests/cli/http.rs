@@ -259,12 +259,13 @@ fn a_projects_header_goes_to_no_other_server() {
 }
 
 #[test]
-fn an_endpoint_can_judge_if_it_gets_the_instructions() {
+fn an_endpoint_that_judges_gets_the_instructions_whatever_its_template() {
     let vote = json!({"reply": {"reason": "the same", "ruling": "met", "quote": "in other words"}});
     let (dir, server) = (Workdir::with_cases(1), Server::start(move |_| Response::json(200, &vote)));
     dir.replayed("run", &["in other words"]).exits(1);
     let judge = format!("judge run --http {} --http-answer reply", server.url);
-    dir.viva(&format!("{judge} --http-body '[{{{{prompt}}}}]'")).exits(2).says("{{system}}");
-    dir.viva(&judge).exits(0);
+    dir.viva(&format!("{judge} --http-body '[{{{{prompt}}}}]'")).exits(0);
+    dir.viva(&format!("{judge} --again")).exits(0);
+    assert!(server.requests().iter().map(|request| request.raw.matches("You are the judge").count()).eq([1, 1]));
     assert_eq!(dir.column("run", "verdict"), json!(["pass"]));
 }

@@ -52,9 +52,9 @@ fn viva_toml_names_the_judge_for_run_and_judge() {
     assert!(dir.read("page.md").contains("3 of 3 passed") && judge.count() == 12);
 
     dir.write("viva.toml", toml.replace("votes", "vote"));
-    dir.viva("run").exits(2).says("viva.toml:10").says("did you mean `judge.votes`");
+    dir.viva("run").exits(2).says("viva.toml, line 10").says("did you mean `judge.votes`");
     dir.write("viva.toml", toml.replace("votes = 2", "votes = 0"));
-    dir.viva("run").exits(2).says("viva.toml:10");
+    dir.viva("run").exits(2).says("viva.toml, line 10");
 }
 
 #[test]
@@ -138,13 +138,16 @@ fn the_same_judge_is_not_paid_again_for_the_same_statement_on_the_same_answer() 
 #[test]
 fn a_brief_has_what_a_person_would_need_and_its_fixed_part_comes_first() {
     let dir = Workdir::new();
-    dir.write("s/SKILL.md", "You are a clerk.\n\n## Never say\n\n- \"Guaranteed\", since carriers can be late.\n- Prices.\n\n## Medicine\n\nLeave diagnoses to physicians.");
+    dir.suite("a-sibling", &[]);
+    dir.write(
+        "s/SKILL.md", "You are a clerk.\n\n## Never say\n\n- \"Guaranteed\", since carriers can be late.\n- Prices.\n\n## Medicine\n\nLeave diagnoses to physicians.");
     dir.write("s/references/shipping.md", "# Parcels\n\nTracking numbers come by mail.\n\nA refund takes five days.");
-    dir.write("s/meta.json", r#"{"rules": "Makes no diagnosis."}"#);
+    dir.write("s/meta.json", r#"{"kind": "meta-skill", "rules": "Makes no diagnosis."}"#);
     dir.write("guidance.md", "We write British English.");
     let turn = json!({"q": "Where is it?", "must_convey": "It says how tracking works.", "must_mention": "refund", "must_not_contain": "guaranteed"});
     let tools = json!([{"name": "find", "result": "In Leeds"}]);
-    dir.suite("s", &[
+    dir.write_lines(
+        "s/tests/cases.jsonl", &[
         json!({"turns": ["Hello", turn], "tools": tools, "max_steps": 3, "note": "No promises.", "expected_output": "The place."}),
         json!({"q": "Bye"}),
     ]);

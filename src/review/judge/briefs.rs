@@ -10,7 +10,7 @@ use super::evidence::exchange;
 use super::passages::Context;
 use super::{Passages, Place, each_answer, each_finding, form};
 use crate::exam::{Ask, Case, FindingKind, Paper, SystemPrompt};
-use crate::grade::{GradedRun, Library};
+use crate::grade::{GradedRun, Library, forward};
 use crate::review::CaseFinding;
 use crate::support::{count, digest, json, limits};
 
@@ -56,18 +56,27 @@ pub struct Briefs {
 /// The judge's paper keeps so many bytes of them, and only names the rest.
 const KEPT: usize = 4 * limits::MIB;
 
+/// How many characters of the persona's instructions a judge always sees.
+const OPENING: usize = 2000;
+
 impl Briefs {
     /// `places` are in order.
-    pub fn new(graded: GradedRun, places: &[Place], library: &Library, style: Style<'_>) -> Self {
+    pub fn new(graded: GradedRun, places: &[Place], (paper, library): (&Paper, &Library), style: Style<'_>) -> Self {
         let (mut instructions, mut contexts) = (HashMap::new(), HashMap::new());
         for places in places.chunk_by(|a, b| a.suite == b.suite) {
-            let documents = library.of_suite(places[0].suite);
+            // A shard's graded suites are not all of the paper's.
+            let name = &graded.suites[places[0].suite].name;
+            let suite = paper.suites.iter().position(|suite| suite.name == *name).unwrap_or(usize::MAX);
             let (mut text, persona) = match style.briefing {
                 Briefing::Finding => (each_finding::INSTRUCTIONS.to_owned(), None),
                 Briefing::Answer => {
-                    let passages = Passages::of(documents.clone());
+                    let persona = library.persona_of(suite, name);
+                    let passages = Passages::of(library.of_suite(suite), persona);
                     contexts.extend(places.iter().map(|&place| (place, context(&passages, place.of(&graded)))));
-                    (each_answer::INSTRUCTIONS.to_owned(), Passages::opening(documents))
+                    (
+                        each_answer::INSTRUCTIONS.to_owned(),
+                        persona.map(|persona| &persona.text[..forward(&persona.text, 0, OPENING)]),
+                    )
                 }
             };
             if !style.guidance.is_empty() {

@@ -10,7 +10,7 @@ use crate::support::{MIB, excerpt};
 const SEARCHED: usize = 4 * MIB;
 /// A longer paragraph is cut into passages of so many characters.
 const LONGEST: usize = 400;
-const OPENING: usize = 2000;
+
 /// How many passages of the persona, and of its sources, a finding gets.
 const SHOWN: [usize; 2] = [3, 2];
 
@@ -23,6 +23,7 @@ pub struct Context {
 
 struct Passage<'a> {
     document: &'a Document,
+    is_personas: bool,
     heading: &'a str,
     text: &'a str,
     folded: String,
@@ -35,9 +36,10 @@ pub struct Passages<'a> {
 }
 
 impl<'a> Passages<'a> {
-    pub fn of(documents: impl Iterator<Item = &'a Document>) -> Self {
+    pub fn of(documents: impl Iterator<Item = &'a Document>, persona: Option<&Document>) -> Self {
+        let is_persona = |document: &Document| persona.is_some_and(|persona| std::ptr::eq(persona, document));
         let mut documents: Vec<_> = documents.collect();
-        documents.sort_by_key(|document| (!document.is_persona(), document.work.is_some()));
+        documents.sort_by_key(|document| (!is_persona(document), document.work.is_some()));
         let (mut list, mut by_word, mut room) = (Vec::new(), HashMap::<String, Vec<usize>>::new(), SEARCHED);
         for document in documents {
             let text = &document.text[..document.text.floor_char_boundary(room)];
@@ -47,17 +49,10 @@ impl<'a> Passages<'a> {
                 words(&folded)
                     .into_iter()
                     .for_each(|word| by_word.entry(word.to_owned()).or_default().push(list.len()));
-                list.push(Passage { document, heading, text, folded });
+                list.push(Passage { document, is_personas: is_persona(document), heading, text, folded });
             }
         }
         Self { list, by_word }
-    }
-
-    /// How the persona's instructions begin.
-    pub fn opening(mut documents: impl Iterator<Item = &'a Document>) -> Option<&'a str> {
-        documents
-            .find(|document| document.is_persona())
-            .map(|document| &document.text[..forward(&document.text, 0, OPENING)])
     }
 
     /// The passages that hold one of `terms`, those first that share most with `question`.
@@ -95,7 +90,7 @@ impl<'a> Passages<'a> {
                 true => format!("{}: {text}", document.name),
                 false => format!("{}, under \"{}\": {text}", document.name, excerpt(heading, 80)),
             };
-            passages.filter(|passage| passage.document.is_persona() == is_persona).take(most).map(shown).collect()
+            passages.filter(|passage| passage.is_personas == is_persona).take(most).map(shown).collect()
         };
         Context { persona: top(true, SHOWN[0]), sources: top(false, SHOWN[1]) }
     }
