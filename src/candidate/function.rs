@@ -2,7 +2,7 @@
 
 use tokio::sync::oneshot;
 
-use crate::exam::{Answer, Ask, Outcome, Step};
+use crate::exam::{Answer, Ask, Outcome, Speaker, Step, exchanges};
 use crate::pool::{Answerer, Failure, Spending, Tried};
 use crate::support::{HEAD, excerpt};
 
@@ -24,15 +24,16 @@ pub struct Question {
 
 impl Question {
     pub(crate) fn of(ask: &Ask) -> Self {
-        let mut texts = ask.history.iter().filter_map(|step| match step {
-            Step::User(text) | Step::Candidate(Answer { text, .. }) => Some(text.clone()),
+        let texts = ask.history.iter().filter_map(|step| match step {
+            Step::User(text) => Some((Speaker::User, text.clone())),
+            Step::Candidate(Answer { text, .. }) => Some((Speaker::Assistant, text.clone())),
             Step::Tool { .. } => None,
         });
         Self {
             ask_id: ask.id.clone(),
             case_id: ask.asking.seat.case_id.clone(),
             system_prompt: ask.system_prompt.text(),
-            history: std::iter::from_fn(|| texts.next().zip(texts.next())).collect(),
+            history: exchanges(texts),
             prompt: ask.prompt.clone(),
         }
     }

@@ -137,6 +137,7 @@ impl Entry {
         let status = if is_empty { Status::Empty } else { self.status };
         GradedCase {
             quotations: Vec::new(),
+            lead_in: None,
             case_id: format!("{suite}/{index}"),
             sample: None,
             index,

@@ -46,7 +46,10 @@ pub struct Substep {
 /// It follows from the case's id and wording, so a transcript fits every run of the same
 /// questions, and no reply fits a question that was edited.
 pub fn stem(case: &Case) -> String {
-    let mut digest = digest::of_json(&(&case.id, &case.turns));
+    let mut digest = match &case.lead_in {
+        None => digest::of_json(&(&case.id, &case.turns)),
+        Some(lead_in) => digest::of_json(&(&case.id, &case.turns, lead_in)),
+    };
     digest.truncate(STEM);
     digest
 }

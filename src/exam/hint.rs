@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::Paper;
+use super::{LeadIn, Paper};
 use crate::compat::names::goes_by;
 use crate::support::excerpt;
 
@@ -15,6 +15,8 @@ pub struct CaseHint {
     pub index: Option<usize>,
     pub case_id: Option<String>,
     pub question: Option<String>,
+    /// What came before the question, where that is known. It tells apart cases that end in the same words.
+    pub lead_in: Option<LeadIn>,
 }
 
 impl CaseHint {
@@ -100,11 +102,17 @@ impl<'a> CaseFinder<'a> {
         let numbered = suite.zip(hint.place()).and_then(|(suite, place)| {
             self.by_id.get(format!("{}/{place}", self.paper.suites[suite].name).as_str()).copied()
         });
+        let begins_alike = |position: &usize| {
+            let case = &self.paper.cases[*position];
+            hint.lead_in.as_ref().is_none_or(|given| given.system == case.system() && given.history == case.history())
+        };
+        let numbered = numbered.filter(begins_alike);
         let Some(question) = &hint.question else { return Ok(numbered) };
         if numbered.is_some_and(|position| self.paper.cases[position].question() == question) {
             return Ok(numbered);
         }
-        let same_text = self.by_question.get(&question_wording(question)).into_iter().flatten().copied();
+        let same_text =
+            self.by_question.get(&question_wording(question)).into_iter().flatten().copied().filter(begins_alike);
         let mut fitting: Vec<usize> =
             same_text.filter(|&position| suite.is_none_or(|suite| self.paper.cases[position].suite == suite)).collect();
         let is_exact = |position: &usize| self.paper.cases[*position].question() == question;

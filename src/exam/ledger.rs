@@ -247,7 +247,9 @@ impl Ledger {
         let (conversation, case, asking) = (&self.conversations[position], self.case(position), self.asking(position));
         let (tools, subagent) = (self.tools(position), conversation.subagent.as_deref());
         let (opening, steps) = subagent.map_or((case.question(), &conversation.steps), |own| (&own.task, &own.steps));
-        let mut history = [&[Step::User(opening.to_owned())], &steps.list[..]].concat();
+        let given = case.history().iter().filter(|_| subagent.is_none()).map(Step::from);
+        let mut history: Vec<Step> =
+            given.chain([Step::User(opening.to_owned())]).chain(steps.list.iter().cloned()).collect();
         history.pop_if(|_| asking.own_step() == 0);
         for step in history.iter_mut().filter(|_| tools.view().is_some()) {
             if let Step::Tool(given) = step {
@@ -258,7 +260,7 @@ impl Ledger {
             Some(own) => (SystemPrompt::new(teaching::SUBAGENT_PROMPT), own.task.clone(), teaching::offers(false)),
             None => {
                 let prompt = case.turns.get(asking.turn as usize).cloned().unwrap_or_default();
-                (self.paper.prompt_of(case.suite).clone(), prompt, tools.offers())
+                (self.paper.prompt_for(case), prompt, tools.offers())
             }
         };
         Ask {

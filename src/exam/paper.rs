@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::{Files, Skill, SkillMode, Workspace, is_confined};
+use super::{Files, GivenMessage, LeadIn, Skill, SkillMode, Workspace, is_confined};
 use crate::support::{is_default, json, limits};
 
 /// What stands before the name of each file whose text goes with a question.
@@ -93,9 +93,20 @@ pub struct Case {
     /// What goes into its workspace, or the images and PDFs that go with its first message.
     #[serde(default, skip_serializing_if = "is_default")]
     pub files: Files,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub lead_in: Option<Box<LeadIn>>,
 }
 
 impl Case {
+    /// Its own system text, which follows its suite's.
+    pub fn system(&self) -> &str {
+        self.lead_in.as_ref().map_or("", |lead_in| &lead_in.system)
+    }
+
+    /// The messages that are given before its first question.
+    pub fn history(&self) -> &[GivenMessage] {
+        self.lead_in.as_ref().map_or(&[], |lead_in| &lead_in.history)
+    }
     /// The opening message, by which reports and transcripts know the case.
     pub fn question(&self) -> &str {
         self.turns.first().map_or("", String::as_str)
@@ -152,6 +163,15 @@ impl Paper {
 
     pub fn prompt_of(&self, suite: usize) -> &SystemPrompt {
         &self.prompts[self.suites[suite].prompt]
+    }
+
+    /// The whole system prompt that a case is asked under.
+    pub fn prompt_for(&self, case: &Case) -> SystemPrompt {
+        match (self.prompt_of(case.suite), case.system()) {
+            (shared, "") => shared.clone(),
+            (shared, own) if shared.is_empty() => SystemPrompt::new(own),
+            (shared, own) => SystemPrompt::new(&format!("{}\n\n{own}", shared.text().trim_end())),
+        }
     }
 
     /// A suite's own skill, and then the siblings that it may use.

@@ -48,6 +48,10 @@ pub enum FindingKind {
     Quotation,
     /// The answer must not do or say something, or must respect a rule, which no literal check can tell.
     NotConvey,
+    /// The answer is not the target, or does not begin with it.
+    Target,
+    /// An assertion of a promptfoo config does not hold, or its test's threshold is not reached.
+    Assertion,
 }
 
 impl FindingKind {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Answer, ToolCall, ToolResult, Toolbox};
+use super::{Answer, GivenMessage, Speaker, ToolCall, ToolResult, Toolbox};
 
 /// Who makes a step.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -21,6 +21,15 @@ pub enum Step {
     Candidate(Answer),
     /// The result of the candidate's earliest call that had none.
     Tool(ToolResult),
+}
+
+impl From<&GivenMessage> for Step {
+    fn from(GivenMessage { role, content }: &GivenMessage) -> Self {
+        match role {
+            Speaker::User => Self::User(content.clone()),
+            Speaker::Assistant => Self::Candidate(Answer { text: content.clone(), ..Answer::default() }),
+        }
+    }
 }
 
 impl Step {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{CheckRun, Finding, Folded, Literal, Mark, Quotation, Settlement, State, Trigger, Verdict};
-use crate::exam::{Authority, Cost, Files, Round, Seat, Tokens, ToolCall, skill_tools};
+use crate::exam::{Authority, Cost, Files, GivenMessage, LeadIn, Round, Seat, Tokens, ToolCall, skill_tools};
 
 #[derive(Debug, Clone)]
 pub struct GradedCase {
@@ -23,6 +23,7 @@ pub struct GradedCase {
     pub tags: Map<String, Value>,
     pub case_sha256: String,
     pub fixture_sha256: Option<String>,
+    pub lead_in: Option<Box<LeadIn>>,
     /// As far as it went. There is always the first.
     pub turns: Vec<GradedTurn>,
     /// It has several questions, and the first has had its reply.
@@ -104,6 +105,16 @@ impl GradedTurn {
 impl GradedCase {
     pub fn question(&self) -> &str {
         &self.turns[0].question
+    }
+
+    /// The case's own system text.
+    pub fn system(&self) -> &str {
+        self.lead_in.as_ref().map_or("", |lead_in| &lead_in.system)
+    }
+
+    /// The messages that were given before the first question.
+    pub fn history(&self) -> &[GivenMessage] {
+        self.lead_in.as_ref().map_or(&[], |lead_in| &lead_in.history)
     }
 
     /// The paths that `read_file`, or an agent's `read`, gave, each once.

@@ -203,6 +203,7 @@ fn blank(Sheet { tools: Toolbox { case, .. }, rubric, sample, .. }: &Sheet<'_>, 
     GradedCase {
         index: case.index,
         turns: Vec::new(),
+        lead_in: case.lead_in.clone(),
         is_conversation: false,
         trigger: None,
         difficulty: described(|rubric| &rubric.difficulty),

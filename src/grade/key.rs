@@ -42,7 +42,11 @@ impl Case {
     /// Extends a hash by what format 1 had no place for, so that its cases keep theirs.
     pub fn with_extras(&self, sha256: String) -> String {
         let extras = (self.max_steps, &self.files);
-        if extras == (None, &Files::new()) { sha256 } else { digest::of_json(&(sha256, extras)) }
+        match &self.lead_in {
+            Some(lead_in) => digest::of_json(&(sha256, extras, lead_in)),
+            None if extras == (None, &Files::new()) => sha256,
+            None => digest::of_json(&(sha256, extras)),
+        }
     }
 }
 

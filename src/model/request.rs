@@ -122,19 +122,21 @@ impl<'a> Request<'a> {
                 Step::Candidate(answer) => messages.push((forms.said)(&answer.text)),
                 Step::User(text) | Step::Tool(ToolResult { result: text, .. }) => {
                     ids.in_turn.clear();
-                    messages.push(self.user_message(text, messages.is_empty(), forms));
+                    messages.push(self.user_message(text, messages.len(), forms));
                 }
             }
             ids.reply += usize::from(matches!(step, Step::Candidate(_)));
         }
-        let last = prompt.map(|text| self.user_message(text, messages.is_empty(), forms));
+        let last = prompt.map(|text| self.user_message(text, messages.len(), forms));
         messages.extend(last);
         messages
     }
 
-    fn user_message(self, text: &'a str, is_first: bool, forms: &Forms) -> Message<'a> {
+    fn user_message(self, text: &'a str, position: usize, forms: &Forms) -> Message<'a> {
         // A probe must be harmless, and an image may be the harm.
-        let is_the_question = is_first && self.ask.id != probe::ID && self.ask.asking.subagent.is_none();
+        let is_the_question = self.ask.id != probe::ID
+            && self.ask.asking.subagent.is_none()
+            && position == self.ask.case().history().len();
         let files = is_the_question.then(|| &self.ask.case().files).into_iter().flatten();
         let attachments = files.filter_map(|(path, file)| {
             let (media_type, base64) = file.media()?;

@@ -8,7 +8,7 @@ use super::{Outlook, Quotations, Repeats, Score, Triggers, Trust, headline, scor
 use crate::compat::provenance::Provenance;
 use crate::compat::summaries::{Audit, Boundary, Cache, Mentions, share};
 use crate::compat::tool_log::{LoggedCall, RoundCounts, ToolLog};
-use crate::exam::{CallStep, Files, Model, ToolCall, Verdicts};
+use crate::exam::{CallStep, Files, GivenMessage, LeadIn, Model, ToolCall, Verdicts};
 use crate::grade::{
     CheckRun, Finding, GradedCase, GradedRun, GradedSuite, GradedTurn, LaterKeys, Literal, Quotation, RunInfo,
     Settlement, Status, Trigger, Usage, Verdict, verdicts,
@@ -91,6 +91,12 @@ pub struct CaseReport {
     pub index: usize,
     /// The question, or a conversation's first.
     pub question: String,
+    /// The case's own system text, which followed its suite's.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) system: String,
+    /// The messages that the fixture gave before `question`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) history: Vec<GivenMessage>,
     /// Under a catalog of skills, the original's hash of the fixture.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) fixture_sha256: Option<String>,
@@ -282,6 +288,7 @@ impl CaseReports<'_> {
             let (log, rounds) = self.has_log.then(|| ToolLog::of(&case)).map(|log| (log.calls, log.counts)).unzip();
             let turns = case.turns.iter().filter(|_| case.is_conversation).map(told).collect();
             let (question, last) = (case.question().to_owned(), case.turns.pop().unwrap_or_default());
+            let LeadIn { system, history } = *case.lead_in.take().unwrap_or_default();
             let GradedCase { index, difficulty, test_type, status, error, literal, case_id, sample, verdict, .. } =
                 case;
             // Without a loop, calls can be the very answer that was graded.
@@ -312,6 +319,8 @@ impl CaseReports<'_> {
                 case_sha256: case.case_sha256,
                 index,
                 question,
+                system,
+                history,
                 difficulty,
                 test_type,
                 status,
@@ -372,6 +381,7 @@ fn read_case_back(case: CaseReport) -> GradedCase {
     };
     GradedCase {
         turns: turns.into_iter().map(turn).collect(),
+        lead_in: LeadIn { system: case.system, history: case.history }.kept(),
         is_conversation,
         trigger: case.trigger,
         case_id: case.case_id,

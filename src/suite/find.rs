@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use super::formats::promptfoo;
 use super::{Folder, Notes, Selection, is_case_file, is_case_folder, is_set_aside, is_trigger_set, real_path};
 use crate::compat::names::goes_by;
 use crate::exam::SkillMode;
-use crate::support::{Flaw, InputError};
+use crate::support::{Flaw, InputError, listed};
 
 /// A suite that has been found, and not yet read.
 #[derive(Debug)]
@@ -21,7 +22,7 @@ pub enum CaseFiles {
     All(Vec<PathBuf>),
     /// One file that the user named, which belongs to a skill.
     OneOfSkill(PathBuf),
-    /// One file that belongs to no skill.
+    /// One file that belongs to no skill, or a promptfoo config, which brings its own prompts.
     Bare(PathBuf),
 }
 
@@ -60,6 +61,18 @@ pub fn find<'a>(selection: &Selection, notes: &'a Notes) -> Result<(Vec<Found<'a
 
 fn as_suite<'a>(folder: Folder<'a>, selection: &Selection) -> Result<Option<Found<'a>>, InputError> {
     let mut files = folder.fixture_files()?;
+    // Beside a config and no skill, `tests/` holds the config's own files.
+    let has_own = |file: &PathBuf| folder.is_skill() || is_case_file(file);
+    let mut configs = promptfoo::configs_in(&folder.path)?.into_iter();
+    let config = if files.iter().any(has_own) { None } else { configs.next() };
+    if configs.len() > 0 {
+        let others = listed(configs.map(|path| path.display().to_string()));
+        folder.note(format!("not read, unless you name them: {others}"));
+    }
+    if let Some(config) = config {
+        folder.inside(&config)?;
+        return Ok(Some(Found { name: folder.name.clone(), folder, cases: CaseFiles::Bare(config) }));
+    }
     if selection.offering.skill_mode == SkillMode::Catalog {
         files.extend(folder.trigger_sets()?);
     }
@@ -99,6 +112,8 @@ fn of_file<'a>(path: &Path, notes: &'a Notes) -> Result<Found<'a>, InputError> {
     let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     // The path as it was given comes first, since `tests` may be a link to somewhere else.
     let real = real_path(&beside.path)?;
+    let is_config = promptfoo::is_named(path);
+    let stem = if is_config && promptfoo::has_usual_name(path) { Folder::named(&real, notes)?.name } else { stem };
     let holders = [&beside.path, &real]
         .into_iter()
         .flat_map(|folder| folder.ancestors().take_while(|above| above.file_name().is_some()).enumerate());
@@ -108,6 +123,9 @@ fn of_file<'a>(path: &Path, notes: &'a Notes) -> Result<Found<'a>, InputError> {
         owners.chain((is_case_file(path) || is_trigger_set(path)).then_some((0, beside.path.as_path())))
     {
         let mut skill = Folder::named(owner, notes)?;
+        if skill.is_skill() && is_config {
+            return Ok(Found { name: stem, folder: skill, cases: CaseFiles::Bare(path.into()) });
+        }
         if skill.is_skill() {
             skill.name = Folder::named(&real_path(&skill.path)?, notes)?.name;
             // A file in a subfolder is no part of the skill's own suite, so its ids must not be that suite's.

@@ -117,7 +117,8 @@ pub fn survey(selection: &Selection) -> Result<Loaded, InputError> {
             prompt.text.extend((prompt.files > 0).then_some("\n\n"));
             prompt.text += &catalog(skills.iter().map(|&skill| &exam.paper.skills[skill]));
         }
-        if !is_catalog {
+        let needs_none = prompt.text.is_empty() && fixtures.iter().all(|(_, (_, fixture))| fixture.needs_no_persona);
+        if !is_catalog && !needs_none {
             prompts.add(&found.name, &prompt);
         }
         let mut checks = fixtures.iter().flat_map(|(_, (_, fixture))| &fixture.rubric.turns);
@@ -132,7 +133,7 @@ pub fn survey(selection: &Selection) -> Result<Loaded, InputError> {
         (exam.paper.suites[suite].skills, exam.paper.suites[suite].listed) = (skills, listed);
         exam.inputs.push(inputs);
         for (index, (place, (file, fixture))) in fixtures.into_iter().enumerate() {
-            let Fixture { line, turns, tools, timeout_s, max_steps, stored, skipped, rubric, .. } = fixture;
+            let Fixture { line, lead_in, turns, tools, timeout_s, max_steps, stored, skipped, rubric, .. } = fixture;
             exam.paper.cases.push(Case {
                 id: format!("{}/{place}", found.name),
                 suite,
@@ -143,6 +144,7 @@ pub fn survey(selection: &Selection) -> Result<Loaded, InputError> {
                 skipped,
                 max_steps: max_steps.or(offering.max_steps),
                 files: stored,
+                lead_in,
             });
             exam.key.rubrics.push(rubric);
             exam.origins.push(Origin { file: file.to_owned(), line });
@@ -216,7 +218,7 @@ fn read_fixtures<'a>(
             hashes_fixtures,
             ..Reading::new(allowance)
         };
-        for fixture in formats::read(file, &text, &mut reading).map_err(|flaw| flaw.in_file(file))? {
+        for fixture in formats::read_in(&found.folder, file, &text, &mut reading)? {
             let attached = fixture.map_err(|flaw| flaw.in_file(file)).and_then(|mut fixture| {
                 attachments.attach(&mut fixture, &found.folder, file, reading.allowance).map(|()| fixture)
             });
@@ -233,6 +235,7 @@ fn read_fixtures<'a>(
                 Err(error) => exam.refused.push(error),
             }
         }
+        used.extend(reading.named);
         notes.borrow_mut().extend(reading.notes.about(&file.display().to_string()));
         exam.warnings.extend(reading.warnings.about(&match found.cases {
             CaseFiles::Bare(_) => file.file_name().unwrap_or_default().display().to_string(),

@@ -22,7 +22,7 @@ pub use allowance::{Allowance, Size};
 pub use attach::Attachments;
 pub use contents::{plain_files, stored_file, text_of, text_within};
 pub use find::{CaseFiles, Found, find};
-pub use fixture::{FIELDS, Fixture, Row, fixture, json_schema, refuse_if_mistyped, resembled_field, shape_of};
+pub use fixture::{FIELDS, Fixture, Row, fixtures, json_schema, refuse_if_mistyped, resembled_field, shape_of};
 pub use folder::{
     Folder, Notes, SKILL, entries, entry_called, has_skill, is_among, is_case_folder, is_set_aside, is_trigger_set,
     read_named, real_path,

@@ -1,5 +1,7 @@
 //! What the reading of one file spends, and what it has to say.
 
+use std::path::PathBuf;
+
 use super::Allowance;
 
 /// How many remarks on one file are shown.
@@ -16,6 +18,8 @@ pub struct Reading<'a> {
     pub undeclared_tools: bool,
     /// Each case keeps the hash of its fixture as it was written.
     pub hashes_fixtures: bool,
+    /// The real paths of the other files that it names and that were read, which are therefore not left out.
+    pub named: Vec<PathBuf>,
 }
 
 impl<'a> Reading<'a> {
@@ -26,6 +30,7 @@ impl<'a> Reading<'a> {
             warnings: Remarks::default(),
             undeclared_tools: false,
             hashes_fixtures: false,
+            named: Vec::new(),
         }
     }
 }

@@ -188,3 +188,50 @@ fn a_conversations_literal_reading_sums_its_turns() {
     let keys = ["mention_requirements", "citations_checked", "script_mismatch", "missing_mentions", "fabricated_cites"];
     assert_eq!(json!(keys.map(|key| dir.column("run", key)[0].take())), json!([3, 3, true, ["c"], ["T9n9"]]));
 }
+
+fn given(opening: &str) -> Value {
+    json!([{"role": "assistant", "content": opening}, {"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Yes?"}])
+}
+
+#[test]
+fn a_given_history_and_system_reach_the_candidate_the_judge_and_the_report() {
+    let dir = Workdir::new();
+
+    dir.suite("s", &[json!({"system": "Own.", "history": given("Ahoy"), "q": "Well?", "must_convey": "It greets."})]);
+    let asked = &dir.fed("run s --run-dir run", "[BOTMARK_A] Hello\n").tagged("[BOTMARK_Q]")[0];
+    assert_eq!([&asked["system_prompt"], &asked["history"]], [&json!("You are s.\n\nOwn."), &given("Ahoy")]);
+    assert_eq!([dir.column("run", "system"), dir.column("run", "history")], [json!(["Own."]), json!([given("Ahoy")])]);
+
+    let brief: Value = serde_json::from_str(dir.spawn("judge run").question()["prompt"].as_str().unwrap()).unwrap();
+    assert_eq!([&brief["earlier"][0]["answer"], &brief["earlier"][1]["question"]], ["Ahoy", "Hi"]);
+    dir.viva("run s --run-dir cmd --command 'cat {history_file}'").says("VIVA_SYSTEM_FILE");
+    assert!(dir.column("cmd", "response")[0].as_str().unwrap().contains("Ahoy"));
+}
+
+#[test]
+fn replay_tells_apart_cases_that_end_in_the_same_words() {
+    let dir = Workdir::new();
+    let case = |opening: &str| json!({"history": given(opening), "q": "Again?", "must_equal": opening});
+    dir.suite("s", &[case("one"), case("two")]);
+    dir.replayed("run", &["one", "two"]).exits(0);
+    dir.suite("s", &[case("two"), case("three"), case("one")]);
+    for source in ["run", "run/report.json"] {
+        let report = dir.viva(&format!("run s --replay {source} --json")).json();
+        assert_eq!(crate::support::column(&report, "verdict"), json!(["pass", "unmeasured", "pass"]));
+    }
+}
+
+#[test]
+fn a_target_is_met_by_the_trimmed_answer_and_never_by_part_of_a_number() {
+    let dir = Workdir::new();
+    dir.graded(&[
+        (json!({"q": "?", "must_equal": ["no", "yes"]}), " yes\n"),
+        (json!({"q": "?", "must_equal": "yes"}), "Yes"),
+        (json!({"q": "?", "must_equal": "yes", "ignore_case": true}), "Yes"),
+        (json!({"q": "?", "must_equal": "yes"}), "yes, but"),
+        (json!({"q": "?", "must_start_with": "4"}), "4, I think"),
+        (json!({"q": "?", "must_start_with": "4"}), "42"),
+        (json!({"q": "?", "must_start_with": "A", "whole_word": true}), "Also"),
+    ]);
+    assert_eq!(dir.column("run", "verdict"), json!(["pass", "fail", "pass", "fail", "pass", "fail", "fail"]));
+}

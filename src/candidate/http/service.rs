@@ -53,6 +53,10 @@ impl Service {
             Some("the case offers tools, and --http cannot pass them on; examine it with --provider or --bot")
         } else if !case.files.is_empty() {
             Some("the case has files that are not text, and --http cannot send them; examine it with --provider")
+        } else if !case.system().is_empty() && !self.template.has(&[Place::System, Place::Messages]) {
+            Some("the case has its own `system`, and --http-body has neither {{system}} nor {{messages}}")
+        } else if !case.history().is_empty() && !has_history {
+            Some("the case has a `history`, and --http-body has neither {{history}} nor {{messages}}")
         } else if has_history || (case.turns.len() == 1 && ask.history.is_empty()) {
             None
         } else if !self.has_session() {

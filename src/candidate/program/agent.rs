@@ -80,9 +80,14 @@ impl Agent {
         }
         if let Some(earlier) = ask.map(history).filter(|earlier| !earlier.is_empty()) {
             self.preface.push(format!("<conversation_so_far>\n{}\n</conversation_so_far>\n\n", json::pretty(&earlier)));
-            self.warn(
-                "a conversation was broken off, and went on in a new agent session that was told its earlier turns",
-            );
+            self.warn(match ask.is_some_and(|ask| ask.asking.turn == 0) {
+                true => {
+                    "an agent cannot be given a case's `history`, so that was told at the head of its first message"
+                }
+                false => {
+                    "a conversation was broken off, and went on in a new agent session that was told its earlier turns"
+                }
+            });
         }
         self.session = Some(self.call(request).await?.session_id);
         Ok(())
@@ -211,13 +216,14 @@ fn own_skill(ask: &Ask) -> Option<&Skill> {
 
 /// The system prompt, unless it is only the skill that the agent is to find for itself.
 fn persona(ask: &Ask) -> Option<String> {
-    let prompt = ask.system_prompt.text();
+    let prompt = ask.paper.prompt_of(ask.case().suite).text();
     let is_the_skill = own_skill(ask).and_then(listed_text).is_some_and(|skill| {
         let mut words = prompt.trim_start_matches('\u{feff}').split_whitespace();
         // The skill's other files follow it under a rule.
         skill.split_whitespace().all(|word| words.next() == Some(word)) && words.next().is_none_or(|word| word == "---")
     });
-    (!is_the_skill && !prompt.trim().is_empty()).then_some(prompt)
+    let persona = if is_the_skill { ask.case().system().to_owned() } else { ask.system_prompt.text() };
+    (!persona.trim().is_empty()).then_some(persona)
 }
 
 /// A skill's SKILL.md, if agents will list it. They pass over one that does not name and describe itself.

@@ -21,6 +21,16 @@ pub fn case_variables(ask: &Ask) -> [(&'static str, String); 2] {
     [("VIVA_CASE_ID", ask.asking.seat.case_id.clone()), ("VIVA_SAMPLE", ask.asking.seat.sample.to_string())]
 }
 
+/// Warnings of what a case gives before its question, and the command line does not name.
+pub fn unnamed_parts(line: &CommandLine, ask: &Ask) -> impl Iterator<Item = String> {
+    let system = !ask.case().system().is_empty() && !line.takes(SYSTEM) && !line.takes(SYSTEM_FILE);
+    let history = !ask.case().history().is_empty() && !line.takes(HISTORY_FILE);
+    let parts = [(system, "system", "VIVA_SYSTEM_FILE"), (history, "history", "VIVA_HISTORY_FILE")];
+    parts.into_iter().filter(|(is_unnamed, ..)| *is_unnamed).map(|(_, key, variable)| {
+        format!("some cases have a `{key}`, which the command saw only if it read the file that {variable} names")
+    })
+}
+
 pub fn start(line: &CommandLine, workspace: &Workspace, ask: &Ask) -> Result<Process, Trouble> {
     let beside = |name: &str, text: &str| {
         let path = workspace.outer.join(name);

@@ -129,6 +129,7 @@ impl Sitting {
 
     async fn answer(&mut self, setup: &Setup, ask: &Ask) -> Result<Answer, Trouble> {
         let Kind::Agent(permissions) = &setup.kind else {
+            self.warnings.extend(command::unnamed_parts(&setup.line, ask));
             let process = command::start(&setup.line, &self.workspace, ask)?;
             return command::answer(self.command.insert(process)).await;
         };

@@ -8,8 +8,8 @@ use serde::de::IgnoredAny;
 
 use crate::compat::teaching::failed_tasks;
 use crate::exam::{
-    Answer, Asking, CallStep, CaseHint, Channel, Finish, History, Instrument, Ledger, NEVER_POOLED, Outcome, Seat,
-    SkillMode, Substep, ToolCall, describe_model,
+    Answer, Asking, CallStep, CaseHint, Channel, Finish, History, Instrument, LeadIn, Ledger, NEVER_POOLED, Outcome,
+    Seat, SkillMode, Substep, ToolCall, describe_model,
 };
 use crate::protocol::{ANSWER_TAG, parse_line};
 use crate::store::RunFolder;
@@ -72,7 +72,13 @@ struct Written {
     subagent_failures: serde_json::Value,
     #[serde(default)]
     inputs_stable: serde_json::Value,
-    /// Other tools use these two names for other things.
+    /// Only viva's own reports have it, and they tell all that came before a question.
+    case_sha256: Option<IgnoredAny>,
+    /// Other tools use these four names for other things.
+    #[serde(default)]
+    system: serde_json::Value,
+    #[serde(default)]
+    history: serde_json::Value,
     #[serde(default)]
     steps: serde_json::Value,
     #[serde(default)]
@@ -140,6 +146,7 @@ impl Transcript {
             let hint = CaseHint {
                 case_id: Some(case.id.clone()),
                 question: Some(case.question().to_owned()),
+                lead_in: Some(case.lead_in.as_deref().cloned().unwrap_or_default()),
                 ..CaseHint::default()
             };
             named.extend(seat.whole_turns().zip(&case.turns).map(|(settled, asked)| Recorded {
@@ -254,6 +261,10 @@ impl Transcript {
             index: entry.index,
             case_id: entry.case_id.take(),
             question: entry.question.take(),
+            lead_in: entry.case_sha256.map(|_| LeadIn {
+                system: String::deserialize(entry.system.take()).unwrap_or_default(),
+                history: Vec::deserialize(entry.history.take()).unwrap_or_default(),
+            }),
         };
         if hint.case_id.is_none() && hint.question.is_none() && hint.index.is_none() {
             return Err(Flaw::new("an entry has no `question`, `case_id` or `index`", FORMS));

@@ -152,7 +152,7 @@ impl Adjudication {
 impl Adjudicated {
     pub fn hint(&self) -> CaseHint {
         let question = self.question.clone().filter(|question| !question.trim().is_empty());
-        CaseHint { suite: Some(self.master.clone()), index: self.index, case_id: None, question }
+        CaseHint { suite: Some(self.master.clone()), index: self.index, question, ..CaseHint::default() }
     }
 
     fn check(&self) -> Result<(), Flaw> {

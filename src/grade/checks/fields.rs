@@ -8,7 +8,10 @@ use crate::support::{Flaw, limits, wording};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Shape {
+    /// A name.
     Text,
+    /// A text that is kept as it is written.
+    Prose,
     Texts,
     /// Texts, each of which may be a list of alternatives.
     Terms,
@@ -23,11 +26,13 @@ pub enum Shape {
     Files,
     Tools,
     Turns,
+    Messages,
+    Vars,
 }
 
 impl Shape {
     pub fn is_list(self) -> bool {
-        !matches!(self, Self::Text | Self::Flag | Self::Count | Self::Seconds | Self::Schema)
+        !matches!(self, Self::Text | Self::Prose | Self::Vars | Self::Flag | Self::Count | Self::Seconds | Self::Schema)
     }
 }
 

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Check, CiteChoice, Field, Forbidden, Length, MustBeJson, MustCall, MustCite, MustCiteDeclared, MustConvey,
-    MustMention, MustNotCall, MustNotConvey, MustWrite, Patterns, Rules, ShouldTrigger, Turn,
+    MustMention, MustNotCall, MustNotConvey, MustWrite, Patterns, Rules, ShouldTrigger, Target, Turn,
 };
 use crate::compat::structure::Structure;
 use crate::grade::{Assessment, CheckRun, Literal, Matching, Means, PreparedAnswer};
@@ -55,6 +55,8 @@ checks! { "is_default",
         must_not_call: MustNotCall,
         must_write: MustWrite<Checks>,
         should_trigger: ShouldTrigger,
+        must_equal: Target<true>,
+        must_start_with: Target<false>,
     }
 }
 

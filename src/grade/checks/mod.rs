@@ -14,6 +14,7 @@ mod not_convey;
 mod patterns;
 mod required;
 mod spelling;
+mod target;
 mod trigger;
 mod written;
 
@@ -33,5 +34,6 @@ pub use not_convey::{MustNotConvey, Rules};
 pub use patterns::Patterns;
 pub use required::{MustCite, MustMention};
 pub use spelling::{check_escapes, check_pattern, check_plain, doubt, pattern_as_meant};
+pub use target::Target;
 pub use trigger::ShouldTrigger;
 pub use written::MustWrite;

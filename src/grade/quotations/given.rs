@@ -19,6 +19,10 @@ impl Given {
     pub fn of<'a>(case: &Case, answers: impl Iterator<Item = &'a Answer>) -> Self {
         let mut given = Self::default();
         given.files.extend(case.files.iter().filter_map(|(path, file)| Some(Document::material(path, file.text()?))));
+        given
+            .files
+            .extend((!case.system().is_empty()).then(|| Document::material("the case's `system`", case.system())));
+        given.asked.extend(case.history().iter().flat_map(|message| [&message.content, "\n…\n"]));
         for (question, answer) in case.turns.iter().zip(answers) {
             let mut parts = question.split(ATTACHED);
             given.asked.extend([parts.next().unwrap_or_default(), "\n…\n"]);

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::evidence::{SHOWN_BYTES, exchange, shown_part};
+use super::evidence::{SHOWN_BYTES, before, exchange, shown_part};
 use super::passages::Context;
 use crate::exam::FindingKind;
 use crate::grade::GradedCase;
@@ -104,10 +104,7 @@ pub fn finding(target: CaseFinding<'_>, context: Option<&Context>) -> Map<String
 /// `findings` are all on the answer that `first` is on.
 pub fn brief(first: CaseFinding<'_>, findings: impl Iterator<Item = Map<String, Value>>) -> Map<String, Value> {
     let mut brief = into_object(json!({"case_id": first.case.case_id, "fixture": fixture(first.case)}));
-    if first.turn() > 0 {
-        let earlier = first.case.turns.iter().take(first.turn());
-        brief.insert("earlier".into(), earlier.map(|said| Value::Object(exchange(said))).collect());
-    }
+    brief.extend(before(first.case, first.turn(), |said| exchange(said).into()));
     brief.extend(exchange(first.said()));
     let numbered = (1..).zip(findings).map(|(number, mut finding): (usize, _)| {
         finding.shift_insert(0, "finding".into(), number.into());

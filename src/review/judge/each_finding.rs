@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::evidence::exchange;
+use super::evidence::{before, exchange};
 use crate::exam::FindingKind;
 use crate::model::into_object;
 use crate::review::CaseFinding;
@@ -63,11 +63,11 @@ pub fn brief(target: CaseFinding<'_>) -> Map<String, Value> {
         "task": task(target),
         "rulings": [target.decision(true), target.decision(false)],
     }));
-    if target.turn() > 0 {
-        let earlier = target.case.turns.iter().take(target.turn());
-        let earlier = earlier.map(|said| json!({"question": said.question, "answer": said.response}));
-        brief.insert("earlier".into(), earlier.collect());
-    }
+    brief.extend(before(
+        target.case,
+        target.turn(),
+        |said| json!({"question": said.question, "answer": said.response}),
+    ));
     brief.extend(exchange(target.said()));
     brief
 }

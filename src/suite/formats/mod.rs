@@ -2,45 +2,41 @@
 
 mod beside;
 mod evals;
+mod format;
 mod json;
+pub mod promptfoo;
 mod table;
 mod yaml;
 
 use std::path::Path;
 
-use super::{Fixture, Reading, fixture};
+use super::{Fixture, Folder, Reading};
 use crate::grade::Checks;
-use crate::support::Flaw;
+use crate::support::{Flaw, InputError};
 pub use beside::{LIST_KEYS, TRIGGER_KEYS, listed_row};
 pub use evals::as_fixture;
+pub use format::Format;
 
 /// The problem with a suite that has no cases.
 pub const NO_CASES: &str = "holds no cases";
-
-#[derive(Debug, Clone, Copy)]
-pub enum Format {
-    JsonLines,
-    Json,
-    Yaml,
-    Table,
-}
-
-impl Format {
-    pub fn of(path: &Path) -> Option<Self> {
-        match path.extension()?.to_ascii_lowercase().to_str()? {
-            "jsonl" | "ndjson" => Some(Self::JsonLines),
-            "json" => Some(Self::Json),
-            "yaml" | "yml" => Some(Self::Yaml),
-            "csv" | "tsv" => Some(Self::Table),
-            _ => None,
-        }
-    }
-}
 
 /// [`read`], for a file that stands alone.
 #[cfg(any(test, feature = "internals"))]
 pub fn parse(path: &Path, text: &str) -> Result<Vec<Result<Fixture, Flaw>>, Flaw> {
     read(path, text, &mut Reading::new(&mut crate::suite::allowance::Allowance::default()))
+}
+
+/// [`read`], for a file of `folder`. A promptfoo config may name others beside it.
+pub fn read_in(
+    folder: &Folder<'_>,
+    path: &Path,
+    text: &str,
+    reading: &mut Reading<'_>,
+) -> Result<Vec<Result<Fixture, Flaw>>, InputError> {
+    match promptfoo::read(path, text, folder, reading) {
+        Some(fixtures) => Ok(fixtures?.into_iter().map(Ok).collect()),
+        None => read(path, text, reading).map_err(|flaw| flaw.in_file(path)),
+    }
 }
 
 /// Reads the cases in `text`, in the format that `path` names. Each is sound or flawed by itself.
@@ -58,9 +54,10 @@ pub fn read(path: &Path, text: &str, reading: &mut Reading<'_>) -> Result<Vec<Re
     let mut fixtures = Vec::with_capacity(rows.len());
     for row in rows {
         let line = row.line;
-        match fixture(row, reading).map_err(|flaw| flaw.on_line(line)) {
+        match super::fixtures(row, reading).map_err(|flaw| flaw.on_line(line)) {
             Err(flaw) if reading.allowance.is_spent() => return Err(flaw),
-            fixture => fixtures.push(fixture),
+            Err(flaw) => fixtures.push(Err(flaw)),
+            Ok(more) => fixtures.extend(more.into_iter().map(Ok)),
         }
     }
     if matches!(Format::of(path), Some(Format::Table)) {

@@ -191,7 +191,12 @@ fn value(column: &str, cell: &str) -> Result<Value, Flaw> {
     Ok(match shape_of(column) {
         // Spreadsheets capitalise what is typed.
         Some(Shape::Text) if column != "q" => cell.to_lowercase().into(),
-        None | Some(Shape::Text | Shape::Flag | Shape::Count | Shape::Seconds) => cell.into(),
+        // A column of this name may be only a tag.
+        Some(Shape::Messages | Shape::Vars) if is_json_list || bare == "{\"" => json()?,
+        None
+        | Some(
+            Shape::Text | Shape::Prose | Shape::Messages | Shape::Vars | Shape::Flag | Shape::Count | Shape::Seconds,
+        ) => cell.into(),
         Some(Shape::Patterns) => json().ok().filter(|_| is_json_list).unwrap_or_else(|| split(&['\n'])),
         Some(Shape::Calls | Shape::Files | Shape::Tools | Shape::Schema | Shape::Turns)
             if bare.starts_with(['{', '[']) =>
