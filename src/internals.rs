@@ -7,7 +7,7 @@ use serde_json::json;
 use tokio_util::bytes::BytesMut;
 use tokio_util::codec::Decoder;
 
-use crate::exam::{Answer, Case, Decision, History, Ledger, Paper, Plan, SystemPrompt};
+use crate::exam::{Answer, Case, History, Ledger, Paper, Plan, SystemPrompt};
 use crate::grade::{
     Bibliography, Checks, Document, Given, GradedTurn, Grader, IndexedLibrary, Key, Library, Rubric, RunInfo,
     RunRecord, Sources, Submission, grade_run,
@@ -132,6 +132,7 @@ pub fn journal(bytes: &[u8]) {
         {
             let (info, library, key) = (RunInfo::default(), &key.library, Some(key));
             let record = RunRecord {
+                price: None,
                 info,
                 is_of_sealed_exam: false,
                 plan,

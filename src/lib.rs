@@ -62,11 +62,13 @@ pub use candidate::{ApiSpec, HttpSpec, ProgramSpec, Question, Spec};
 pub use exam::{FindingKind, Shard, SkillMode, Verdicts};
 pub use grade::{Finding, State, Status, Verdict};
 pub use model::Header;
-pub use report::{CaseReport, Comparison, DryRun, Format, GateOutcome, Gates, MinPass, Percentage, Report, Summary};
+pub use report::{
+    CaseReport, Comparison, DryRun, Format, GateOutcome, Gates, MinPass, Percentage, Ranking, Report, Summary,
+};
 pub use review::Author;
 pub use review::judge::Briefing;
 pub use session::{
-    Claim, Ended, Exam, Judge, Judging, Lint, Listeners, Options, Ruled, Run, Signing, StepReport, Steps, Suites,
-    ToolServers, init,
+    Budget, Claim, Ended, Exam, Judge, Judging, Lint, Listeners, Matrix, Options, Ruled, Run, Signing, StepReport,
+    Steps, Suites, ToolServers, init,
 };
 pub use support::Error;

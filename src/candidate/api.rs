@@ -8,7 +8,7 @@ use reqwest::Certificate;
 use serde::{Deserialize, Serialize};
 
 use crate::compat::teaching;
-use crate::exam::{ApiPace, Candidate, Channel, Ledger, Model, Paper};
+use crate::exam::{ApiPace, Candidate, Channel, Ledger, Model, Paper, Price};
 use crate::model::{self, Batches, EFFORTS, Endpoint, Header, Headers, Provider};
 use crate::pool::Pool;
 use crate::support::{Error, http, seconds, seconds_or_zero, settings, width};
@@ -67,6 +67,9 @@ pub struct ApiSpec {
     /// Send the questions in batches
     #[arg(long, help = model::BATCH_HELP)]
     pub batch: bool,
+    /// Dollars for a million tokens in and out; two more give the cache's reads and writes [default: viva's table]
+    #[arg(long, value_name = "IN,OUT")]
+    pub price: Option<String>,
 }
 
 /// Which of these options a kind of candidate has a use for.
@@ -92,6 +95,7 @@ impl ApiSpec {
                 format!("choose from: {}", EFFORTS.join(", ")),
             ));
         }
+        settings::check("price", self.price.clone(), |text| model::parse_price(text).map(|_| String::new()))?;
         Header::names(&self.header)?;
         self.extra_body.as_deref().map(model::parse_extra_body).transpose()?;
         settings::check("concurrency", self.concurrency, width)?;
@@ -101,7 +105,7 @@ impl ApiSpec {
 
     /// Drops what holds for one provider only.
     pub(crate) fn forget_provider(&mut self) {
-        (self.model, self.base_url, self.batch) = (None, None, false);
+        (self.model, self.base_url, self.batch, self.price) = (None, None, false, None);
         (self.header, self.extra_body, self.api_version) = (Vec::new(), None, None);
     }
 
@@ -123,6 +127,9 @@ impl ApiSpec {
             }
         }
         if takes == Takes::All {
+            if self.model.is_none() || usual.model.is_none() || self.model == usual.model {
+                fill!(self, usual: price);
+            }
             fill!(self, usual: model, base_url, max_output_tokens, batch);
             fill!(self, usual: temperature, seed, effort, extra_body, api_version);
         }
@@ -209,6 +216,17 @@ impl ApiSpec {
         )
     }
 
+    /// The one that is given, or else the one that the run had in its last session, or else the table's.
+    pub(crate) fn price_of(&self, model: &Model, ledger: Option<&Ledger>) -> Option<Price> {
+        let given = self.price.as_deref().and_then(|text| model::given_price(text, model));
+        given.or_else(|| ledger?.last_session()?.price.clone()).or_else(|| model::listed_price(&model.name))
+    }
+
+    /// A run that has used batches goes on with them: that collects what is paid for.
+    pub(crate) fn uses_batches(&self, ledger: &Ledger) -> bool {
+        self.batch || !ledger.batches().is_empty()
+    }
+
     pub(crate) fn pace_from(&self, before: ApiPace) -> ApiPace {
         ApiPace {
             concurrency: self.concurrency.unwrap_or(before.concurrency),
@@ -226,10 +244,10 @@ impl ApiSpec {
     ) -> Result<Box<dyn Candidate>, Error> {
         let pace = self.pace(ledger);
         Provider::named(&model.provider)?.admit(ledger, self.batch)?;
-        let endpoint = self.endpoint(model)?;
+        let mut endpoint = self.endpoint(model)?;
+        endpoint.price = self.price_of(model, Some(ledger));
         model.custom_endpoint = endpoint.model.custom_endpoint;
-        // A run that has used batches goes on with them: that collects what is paid for.
-        if self.batch || !ledger.batches().is_empty() {
+        if self.uses_batches(ledger) {
             return Ok(Box::new(Batches::new(endpoint, pace, ledger, retry)));
         }
         let (session, redactor) = (endpoint.session(Channel::Api, pace), endpoint.redactor.clone());

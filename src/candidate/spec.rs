@@ -6,7 +6,7 @@ use clap::builder::PossibleValuesParser;
 use serde::{Deserialize, Serialize};
 
 use super::{ApiSpec, BotPace, Child, HttpSpec, Pipe, ProgramSpec, Replay, Takes, Transcript};
-use crate::exam::{Candidate, Instrument, Ledger, NEVER_POOLED, Workspace};
+use crate::exam::{Candidate, Instrument, Ledger, NEVER_POOLED, Record, Workspace};
 use crate::model::{self, Provider};
 use crate::protocol::Wire;
 use crate::support::{Error, Settings, seconds, settings, width};
@@ -137,6 +137,18 @@ impl Spec {
         });
         let fix = "start a new run, and set the two side by side with `viva compare`";
         if differs { Err(Error::usage(format!("this run examines {instrument}; {NEVER_POOLED}"), fix)) } else { Ok(()) }
+    }
+
+    /// Says whatever is wrong with it, and asks nothing. It gives a hash of its command or address, or `None` for the
+    /// pipe or a transcript, which may be anyone's.
+    pub(crate) fn try_out(&self, instrument: &mut Instrument, ledger: &Ledger) -> Result<Option<String>, Error> {
+        if let Some(path) = &self.replay {
+            return Ok(Transcript::open(path).map(|_| None)?);
+        }
+        let opening = self.candidate(instrument, ledger, false, &Wire::default())?.opening();
+        Ok(opening
+            .into_iter()
+            .find_map(|record| if let Record::Opened(session) = record { session.identity } else { None }))
     }
 
     /// The candidate for what is open in `ledger`, asked nothing yet. It notes in `instrument` where that is.

@@ -11,14 +11,36 @@ use toml::Spanned;
 
 use crate::candidate::Spec;
 use crate::report::Gates;
-use crate::session::{Judge, Listeners, Role, Suites, ToolServers};
+use crate::session::{Budget, Judge, Listeners, Role, Suites, ToolServers};
 use crate::support::{Error, Flaw, InputError, Settings, input, limits, settings};
 
 const FILE: &str = "viva.toml";
 
 /// Each setting with its line, and its value as the command line would give it. One of a role is `judge.model`.
 #[derive(Default)]
-pub struct Project(Vec<(String, usize, Vec<String>)>);
+pub struct Project(Vec<Setting>);
+
+type Setting = (String, usize, Vec<String>);
+
+/// One of `[[candidates]]`.
+pub struct Listed {
+    pub name: Option<String>,
+    pub spec: Spec,
+    pub system: Option<PathBuf>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct ListedExtras {
+    name: Option<String>,
+    system: Option<PathBuf>,
+}
+
+impl Settings for ListedExtras {
+    fn fill(&mut self, _: Self) {}
+}
+
+const CANDIDATES: &str = "candidates";
 
 type Table = IndexMap<Spanned<String>, toml::Value>;
 
@@ -27,6 +49,8 @@ type Table = IndexMap<Spanned<String>, toml::Value>;
 struct Roles {
     #[serde(default)]
     judge: Table,
+    #[serde(default)]
+    candidates: Vec<Table>,
 }
 
 fn parse<T: DeserializeOwned>(text: &str, fix: &str) -> Result<T, InputError> {
@@ -40,6 +64,21 @@ fn keys<T: Settings>() -> Vec<String> {
     json!(T::default()).as_object().into_iter().flat_map(Map::keys).cloned().collect()
 }
 
+fn settings_in(text: &str, prefix: &str, table: Table, known: &[String]) -> Result<Vec<Setting>, InputError> {
+    let setting = |(name, value): (Spanned<String>, toml::Value)| {
+        let (line, name) = (input::line_at(text.as_bytes(), name.span().start), name.get_ref().replace('-', "_"));
+        let nearest = known.iter().min_by_key(|key| strsim::osa_distance(key, &name.to_lowercase()));
+        let Some(nearest) = nearest.filter(|key| **key != name) else {
+            return Ok((format!("{prefix}{name}"), line, words(value)));
+        };
+        let fix = "use the name of a flag of `viva run`, above any [table], or under [judge] one of `viva judge`; keys belong in the environment";
+        Err(Flaw::new(format!("`{prefix}{name}` is not a setting; did you mean `{prefix}{nearest}`?"), fix)
+            .on_line(line)
+            .in_file(FILE))
+    };
+    table.into_iter().map(setting).collect()
+}
+
 impl Project {
     pub fn read() -> Result<Self, Error> {
         if !Path::new(FILE).exists() {
@@ -47,14 +86,14 @@ impl Project {
         }
         let text = input::read_text(Path::new(FILE), limits::MIB)?.text;
         let mut table: Table = parse(&text, r#"write lines such as `timeout = 60` or `model = "…"`"#)?;
-        let Roles { judge } = parse(&text, r#"write a line `[judge]`, and under it lines such as `provider = "…"`"#)?;
-        table.retain(|name, _| name.get_ref() != Judge::NAME);
-        let in_table = |key: &str| format!("{}.{key}", Judge::NAME);
-        let judges =
-            judge.into_iter().map(|(name, value)| (Spanned::new(name.span(), in_table(name.get_ref())), value));
+        let fix = r#"write a line `[judge]` or `[[candidates]]`, and under it lines such as `provider = "…"`"#;
+        let Roles { judge, candidates } = parse(&text, fix)?;
+        table.retain(|name, _| ![Judge::NAME, CANDIDATES].contains(&name.get_ref().as_str()));
+        let listed = [keys::<Spec>(), keys::<ListedExtras>()].concat();
         let known = [
-            keys::<Judge>().iter().map(|key| in_table(key)).collect(),
             keys::<Output>(),
+            keys::<Budget>(),
+            keys::<Baseline>(),
             keys::<Suites>(),
             keys::<Repeat>(),
             keys::<Listeners>(),
@@ -63,24 +102,43 @@ impl Project {
             keys::<ToolServers>(),
         ]
         .concat();
-        let setting = |(name, value): (Spanned<String>, toml::Value)| {
-            let (line, name) = (input::line_at(text.as_bytes(), name.span().start), name.get_ref().replace('-', "_"));
-            let nearest = known.iter().min_by_key(|key| strsim::osa_distance(key, &name.to_lowercase()));
-            let Some(nearest) = nearest.filter(|key| **key != name) else { return Ok((name, line, words(value))) };
-            let fix = "use the name of a flag of `viva run`, or under [judge] one of `viva judge`; keys belong in the environment";
-            Err(Flaw::new(format!("`{name}` is not a setting; did you mean `{nearest}`?"), fix)
-                .on_line(line)
-                .in_file(FILE))
+        let mut settings = settings_in(&text, "", table, &known)?;
+        settings.extend(settings_in(&text, &format!("{}.", Judge::NAME), judge, &keys::<Judge>())?);
+        for (number, table) in candidates.into_iter().enumerate() {
+            settings.extend(settings_in(&text, &format!("{CANDIDATES}.{number}."), table, &listed)?);
+        }
+        // Several models make a run each, so no one `Spec` has them.
+        for (key, ..) in settings.iter_mut().filter(|(key, _, words)| key == "model" && words.len() > 1) {
+            key.push('s');
+        }
+        Ok(Self(settings))
+    }
+
+    fn table(&self, name: &str) -> Self {
+        let own = |(key, line, words): &Setting| {
+            Some((key.strip_prefix(name)?.strip_prefix('.')?.to_owned(), *line, words.clone()))
         };
-        Ok(Self(table.into_iter().chain(judges).map(setting).collect::<Result<_, _>>()?))
+        Self(self.0.iter().filter_map(own).collect())
+    }
+
+    /// The values of `model`, if it has several.
+    pub fn models(&self) -> Vec<String> {
+        self.0.iter().filter(|(key, ..)| key == "models").flat_map(|(.., words)| words.clone()).collect()
+    }
+
+    pub fn candidates(&self) -> Result<Vec<Listed>, Error> {
+        let listed = self.table(CANDIDATES);
+        let mut numbers = Vec::from_iter(listed.0.iter().filter_map(|(key, ..)| Some(key.split_once('.')?.0)));
+        numbers.dedup();
+        let read = |own: Self| {
+            own.get().and_then(|ListedExtras { name, system }| Ok(Listed { name, system, spec: own.get()? }))
+        };
+        numbers.into_iter().map(|number| read(listed.table(number))).collect()
     }
 
     /// The settings in a role's table.
     pub fn role<T: Role + Settings>(&self) -> Result<T, Error> {
-        let own = |(key, line, words): &(String, usize, Vec<String>)| {
-            Some((key.strip_prefix(T::NAME)?.strip_prefix('.')?.to_owned(), *line, words.clone()))
-        };
-        Self(self.0.iter().filter_map(own).collect()).get()
+        self.table(T::NAME).get()
     }
 
     /// The settings that a `T` has.
@@ -126,6 +184,20 @@ pub struct Repeat {
 impl Settings for Repeat {
     fn fill(&mut self, defaults: Self) {
         fill!(self, defaults: repeat);
+    }
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, clap::Args)]
+#[serde(default)]
+pub struct Baseline {
+    /// Also make a run without the skill, and set the two side by side
+    #[arg(long, conflicts_with = "no_skill")]
+    pub baseline: bool,
+}
+
+impl Settings for Baseline {
+    fn fill(&mut self, defaults: Self) {
+        fill!(self, defaults: baseline);
     }
 }
 

@@ -22,6 +22,16 @@ pub enum Exit {
     Terminated = 143,
 }
 
+impl Exit {
+    /// To await a ruling is less bad than to fail, though its number is higher.
+    pub fn worst(exits: impl IntoIterator<Item = Self>) -> Self {
+        exits
+            .into_iter()
+            .max_by_key(|&exit| (exit != Self::Success, exit != Self::Undecided, exit as u8))
+            .unwrap_or(Self::Success)
+    }
+}
+
 impl From<GateOutcome> for Exit {
     fn from(outcome: GateOutcome) -> Self {
         match outcome {

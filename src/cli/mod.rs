@@ -14,7 +14,7 @@ use crate::compat::command_line;
 use crate::session::{NextCommand, PROGRAM};
 use crate::support::{Error, os, shell_path, wording};
 use commands::{Command, step_error};
-pub use config::{Output, Project, Repeat};
+pub use config::{Baseline, Listed, Output, Project, Repeat};
 pub use exit::Exit;
 pub use secrets::{PassphraseArgs, RunArg, User, or_latest, read_secret, type_secret, typed_twice};
 

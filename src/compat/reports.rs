@@ -136,6 +136,8 @@ impl Entry {
         let is_empty = self.status == Status::Pass && self.response.as_ref().is_some_and(|text| text.trim().is_empty());
         let status = if is_empty { Status::Empty } else { self.status };
         GradedCase {
+            money: Default::default(),
+            reused: false,
             quotations: Vec::new(),
             lead_in: None,
             case_id: format!("{suite}/{index}"),

@@ -13,6 +13,9 @@ pub enum Halt {
     BotSilent,
     #[error("the bot failed three questions in a row: {0}")]
     BotFailing(String),
+    /// `--max-cost` would be passed.
+    #[error("{0}")]
+    Cost(String),
     /// An error that every case would meet: the key, the credit, the model's name.
     #[error("{0}")]
     Provider(String),
@@ -30,6 +33,7 @@ impl Halt {
             Self::OutputClosed => "stdout_closed",
             Self::BotSilent => "timeouts",
             Self::BotFailing(_) => "bot_failing",
+            Self::Cost(_) => "max_cost",
             Self::Provider(_) => "provider",
             Self::Storage(_) => "storage",
             Self::Signal(Stop::Interrupt) => "sigint",

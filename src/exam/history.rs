@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use indexmap::IndexMap;
 
 use super::{
-    Asking, Channel, Cost, Course, Draw, Entry, Ledger, Outcome, Reason, Record, Round, Rulings, Settled, Step,
-    SubagentCourse, ToolResult,
+    Asking, Channel, Cost, Course, Draw, Entry, Ledger, Outcome, Price, Reason, Record, Reuse, Round, Rulings, Settled,
+    Spent, Step, SubagentCourse, ToolResult,
 };
 use crate::support::digest;
 
@@ -30,6 +30,10 @@ pub struct History {
     pub elapsed_s: f64,
     /// A signal stopped the last session.
     pub interrupted: bool,
+    /// What judges have cost, by their own runs.
+    pub spent: BTreeMap<String, Spent>,
+    pub reuses: Vec<Reuse>,
+    in_batch: bool,
     last_at: Option<f64>,
 }
 
@@ -87,6 +91,7 @@ impl History {
         match event {
             Record::Opened(session) => {
                 (self.last_at, self.interrupted) = (Some(at), false);
+                self.in_batch = session.channel == Channel::Batch;
                 // A server is the same one, whether it is asked singly or in batches.
                 let channel = if session.channel == Channel::Batch { Channel::Api } else { session.channel };
                 self.source = session.identity.map(|identity| (channel, identity));
@@ -102,7 +107,7 @@ impl History {
                 }
                 let seat = &mut self.seats[position];
                 seat.costs.reserve_exact(usize::from(settled.cost.is_some()));
-                seat.costs.extend(settled.cost.take());
+                seat.costs.extend(settled.cost.take().map(|cost| Cost { in_batch: self.in_batch, ..cost }));
                 settled.received = None;
                 seat.turns.truncate(settled.asking.turn as usize);
                 if let Asking { turn, step, subagent: Some(own), .. } = settled.asking {
@@ -146,6 +151,8 @@ impl History {
             Record::Warned(warning) if !self.warnings.contains(&warning) => self.warnings.push(warning),
             Record::InputsChanged(suite) => self.changed_suites.push(suite),
             Record::Sampled(draw) => self.draw = Some(draw),
+            Record::Spent(spent) => drop(self.spent.insert(spent.source.clone(), spent)),
+            Record::Reused(reuse) => self.reuses.push(reuse),
             Record::Interrupted => self.interrupted = true,
             Record::Ruled(rulings) => self.rulings.push(rulings),
             Record::Warned(_)
@@ -156,6 +163,12 @@ impl History {
             | Record::Batched(_)
             | Record::BatchClosed(_) => {}
         }
+    }
+
+    /// In dollars, as far as it is known.
+    pub fn known_cost(&self, price: Option<&Price>) -> f64 {
+        let asking = self.seats.iter().flat_map(|seat| &seat.costs).filter_map(|cost| price?.of(cost));
+        asking.chain(self.spent.values().flat_map(|spent| &spent.amounts).filter_map(|(_, amount)| *amount)).sum()
     }
 
     /// One hash over every answer, and the case and turn that it is credited to.

@@ -108,6 +108,8 @@ impl Ledger {
             Record::Dropped { .. }
             | Record::Warned(_)
             | Record::InputsChanged(_)
+            | Record::Spent(_)
+            | Record::Reused(_)
             | Record::Interrupted
             | Record::Sampled(_)
             | Record::Ruled(_) => {}

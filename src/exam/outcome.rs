@@ -188,6 +188,9 @@ pub struct Cost {
     /// The model that the server says it served.
     #[serde(skip_serializing_if = "is_default")]
     pub served_model: Option<String>,
+    /// The journal has this in the record of the session.
+    #[serde(skip)]
+    pub in_batch: bool,
 }
 
 /// Token counts. No token is in two of them.

@@ -23,6 +23,9 @@ pub struct Plan {
     /// Who is to judge the answers when the asking ends.
     #[serde(default, skip_serializing_if = "is_default")]
     pub judge: Option<Box<JudgePlan>>,
+    /// What the user calls the candidate.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub name: Option<String>,
 }
 
 /// All of a judge that a run folder may supply: no command, and no address.
@@ -32,6 +35,9 @@ pub struct JudgePlan {
     pub votes: NonZeroU32,
     pub by: Option<String>,
     pub guidance: String,
+    /// As `--price` takes it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub price: Option<String>,
 }
 
 impl JudgePlan {
@@ -49,6 +55,7 @@ impl Default for Plan {
             shard: None,
             served_tools: Vec::new(),
             judge: None,
+            name: None,
         }
     }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{ApiPace, Asking, Cost, Outcome, Reply, Rulings, Seat, Step};
+use super::{ApiPace, Asking, Cost, Outcome, Price, Reply, Rulings, Seat, Spent, Step};
 use crate::support::{digest, is_default};
 
 /// A record with its time, in seconds since 1970.
@@ -57,6 +57,17 @@ pub enum Record {
     Ruled(Rulings),
     /// A random sample of a judge's cases was drawn, in place of any earlier one.
     Sampled(Draw),
+    /// What a judge has cost.
+    Spent(Spent),
+    /// These seats' steps were not asked for, but taken from another run.
+    Reused(Reuse),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Reuse {
+    /// The name of that run's folder.
+    pub from: String,
+    pub seats: Vec<Seat>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -78,11 +89,13 @@ pub struct Session {
     /// A short hash of the bot's command, the transcript or the server's address. It tells one from another.
     #[serde(default, skip_serializing_if = "is_default")]
     pub identity: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub price: Option<Price>,
 }
 
 impl Session {
     pub fn over(channel: Channel) -> Self {
-        Self { channel, api: None, replayed: None, identity: None }
+        Self { channel, api: None, replayed: None, identity: None, price: None }
     }
 
     /// `source` may hold a secret, so only a part of its hash is kept.

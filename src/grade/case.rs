@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{CheckRun, Finding, Folded, Literal, Mark, Quotation, Settlement, State, Trigger, Verdict};
+use super::{CheckRun, Finding, Folded, Literal, Mark, Money, Quotation, Settlement, State, Trigger, Verdict};
 use crate::exam::{Authority, Cost, Files, GivenMessage, LeadIn, Round, Seat, Tokens, ToolCall, skill_tools};
 
 #[derive(Debug, Clone)]
@@ -41,6 +41,9 @@ pub struct GradedCase {
     pub quotations: Vec<Quotation>,
     pub paired_by_order: bool,
     pub usage: Option<Usage>,
+    pub money: Money,
+    /// Its answers were taken from another run.
+    pub reused: bool,
 }
 
 /// A question, and what came of it.

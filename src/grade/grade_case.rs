@@ -222,6 +222,8 @@ fn blank(Sheet { tools: Toolbox { case, .. }, rubric, sample, .. }: &Sheet<'_>, 
         paired_by_order: history.turns.iter().any(|turn| turn.by_order),
         tags: rubric.map(|rubric| rubric.tags.clone()).unwrap_or_default(),
         usage: Usage::of(history.costs.iter()),
+        money: Default::default(),
+        reused: false,
         case_sha256: case.sha256(*rubric),
         fixture_sha256: rubric.and_then(|rubric| rubric.fixture_sha256.clone()),
     }

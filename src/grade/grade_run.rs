@@ -4,11 +4,11 @@ use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap};
 
 use super::{
-    GradedRun, GradedSuite, Grader, IndexedLibrary, Key, Library, RunInfo, Sheet, Sources, Submission, Usage,
-    grade_case,
+    Accounts, GradedCase, GradedRun, GradedSuite, Grader, IndexedLibrary, Key, Library, Money, RunInfo, Sheet, Sources,
+    Submission, Usage, grade_case,
 };
 use crate::compat::provenance::Provenance;
-use crate::exam::{Channel, History, Ledger, Model, Plan, Reason, Ruling, Seat, Suite};
+use crate::exam::{Channel, History, Ledger, Model, Plan, Price, Reason, Ruling, Seat, Suite};
 use crate::support::{count, listed};
 
 /// All that a run is graded from.
@@ -25,11 +25,13 @@ pub struct RunRecord<'a> {
     /// Every suite is graded as if it said `quotations: true`.
     pub quotations: bool,
     pub rulings: &'a [Ruling],
+    pub price: Option<Price>,
 }
 
 pub fn grade_run(record: RunRecord<'_>) -> GradedRun {
     let info = run_info(&record);
-    let RunRecord { plan, ledger, history, key, library, quotations, rulings, .. } = record;
+    let RunRecord { plan, ledger, history, key, library, quotations, rulings, price, .. } = record;
+    let accounts = Accounts::of(&history, price.as_ref());
     let (model, pace) = (plan.instrument.model().cloned(), ledger.last_session().and_then(|session| session.api));
     let mut graded = GradedRun { info, model, pace, interrupted: history.interrupted, ..GradedRun::default() };
     let mut rulings_by_seat: HashMap<&Seat, Vec<&Ruling>> = HashMap::new();
@@ -56,13 +58,15 @@ pub fn grade_run(record: RunRecord<'_>) -> GradedRun {
                 max_output_tokens: graded.budget_of(name),
             };
             costs.extend_from_slice(&answers.costs);
-            cases.push(grade_case(&sheet, answers, grade));
+            let (money, reused) = (accounts.of_seat(&seat, &answers), accounts.is_reused(&seat));
+            cases.push(GradedCase { money, reused, ..grade_case(&sheet, answers, grade) });
         }
         let is_stable = !history.changed_suites.contains(name);
         let provenance = listed.as_ref().map(|listed| Provenance::of(listed, &plan.served_tools, is_stable));
         graded.suites.push(GradedSuite { name: name.clone(), cases, usage: Usage::of(costs.iter()), provenance });
     }
-    graded
+    graded.info.money = Money::sum(graded.cases().map(|case| case.money).chain([accounts.of_no_seat()]));
+    GradedRun { price, ..graded }
 }
 
 fn served_models(history: &History) -> BTreeMap<String, usize> {
@@ -132,6 +136,8 @@ fn run_info(RunRecord { info, is_of_sealed_exam, plan, ledger, history, key, .. 
             .collect(),
         request_options: model.map(Model::options).unwrap_or_default(),
         served_models,
+        candidate: plan.name.clone(),
+        reused_from: history.reuses.first().map(|reuse| reuse.from.clone()),
         ..info.clone()
     }
 }

@@ -7,14 +7,15 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{GradedCase, Usage, Verdict};
+use super::{GradedCase, Money, Usage, Verdict};
 use crate::compat::provenance::Provenance;
-use crate::exam::{ApiPace, Channel, Model, Verdicts};
+use crate::exam::{ApiPace, Channel, Model, Price, Verdicts};
 
 #[derive(Debug, Clone, Default)]
 pub struct GradedRun {
     pub info: RunInfo,
     pub model: Option<Model>,
+    pub price: Option<Price>,
     pub pace: Option<ApiPace>,
     /// What the provider's prompt cache costs is known.
     pub has_priced_cache: bool,
@@ -111,6 +112,17 @@ pub struct RunInfo {
     /// The exam is sealed, and no passphrase was given.
     pub sealed: bool,
     pub usage: Option<Usage>,
+    #[serde(flatten)]
+    pub money: Money,
+    /// The candidate's `name` in viva.toml.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub candidate: Option<String>,
+    /// The file that `--system` named.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub system: Option<String>,
+    /// The run from which `--reuse` took answers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reused_from: Option<String>,
     pub warnings: Vec<String>,
     /// The command that does most to narrow `pass_bounds`, if any can.
     #[serde(default)]

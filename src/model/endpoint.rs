@@ -11,7 +11,7 @@ use super::{
     Aliases, Dialect, Ending, Headers, Object, PROVIDERS, Provider, Received, Request, Structure, address,
     may_refuse_the_structure, options, read_json, request_id, send,
 };
-use crate::exam::{ApiPace, Ask, Channel, Model, ReplyForm, Session};
+use crate::exam::{ApiPace, Ask, Channel, Model, Price, ReplyForm, Session};
 use crate::pool::{Answerer, Failure, Redactor, Spending, Tried};
 use crate::support::{Error, LINE, Secret, http};
 
@@ -27,6 +27,7 @@ const KEY_HEADERS: [&str; 4] = ["authorization", "api-key", "x-api-key", "x-goog
 #[derive(Debug)]
 pub struct Endpoint {
     pub model: Model,
+    pub price: Option<Price>,
     pub redactor: Redactor,
     pub(super) dialect: &'static dyn Dialect,
     pub(super) settings: Object,
@@ -55,6 +56,7 @@ impl Endpoint {
             PROVIDERS.iter().flat_map(|provider| provider.key_variables).filter_map(|name| Secret::from_env(name));
         let is_local = provider.is_also_local && http::is_loopback(&base);
         Ok(Self {
+            price: None,
             structure: Mutex::new(if is_local { Structure::ExactSchema } else { Structure::GeneralSchema }),
             headers: headers(provider, &base, &own_headers.map)?,
             client: http::client_with(&base, authorities)?,
@@ -70,7 +72,8 @@ impl Endpoint {
 
     /// It is known by the base URL, the same with a final slash as without.
     pub fn session(&self, channel: Channel, pace: ApiPace) -> Session {
-        Session { api: Some(pace), ..Session::over(channel) }.identified_by(self.url(&[]).as_str())
+        Session { api: Some(pace), price: self.price.clone(), ..Session::over(channel) }
+            .identified_by(self.url(&[]).as_str())
     }
 
     pub(super) fn url(&self, segments: &[&str]) -> Url {

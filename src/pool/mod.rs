@@ -2,6 +2,7 @@
 
 mod answerer;
 mod call;
+mod cap;
 mod failure;
 pub mod probe;
 mod redact;
@@ -13,6 +14,7 @@ mod throttle;
 
 pub use answerer::{Answerer, Spending, Tried};
 pub use call::Caller;
+pub use cap::{Account, Capped, Terms};
 pub use failure::{CREDIT, Failure, Kind};
 pub use redact::Redactor;
 pub use retry::{CallEnd, RetryBudget, backoff};

@@ -69,8 +69,11 @@ impl Report {
 
     /// Every case, in fixture order.
     pub fn cases(&self) -> impl Iterator<Item = &CaseReport> + Clone {
-        let suites = self.suites.get_or_init(|| suite_reports(&self.graded, |cases| cases.iter().collect()).collect());
-        suites.iter().flat_map(|suite| &suite.results)
+        self.suites().iter().flat_map(|suite| &suite.results)
+    }
+
+    pub(crate) fn suites(&self) -> &[SuiteReport] {
+        self.suites.get_or_init(|| suite_reports(&self.graded, |cases| cases.iter().collect()).collect())
     }
 
     /// How many cases have each verdict.

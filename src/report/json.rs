@@ -10,7 +10,7 @@ use crate::compat::summaries::{Audit, Boundary, Cache, Mentions, share};
 use crate::compat::tool_log::{LoggedCall, RoundCounts, ToolLog};
 use crate::exam::{CallStep, Files, GivenMessage, LeadIn, Model, ToolCall, Verdicts};
 use crate::grade::{
-    CheckRun, Finding, GradedCase, GradedRun, GradedSuite, GradedTurn, LaterKeys, Literal, Quotation, RunInfo,
+    CheckRun, Finding, GradedCase, GradedRun, GradedSuite, GradedTurn, LaterKeys, Literal, Money, Quotation, RunInfo,
     Settlement, Status, Trigger, Usage, Verdict, verdicts,
 };
 use crate::support::is_default;
@@ -58,6 +58,8 @@ pub struct SuiteReport<Results = Vec<CaseReport>> {
     #[serde(flatten)]
     pub score: Score,
     pub usage: Option<Usage>,
+    #[serde(flatten)]
+    pub money: Money,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub repeats: Option<Repeats>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -180,6 +182,11 @@ pub struct CaseReport {
     pub(crate) tags: Map<String, Value>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) usage: Option<Usage>,
+    #[serde(flatten)]
+    pub(crate) money: Money,
+    /// Its answers were taken from another run, by `--reuse`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) reused: bool,
     /// Changes when the questions, tools or checks do.
     pub(crate) case_sha256: String,
 }
@@ -252,6 +259,7 @@ pub fn suite_reports<'a, R>(
             outlook: Outlook::of(cases.iter()),
             score: Score::of(cases),
             usage: usage.clone(),
+            money: Money::sum(cases.iter().map(|case| case.money)),
             repeats: Repeats::of(cases.iter()),
             triggers: Triggers::of(cases.iter()),
             quotations: Quotations::of(cases.iter()),
@@ -316,6 +324,8 @@ impl CaseReports<'_> {
                 paired_by_order: case.paired_by_order,
                 tags: case.tags,
                 usage: case.usage,
+                money: case.money,
+                reused: case.reused,
                 case_sha256: case.case_sha256,
                 index,
                 question,
@@ -402,6 +412,8 @@ fn read_case_back(case: CaseReport) -> GradedCase {
         citations_read: case.citations_read,
         paired_by_order: case.paired_by_order,
         usage: case.usage,
+        money: case.money,
+        reused: case.reused,
         quotations: case.quotations,
     }
 }

@@ -118,6 +118,11 @@ pub fn facts(graded: &GradedRun) -> Vec<(&'static str, String)> {
     facts.extend(quotation_fact(graded).map(|fact| ("Quotations", fact)));
     facts.extend(tool_facts(graded));
     facts.extend(usage_facts(graded));
+    facts.extend(super::money::facts(graded));
+    facts.extend(run.reused_from.as_ref().map(|from| {
+        let reused = count(graded.cases().filter(|case| case.reused).count(), "case");
+        ("Reused", format!("{reused} not asked again, but taken from the run {from}"))
+    }));
     let by_order = graded.cases().filter(|case| case.paired_by_order).count();
     if by_order > 0 {
         facts.push(("Pairing", format!("{} paired by order, since the replies had no id", count(by_order, "case"))));

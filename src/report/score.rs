@@ -30,6 +30,12 @@ pub fn share_holding(list: &Checklist<'_>, cleared: Standing) -> f64 {
     counted.clone().filter(|(_, standing)| **standing <= cleared).count() as f64 / counted.count() as f64
 }
 
+/// The mean score of some samples if their open findings fail, and if they are cleared.
+pub fn score_range(samples: &[Checklist<'_>]) -> [f64; 2] {
+    [Standing::Holds, Standing::Open]
+        .map(|cleared| samples.iter().map(|list| share_holding(list, cleared)).sum::<f64>() / samples.len() as f64)
+}
+
 fn bounds(case: &GradedCase) -> Option<[f64; 2]> {
     // Most cases pass, and need no list.
     if case.verdict == Verdict::Pass && !case.checks.is_empty() {

@@ -5,8 +5,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{
-    Access, Ended, Exam, Job, Judge, Judging, Listeners, NextCommand, Occasion, Prefixed, Role, Run, Runner,
-    ToolServers, admit_tools, admit_workspace, prepare, run_quietly,
+    Access, Budget, Ended, Exam, Job, Judge, Judging, Listeners, NextCommand, Occasion, Prefixed, Role, Run, Runner,
+    Successor, ToolServers, admit_tools, admit_workspace, prepare, run_quietly,
 };
 use crate::candidate::{Function, Question, Spec};
 use crate::compat::inputs::Inputs;
@@ -14,7 +14,7 @@ use crate::exam::{Candidate, Channel, Instrument, JudgePlan, Ledger, Paper, Reco
 use crate::grade::GradedSuite;
 use crate::pool::{Pool, Redactor};
 
-use crate::report::{DryRun, GateOutcome, Gates, dry_run};
+use crate::report::{DryRun, GateOutcome, Gates, Pricing, dry_run};
 use crate::review::judge::Due;
 use crate::store::{Draft, Hold, Journal, RunFolder};
 use crate::suite::PromptChoice;
@@ -36,6 +36,9 @@ pub struct Options {
     /// Do not judge, whatever viva.toml or the run says
     #[arg(long, help_heading = <Judge as Role>::HEADING)]
     pub no_judge: bool,
+    /// What the candidate and the judge may cost.
+    #[command(flatten)]
+    pub budget: Budget,
     /// What the run must meet.
     #[command(flatten)]
     pub gates: Gates,
@@ -66,9 +69,23 @@ impl Options {
         judge.plan(earlier).map(Some).map_err(Judge::blame)
     }
 
+    fn instrument(&self, paper: &Paper) -> Result<Instrument, Error> {
+        let mut instrument = self.candidate.instrument()?;
+        if let Instrument::Model(model) = &mut instrument {
+            self.candidate.api.fit_budgets(model, paper);
+        }
+        Ok(instrument)
+    }
+
+    fn admit_budget(&self, candidate: &Instrument, judge: Option<&JudgePlan>) -> Result<(), Error> {
+        let asked = [candidate].into_iter().chain(judge.map(|judge| &judge.instrument));
+        self.budget.blind_spot(asked).map(|remark| remark.into_iter().for_each(|remark| self.listeners.note(remark)))
+    }
+
     fn resuming(&self, run: &Run) -> NextCommand {
-        let Self { candidate, tools, judge, no_judge, gates, listeners } = self;
-        let command = NextCommand::on("resume", run.path()).with(candidate).with(tools).with(gates).with(listeners);
+        let Self { candidate, tools, judge, no_judge, budget, gates, listeners } = self;
+        let command =
+            NextCommand::on("resume", run.path()).with(candidate).with(tools).with(budget).with(gates).with(listeners);
         if *no_judge { NextCommand(command.0 + " --no-judge") } else { command.with(&Prefixed(judge.clone())) }
     }
 }
@@ -78,32 +95,84 @@ impl Exam {
     pub fn dry_run(&self, options: &Options) -> Result<DryRun, Error> {
         let Draft { plan, paper, .. } = &self.draft;
         options.gates.check_ahead(paper, plan, &self.access)?;
-        Ok(dry_run(paper, self.access.key(), plan, options.candidate.provider.as_deref().unwrap_or("bot")))
+        let (spec, instrument) = (&options.candidate, options.instrument(paper).ok());
+        spec.api.check()?;
+        let pricing = instrument.iter().flat_map(Instrument::model).next();
+        let pricing =
+            pricing.map(|model| Pricing { model, price: spec.api.price_of(model, None), in_batches: spec.api.batch });
+        Ok(dry_run(paper, self.access.key(), plan, spec.provider.as_deref().unwrap_or("bot"), pricing.as_ref()))
     }
 
-    /// Makes a run, in `folder` or else under `.viva/runs`, asks all its questions and grades it.
-    /// Whatever can be refused is refused before the folder is made.
-    pub fn run(mut self, folder: Option<&Path>, options: &Options) -> Result<Ended, Error> {
-        let Draft { plan, paper, selection, .. } = &mut self.draft;
-        let system = if let PromptChoice::File(path) = &selection.prompt { Some(path.clone()) } else { None };
-        plan.instrument = options.candidate.instrument()?;
-        if let Instrument::Model(model) = &mut plan.instrument {
-            options.candidate.api.fit_budgets(model, paper);
-        }
+    /// Fills in the plan, says whatever is wrong with `options`, and asks nothing. It gives the judge's plan.
+    fn plan(&mut self, options: &Options) -> Result<Option<JudgePlan>, Error> {
+        let Draft { plan, paper, .. } = &mut self.draft;
+        plan.instrument = options.instrument(paper)?;
         options.gates.check_ahead(paper, plan, &self.access)?;
-        let blank = Ledger::new(Arc::clone(paper), plan);
         admit_workspace(paper, options.candidate.workspace())?;
         if options.candidate.workspace().is_some() && !options.tools.mcp.is_empty() {
             let fix = "name the server in the agent's own settings";
             return Err(Error::usage("a command or an agent runs its own tools, and cannot be given --mcp", fix));
         }
         let mut judge = options.judge_plan(None, &plan.instrument)?;
-        if let Some(judge) = &mut judge {
-            options.judge.try_out(&mut judge.instrument).map_err(Judge::blame)?;
+        if let Some(JudgePlan { instrument, .. }) = &mut judge {
+            options.judge.try_out(instrument).map_err(Judge::blame)?;
+            options.budget.terms(&options.judge.candidate, instrument, None).map_err(Judge::blame)?;
         }
         // A bot can read its run folder, and a judge's guidance may show what is checked.
         plan.judge = judge.clone().filter(|_| matches!(*self.access, Access::Open(_))).map(Box::new);
-        let mut ready = prepare(&options.candidate, &options.listeners, &mut plan.instrument, &blank, false)?;
+        Ok(judge)
+    }
+
+    /// The same, and for the candidate too. It gives a hash of the candidate's command or address.
+    pub(crate) fn try_out(&mut self, options: &Options) -> Result<Option<String>, Error> {
+        self.plan(options)?;
+        let (blank, instrument) = (self.blank_ledger(), &mut self.draft.plan.instrument);
+        options.budget.terms(&options.candidate, instrument, None)?;
+        options.candidate.try_out(instrument, &blank)
+    }
+
+    fn blank_ledger(&self) -> Ledger {
+        Ledger::new(Arc::clone(&self.draft.paper), &self.draft.plan)
+    }
+
+    fn reused(&mut self, options: &Options) -> Result<Vec<Record>, Error> {
+        if self.earlier.is_empty() {
+            return Ok(Vec::new());
+        }
+        if options.candidate.replay.is_some() {
+            return Err(Error::usage(
+                "a transcript is asked nothing, so --reuse could save nothing",
+                "drop one of the two",
+            ));
+        }
+        let (identity, takes_rulings) = (self.try_out(options)?, matches!(*self.access, Access::Open(_)));
+        let (mut records, mut line) = (Vec::new(), String::new());
+        for earlier in &self.earlier {
+            let new = Successor {
+                plan: &self.draft.plan,
+                ledger: self.blank_ledger(),
+                identity: identity.clone(),
+                takes_rulings,
+            };
+            let found = earlier.answers_for(new)?;
+            if found.0.len() >= records.len() {
+                (records, line) = found;
+            }
+        }
+        options.listeners.note(&line);
+        Ok(records)
+    }
+
+    /// Makes a run, in `folder` or else under `.viva/runs`, asks all its questions and grades it.
+    /// Whatever can be refused is refused before the folder is made.
+    pub fn run(mut self, folder: Option<&Path>, options: &Options) -> Result<Ended, Error> {
+        let options = &Options { budget: options.budget.opened()?, ..options.clone() };
+        let judge = self.plan(options)?;
+        let (blank, Draft { plan, selection, .. }) = (self.blank_ledger(), &mut self.draft);
+        let system = if let PromptChoice::File(path) = &selection.prompt { Some(path.clone()) } else { None };
+        options.admit_budget(&plan.instrument, judge.as_ref())?;
+        let mut ready =
+            prepare(&options.candidate, (&options.listeners, &options.budget), &mut plan.instrument, &blank, false)?;
         drop(blank);
         plan.served_tools = ready.0.serve(&options.tools)?;
         if self.draft.selection.offering.undeclared_tools {
@@ -111,7 +180,8 @@ impl Exam {
             self.gaps(false).iter().filter(|gap| !told.contains(gap)).for_each(|gap| options.listeners.note(gap));
         }
         let inputs = std::mem::take(&mut self.inputs);
-        let run = self.create(folder)?;
+        let reused = self.reused(options)?;
+        let run = self.create_with(folder, reused)?;
         let asked = run.ask(ready, run.folder.hold(Hold::Engine)?, options, inputs);
         run.gate(run.then_judge(asked, judge, options)?, &options.gates, system.as_deref())
     }
@@ -120,12 +190,15 @@ impl Exam {
 impl Run {
     /// Asks what is still open and, with `retry`, the unmeasured cases again. Then it has the run judged, and grades it.
     pub fn resume(&self, options: &Options, retry: bool) -> Result<Ended, Error> {
+        let options = &Options { budget: options.budget.opened()?, ..options.clone() };
         let mut instrument = self.folder.plan().instrument.clone();
         options.candidate.check_same(&instrument)?;
         options.gates.check_ahead(self.folder.paper(), self.folder.plan(), &self.access)?;
         let (mut journal, mut ledger) = self.folder.hold(Hold::Engine)?;
         let retries = if retry { ledger.reopen_unmeasured() } else { Vec::new() };
         let judge = options.judge_plan(self.folder.plan().judge.as_deref(), &instrument)?;
+        options.admit_budget(&instrument, judge.as_ref())?;
+        options.budget.charge(|| self.spent(&options.candidate.api))?;
         let conclude = |asked| self.gate(self.then_judge(asked, judge.clone(), options)?, &options.gates, None);
         // Only the judging is left, which needs neither the candidate's key nor its address.
         if judge.is_some() && ledger.is_complete() && instrument.model().is_some() {
@@ -133,7 +206,8 @@ impl Run {
             drop(journal);
             return conclude(asked);
         }
-        let mut ready = prepare(&options.candidate, &options.listeners, &mut instrument, &ledger, retry)?;
+        let mut ready =
+            prepare(&options.candidate, (&options.listeners, &options.budget), &mut instrument, &ledger, retry)?;
         if !ledger.is_complete() {
             admit_workspace(self.folder.paper(), options.candidate.workspace())?;
             admit_tools(self.folder.plan(), &ready.0.serve(&options.tools)?)?;
@@ -205,7 +279,12 @@ impl Run {
             asked.summary.lines.extend(is_open.then(|| format!("The run was not judged: {why}.")));
         } else if is_open || judge.again {
             asked.report.take_if(|_| !listeners.terminal.as_ref().is_some_and(|terminal| terminal.wants_json));
-            let judging = Judging { check: None, judge: judge.clone(), listeners: listeners.clone() };
+            let judging = Judging {
+                check: None,
+                judge: judge.clone(),
+                budget: options.budget.clone(),
+                listeners: listeners.clone(),
+            };
             let occasion = Occasion { plan, follows_asking: true, next_command: options.resuming(self) };
             let mut judged = self.judge_on(occasion, &judging).map_err(Judge::blame)?;
             if judged.halt.is_none() && judged.report.is_none() {

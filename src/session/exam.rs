@@ -21,6 +21,8 @@ pub struct Exam {
     pub(crate) warnings: Vec<String>,
     /// For each suite that has an identity, the files that it covers.
     pub(crate) inputs: Vec<Option<Inputs>>,
+    /// The runs from which answers may be reused.
+    pub(crate) earlier: Vec<Run>,
 }
 
 impl Exam {
@@ -54,6 +56,7 @@ impl Exam {
             remarks: Vec::new(),
             warnings: Vec::new(),
             inputs: Vec::new(),
+            earlier: Vec::new(),
         }
     }
 
@@ -80,6 +83,19 @@ impl Exam {
     /// Has only one part asked. [`Run::merge`] joins the parts.
     pub fn shard(mut self, part: Shard) -> Self {
         self.draft.plan.shard = Some(part);
+        self
+    }
+
+    /// Has [`run`](Self::run) take from `earlier` the answers to the cases whose question, persona and candidate are the same.
+    /// Of several such runs, it takes the one that has most of them.
+    pub fn reuse(mut self, earlier: Run) -> Self {
+        self.earlier.push(earlier);
+        self
+    }
+
+    /// Gives the candidate a name, by which comparisons know its run.
+    pub fn candidate_named(mut self, name: impl Into<String>) -> Self {
+        self.draft.plan.name = Some(name.into());
         self
     }
 
@@ -125,12 +141,16 @@ impl Exam {
     }
 
     pub(crate) fn create(self, folder: Option<&Path>) -> Result<Run, Error> {
-        let entries =
-            self.warnings.into_iter().map(|warning| Entry { at: clock::now(), event: Record::Warned(warning) });
+        self.create_with(folder, Vec::new())
+    }
+
+    pub(crate) fn create_with(self, folder: Option<&Path>, records: Vec<Record>) -> Result<Run, Error> {
+        let (records, at) = (self.warnings.into_iter().map(Record::Warned).chain(records), clock::now());
         Ok(Run {
-            folder: Arc::new(RunFolder::create_with(folder, self.draft, entries)?),
+            folder: Arc::new(RunFolder::create_with(folder, self.draft, records.map(|event| Entry { at, event }))?),
             access: self.access,
             quotations: false,
+            price: None,
         })
     }
 }

@@ -8,8 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Role;
 use crate::candidate::Spec;
-use crate::exam::{Instrument, JudgePlan, Ledger, Plan, Record};
-use crate::protocol::Wire;
+use crate::exam::{Instrument, JudgePlan, Ledger, Plan};
 use crate::review::judge::{Briefing, Style};
 use crate::support::{Error, Flaw, Settings, digest, input, limits, settings};
 
@@ -95,6 +94,7 @@ impl Judge {
                 .and_then(NonZeroU32::new)
                 .or(earlier.map(|earlier| earlier.votes))
                 .unwrap_or(NonZeroU32::MIN),
+            price: self.candidate.api.price.clone().or_else(|| same?.price.clone()),
             by: self.by.clone().or_else(|| same?.by.clone()),
             guidance: self.guidance()?.or_else(|| Some(earlier?.guidance.clone())).unwrap_or_default(),
         })
@@ -117,15 +117,7 @@ impl Judge {
     /// Says whatever is wrong with it, and asks nothing. It gives a hash by which the same judge is known again, or
     /// `None` for the pipe or a transcript, which may be anyone, and cannot be asked a second time.
     pub(crate) fn try_out(&self, instrument: &mut Instrument) -> Result<Option<String>, Error> {
-        let spec = &self.candidate;
-        if let Some(path) = &spec.replay {
-            return Ok(crate::candidate::Transcript::open(path).map(|_| None)?);
-        }
-        let blank = Ledger::new(Arc::default(), &Plan::default());
-        let opening = spec.candidate(instrument, &blank, false, &Wire::default())?.opening();
-        let whereabouts = opening
-            .into_iter()
-            .find_map(|record| if let Record::Opened(session) = record { session.identity } else { None });
+        let whereabouts = self.candidate.try_out(instrument, &Ledger::new(Arc::default(), &Plan::default()))?;
         let model = instrument.model().map(|model| (&model.provider, &model.name, model.options()));
         Ok(whereabouts.map(|whereabouts| digest::of_json(&(whereabouts, model))))
     }

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use super::{Run, Store};
 use crate::candidate::Spec;
-use crate::exam::{Entry, History, Ledger, Paper, Plan, Record};
+use crate::exam::{Entry, History, Ledger, Paper, Plan, Price, Record};
 use crate::grade::{Checks, Key, Rubric, Sources};
 use crate::store::{Draft, Hold, Journal, RunFolder, StoreError, StoredKey, write_atomically};
 use crate::suite::Selection;
-use crate::support::{Error, digest};
+use crate::support::{Error, clock, digest};
 
 /// Marks a run whose votes were counted.
 const CLOSED: &str = "closed";
@@ -69,12 +69,25 @@ impl JudgeRun {
         }
     }
 
+    /// No other judge's run of the same run has it.
+    pub fn name(&self) -> String {
+        match self {
+            Self::OnDisk(kept) => kept.0.path().file_name().unwrap_or_default().display().to_string(),
+            Self::InMemory(_) => clock::now().to_string(),
+        }
+    }
+
+    /// What it has cost beyond what `run` knows of, as after a kill.
+    pub fn unrecorded_cost(&self, run: &Run, price: Option<&Price>) -> Result<f64, Error> {
+        let Self::OnDisk(kept) = self else { return Ok(0.0) };
+        let recorded = run.folder.history()?.0.spent.remove(&self.name()).into_iter().flat_map(|spent| spent.amounts);
+        Ok(kept.0.history()?.0.known_cost(price) - recorded.filter_map(|(_, amount)| amount).sum::<f64>())
+    }
+
     /// Where the raw replies are, as the end of a sentence.
     pub fn whereabouts(&self) -> String {
         match self {
-            Self::OnDisk(kept) => {
-                format!("; see judge/{} in the run folder", kept.0.path().file_name().unwrap_or_default().display())
-            }
+            Self::OnDisk(_) => format!("; see judge/{} in the run folder", self.name()),
             Self::InMemory(_) => String::new(),
         }
     }

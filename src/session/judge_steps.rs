@@ -7,7 +7,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::{Claim, Ended, Judge, JudgeRun, NextCommand, Run, StepReport, StepStatus, Steps, Tally};
-use crate::exam::{FindingKind, Plan, Seat};
+use crate::exam::{FindingKind, Plan, Record, Seat, Spent};
 use crate::report::Gates;
 use crate::review::judge::{Briefing, Briefs, Due, Place, Request, Style};
 use crate::review::{Author, CaseFinding};
@@ -110,7 +110,9 @@ impl Run {
             }
             let rulings = Tally::rulings(&graded, tally.settled(), &Author::model(by));
             lines = tally.lines(&rulings);
-            journal.append([run.record_of(rulings)?].into_iter().chain(tally.warning("")).collect())?;
+            let judged = findings.iter().filter_map(|names| Some((Some(names.first()?.seat.clone()), None)));
+            let spent = Record::Spent(Spent { source: self.name(), amounts: judged.collect() });
+            journal.append([run.record_of(rulings)?, spent].into_iter().chain(tally.warning("")).collect())?;
             JudgeRun::mark_closed(self.path())?;
         }
         let (step, ended) = run.finish(gates, true)?;

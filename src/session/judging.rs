@@ -6,8 +6,10 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{Ended, Grading, Job, Judge, JudgeRun, Listeners, Memory, NextCommand, Run, Tally, prepare};
-use crate::exam::{Ask, Authority, Instrument, JudgePlan, Plan, Ruling};
+use super::{Budget, Ended, Grading, Job, Judge, JudgeRun, Listeners, Memory, NextCommand, Run, Tally, prepare};
+use crate::candidate::ApiSpec;
+use crate::exam::price::total;
+use crate::exam::{Ask, Authority, Instrument, JudgePlan, Plan, Record, Ruling, SeatHistory, Spent};
 use crate::grade::GradedRun;
 use crate::report::{GateOutcome, conclusion};
 use crate::review::judge::{Briefing, Briefs, Due, Place, Request};
@@ -30,6 +32,10 @@ pub struct Judging {
     #[command(flatten)]
     #[serde(flatten)]
     pub judge: Judge,
+    /// What the run, with all that it has cost so far, may come to.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub budget: Budget,
     /// Who hears how it is going.
     #[command(flatten)]
     #[serde(flatten)]
@@ -49,14 +55,18 @@ impl Run {
     pub fn judge(&self, judging: &Judging) -> Result<Ended, Error> {
         let next_command =
             NextCommand::on("judge", self.path()).with(judging).with(&Grading { quotations: self.quotations });
-        self.judge_on(Occasion { plan: judging.judge.plan(None)?, follows_asking: false, next_command }, judging)
+        let (plan, judging) =
+            (judging.judge.plan(None)?, &Judging { budget: judging.budget.opened()?, ..judging.clone() });
+        judging.budget.blind_spot([&plan.instrument].into_iter())?;
+        judging.budget.charge(|| self.spent(&ApiSpec::default()))?;
+        self.judge_on(Occasion { plan, follows_asking: false, next_command }, judging)
     }
 
     pub(crate) fn judge_on(&self, mut occasion: Occasion, judging: &Judging) -> Result<Ended, Error> {
         self.access.require_key()?;
         // Held throughout, so that two judges are never paid for the same findings.
         let (journal, _) = self.folder.hold(Hold::Engine)?;
-        let (Judging { check, judge, listeners }, author) = (judging, Author::model(occasion.plan.name()));
+        let (Judging { check, judge, listeners, .. }, author) = (judging, Author::model(occasion.plan.name()));
         let (graded, places) = match check {
             Some(known) => self.known_findings(known)?,
             None => self.due_findings(match () {
@@ -138,8 +148,9 @@ impl Sitting {
         occasion: Occasion,
         judging: &Judging,
     ) -> Result<Ended, Error> {
-        let (spec, listeners, JudgePlan { instrument, votes, .. }) =
-            (&judging.judge.candidate, &judging.listeners, &occasion.plan);
+        let (listeners, JudgePlan { instrument, votes, price, .. }) = (&judging.listeners, &occasion.plan);
+        let spec = &mut judging.judge.candidate.clone();
+        spec.api.price.clone_from(price);
         let samples = if self.folders.is_empty() { *votes } else { NonZeroU32::MIN };
         let mut plan = Plan { instrument: instrument.clone(), samples, ..Plan::default() };
         if let Instrument::Model(model) = &mut plan.instrument {
@@ -148,7 +159,9 @@ impl Sitting {
         }
         let (store, ledger) =
             JudgeRun::open(&self.run, self.briefs.paper(&requests, false).into(), plan.clone(), spec)?;
-        let (runner, candidate) = prepare(spec, listeners, &mut plan.instrument, &ledger, false)?;
+        let (runner, candidate) = prepare(spec, (listeners, &judging.budget), &mut plan.instrument, &ledger, false)?;
+        let price = plan.instrument.model().and_then(|model| spec.api.price_of(model, Some(&ledger)));
+        judging.budget.charge(|| store.unrecorded_cost(&self.run, price.as_ref()))?;
         listeners.note(&self.briefs.estimate(&requests, samples.get() as usize));
 
         let (requests, run_dir) = (Arc::<[Request]>::from(requests), self.run.path().to_owned());
@@ -166,10 +179,24 @@ impl Sitting {
         };
         let (unfinished, second_round) = crossbeam_channel::bounded(1);
         let ended = runner.run(candidate, job, move |mut replies, has_halted| {
+            let (graded, seats) = (&self.briefs.graded, replies.history()?.seats);
+            let judged = |request: &Request| request.places[0].of(graded).case.seat();
+            let judged = requests.iter().map(|request| (!self.run.is_of_sealed_exam()).then(|| judged(request)));
+            let amounts = judged
+                .zip(seats.chunks(samples.get() as usize))
+                .filter(|(_, own)| own.iter().any(|seat| !seat.turns.is_empty()));
+            let cost = |own: &[SeatHistory]| {
+                total(own.iter().flat_map(|seat| &seat.costs).map(|cost| price.as_ref()?.of(cost)))
+                    .filter(|_| price.is_some())
+            };
+            let spent =
+                Spent { source: replies.name(), amounts: amounts.map(|(seat, own)| (seat, cost(own))).collect() };
+            if !self.is_check && !spent.amounts.is_empty() {
+                self.journal.append(vec![Record::Spent(spent)])?;
+            }
             if has_halted {
                 return Ok(None);
             }
-            let (graded, seats) = (&self.briefs.graded, replies.history()?.seats);
             let complaints = self.tally.ballots.count(graded, &requests, &seats, samples.get() as usize);
             let (again, kept): (Vec<_>, _) =
                 complaints.into_iter().partition(|complaint| may_try_again && complaint.second_try.is_some());

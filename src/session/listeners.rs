@@ -33,6 +33,8 @@ pub struct Terminal {
     pub wants_json: bool,
     /// They hear only of trouble.
     pub quiet: bool,
+    /// It leads each line, where several runs share the screen.
+    pub label: Option<String>,
     pub note: fn(&str),
 }
 
@@ -62,11 +64,16 @@ impl Listeners {
             heartbeat: Some(Duration::from_secs_f64(self.heartbeat.unwrap_or(30.0))).filter(|period| !period.is_zero()),
             webhook: url.map(address).transpose()?,
             quiet: self.terminal.as_ref().is_some_and(|terminal| terminal.quiet),
+            lead: self.lead(),
             ..Audience::default()
         })
     }
 
     pub(crate) fn note(&self, text: &str) {
-        self.terminal.iter().for_each(|terminal| (terminal.note)(text));
+        self.terminal.iter().for_each(|terminal| (terminal.note)(&(self.lead() + text)));
+    }
+
+    fn lead(&self) -> String {
+        self.terminal.iter().flat_map(|terminal| &terminal.label).map(|label| format!("[{label}] ")).collect()
     }
 }

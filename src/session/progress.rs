@@ -29,6 +29,8 @@ pub struct Audience {
     pub bar: bool,
     /// The person hears only of trouble.
     pub quiet: bool,
+    /// What stands before each line for the person.
+    pub lead: String,
     pub heartbeat: Option<Duration>,
     pub webhook: Option<WebhookAddress>,
 }
@@ -76,6 +78,7 @@ pub struct Progress {
     heart: Option<JoinHandle<()>>,
     webhook: Option<Webhook>,
     quiet: bool,
+    lead: String,
     mishaps: usize,
 }
 
@@ -97,6 +100,7 @@ impl Progress {
             person: audience.person,
             webhook,
             quiet: audience.quiet,
+            lead: audience.lead,
             mishaps: 0,
         };
         progress.tell_owner(match completed {
@@ -163,7 +167,7 @@ impl Progress {
 
     /// A line for the person who runs viva.
     pub fn say(&self, text: &str) {
-        let text = inert(text).into_owned();
+        let text = inert(&format!("{}{text}", self.lead)).into_owned();
         match &self.bar {
             Some(bar) => bar.println(text),
             None => self.person.send(Line::Prose(text)),

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Access;
-use crate::exam::{FindingKind, Ruling, Rulings};
+use crate::candidate::ApiSpec;
+use crate::exam::{FindingKind, Ledger, Price, Ruling, Rulings};
 use crate::grade::{GradedCase, GradedRun, GradedTurn, Library, RunInfo, RunRecord, grade_run};
-use crate::model::Provider;
+use crate::model::{Provider, given_price};
 use crate::report::{Report, narrowing_command};
 use crate::store::{Hold, RunFolder, all_runs, write_atomically};
 use crate::suite::PromptChoice;
@@ -38,6 +39,8 @@ pub struct Run {
     pub(crate) access: Arc<Access>,
     /// It is graded as if it had been made with `--quotations`.
     pub(crate) quotations: bool,
+    /// It stands in for the price that the run was made with.
+    pub(crate) price: Option<Price>,
 }
 
 impl fmt::Debug for Run {
@@ -56,7 +59,7 @@ impl Run {
     }
 
     pub(crate) fn of(folder: RunFolder) -> Result<Self, Error> {
-        Ok(Self { access: Access::to(folder.key()?), folder: Arc::new(folder), quotations: false })
+        Ok(Self { access: Access::to(folder.key()?), folder: Arc::new(folder), quotations: false, price: None })
     }
 
     /// The folders of the runs under `.viva/runs`, oldest first.
@@ -90,6 +93,31 @@ impl Run {
     /// Has it graded as if it had been made with `--quotations`. Once a quotation is ruled on, it always is.
     pub fn with_quotations(self) -> Self {
         Self { quotations: true, ..self }
+    }
+
+    /// Has the candidate's tokens priced anew, in the form of `--price`.
+    pub fn with_price(self, price: &str) -> Result<Self, Error> {
+        ApiSpec { price: Some(price.to_owned()), ..ApiSpec::default() }.check()?;
+        let no_model =
+            || Error::usage("this run has no tokens to price, since no model's API was asked", "drop --price");
+        let price = given_price(price, self.folder.plan().instrument.model().ok_or_else(no_model)?);
+        Ok(Self { price, ..self })
+    }
+
+    fn price(&self, ledger: &Ledger) -> Option<Price> {
+        self.price.clone().or_else(|| ApiSpec::default().price_of(self.folder.plan().instrument.model()?, Some(ledger)))
+    }
+
+    /// What all its sessions and judges have cost, as far as that is known. `spec` may give a new price.
+    pub(crate) fn spent(&self, spec: &ApiSpec) -> Result<f64, Error> {
+        let (history, ledger) = self.folder.history()?;
+        let price = self.folder.plan().instrument.model().and_then(|model| spec.price_of(model, Some(&ledger)));
+        Ok(history.known_cost(price.as_ref()))
+    }
+
+    /// Its folder's name.
+    pub(crate) fn name(&self) -> String {
+        self.path().file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
 
     /// The words by which a later command gets the same run, graded in the same way.
@@ -137,7 +165,11 @@ impl Run {
         change(&mut rulings);
         let quotations = self.quotations || rulings.iter().any(|ruling| ruling.kind == FindingKind::Quotation);
         let info = RunInfo {
-            name: self.path().file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            name: self.name(),
+            system: match &self.folder.selection().prompt {
+                PromptChoice::File(path) => Some(path.display().to_string()),
+                _ => None,
+            },
             exam_sha256: self.folder.exam_sha256(),
             started_at: clock::rfc3339(self.folder.started_at()),
             without_skill: matches!(self.folder.selection().prompt, PromptChoice::Nothing),
@@ -146,9 +178,19 @@ impl Run {
         let (plan, key, is_of_sealed_exam) = (self.folder.plan(), self.access.key(), self.is_of_sealed_exam());
         let (library, lack) = self.library();
         history.warnings.extend(lack);
-        let (ledger, library, rulings) = (&ledger, &*library, &rulings[..]);
-        let mut graded =
-            grade_run(RunRecord { info, is_of_sealed_exam, plan, ledger, history, key, library, quotations, rulings });
+        let (price, ledger, library, rulings) = (self.price(&ledger), &ledger, &*library, &rulings[..]);
+        let mut graded = grade_run(RunRecord {
+            info,
+            is_of_sealed_exam,
+            plan,
+            ledger,
+            history,
+            key,
+            library,
+            quotations,
+            rulings,
+            price,
+        });
         graded.info.narrow_with = narrowing_command(&graded, &shell_path(self.short_path()), &self.as_arguments());
         let provider = plan.instrument.model().and_then(|model| Provider::named(&model.provider).ok());
         graded.has_priced_cache = provider.is_some_and(|provider| provider.has_priced_cache);

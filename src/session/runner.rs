@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use super::{Audience, Engine, Listeners, NextCommand, Progress, Prompts, Store, ToolServers};
+use super::{Audience, Budget, Engine, Listeners, NextCommand, Progress, Prompts, Store, ToolServers};
 use crate::candidate::Spec;
 use crate::exam::{Candidate, Halt, Instrument, Ledger, ToolOffer};
 use crate::grade::GradedRun;
@@ -89,7 +89,8 @@ impl Runner {
         }
         audience.person.replace(os::duplicate(io::stderr()).ok().map(Outlet::new));
         // Protocol lines and a bar cannot share one screen.
-        audience.bar = io::stderr().is_terminal() && !(is_pipe && io::stdout().is_terminal());
+        audience.bar =
+            io::stderr().is_terminal() && terminal.label.is_none() && !(is_pipe && io::stdout().is_terminal());
         let signals = Some(runtime.block_on(async { Signals::listen() }).map_err(Error::system("listen for signals"))?);
         Ok(Self {
             runtime,
@@ -197,7 +198,7 @@ async fn announce_end(
 /// The candidate that `spec` describes, and a session for it.
 pub fn prepare(
     spec: &Spec,
-    listeners: &Listeners,
+    (listeners, budget): (&Listeners, &Budget),
     instrument: &mut Instrument,
     ledger: &Ledger,
     retry: bool,
@@ -206,6 +207,6 @@ pub fn prepare(
         listeners.note("note: --timeout and --window are for bots; a model has --request-timeout and --concurrency");
     }
     let wire = Wire::default();
-    let candidate = spec.candidate(instrument, ledger, retry, &wire)?;
+    let candidate = budget.cap(spec.candidate(instrument, ledger, retry, &wire)?, spec, instrument, ledger)?;
     Ok((Runner::new(listeners, wire, spec.is_pipe(instrument))?, candidate))
 }

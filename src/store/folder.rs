@@ -86,7 +86,7 @@ impl RunFolder {
         fs::create_dir_all(&path).map_err(StoreError::writing(&path))?;
         let path = std::path::absolute(&path).map_err(StoreError::writing(&path))?;
         let _turn = Lock::turn(&path)?;
-        check_vacant(&path)?;
+        Self::check_vacant(&path)?;
 
         let library =
             if let StoredKey::Open(key) = &mut key { std::mem::take(&mut key.library) } else { Library::default() };
@@ -263,17 +263,20 @@ impl RunFolder {
     pub fn exam_sha256(&self) -> String {
         sha256(format!("{}{}", self.manifest.paper_sha256, self.manifest.key_sha256))
     }
-}
-
-fn check_vacant(folder: &Path) -> Result<(), StoreError> {
-    if folder.join(MANIFEST).exists() {
-        return Err(StoreError::HoldsRun(folder.to_owned()));
+    pub fn check_vacant(folder: &Path) -> Result<(), StoreError> {
+        if Self::is_in(folder) {
+            return Err(StoreError::HoldsRun(folder.to_owned()));
+        }
+        let mut taken =
+            [PAPER, KEY, TEXTS, JOURNAL, REPORT].into_iter().map(|name| folder.join(name)).filter(|path| path.exists());
+        match taken.next() {
+            Some(path) if !folder.join(UNFINISHED).exists() => Err(StoreError::InTheWay(path)),
+            _ => Ok(()),
+        }
     }
-    let mut taken =
-        [PAPER, KEY, TEXTS, JOURNAL, REPORT].into_iter().map(|name| folder.join(name)).filter(|path| path.exists());
-    match taken.next() {
-        Some(path) if !folder.join(UNFINISHED).exists() => Err(StoreError::InTheWay(path)),
-        _ => Ok(()),
+
+    pub fn is_in(folder: &Path) -> bool {
+        folder.join(MANIFEST).exists()
     }
 }
 

@@ -21,7 +21,7 @@ pub use folder::{Draft, RUNS, RunFolder, StoredKey};
 pub use journal::Journal;
 pub use judged::Judged;
 pub use lock::{Hold, Lock};
-pub use runs::{all_runs, latest_run};
+pub use runs::{all_runs, latest_run, runs_in};
 pub use seal::{Cipher, Lockbox, Signature, Signed, is_sealed_exam};
 
 #[cfg(any(test, feature = "internals"))]

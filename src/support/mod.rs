@@ -29,4 +29,6 @@ pub use pattern::fixed;
 pub use schema::Schema;
 pub use secret::{PASSPHRASE, PROGRESS_URL, SIGNING_KEY, Secret, WEBHOOK_SECRET};
 pub use settings::{Settings, seconds, seconds_or_zero, width};
-pub use wording::{count, excerpt, first_lines, inert, inert_line, listed, shell_path, shell_word, without_controls};
+pub use wording::{
+    count, dollars, excerpt, first_lines, inert, inert_line, listed, shell_path, shell_word, without_controls,
+};

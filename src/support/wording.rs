@@ -78,6 +78,13 @@ pub fn count(number: usize, noun: &str) -> String {
     }
 }
 
+/// To the cent or, below a dollar, to three digits, so that a small amount is never shown as nothing.
+pub fn dollars(amount: f64) -> String {
+    let decimals = if amount > 0.0 { (2.0 - amount.log10().floor()).clamp(2.0, 12.0) as usize } else { 2 };
+    let shown = format!("${amount:.decimals$}");
+    shown[..shown.trim_end_matches('0').len().max(shown.len() + 2 - decimals)].to_owned()
+}
+
 /// One argument, quoted for a POSIX shell where it has to be.
 pub fn shell_word(word: &str) -> String {
     let without_nul = word.replace('\0', "");
@@ -96,6 +103,14 @@ mod tests {
     #[test]
     fn escapes_and_overrides_are_shown_not_obeyed() {
         assert_eq!(inert("a\x1b[2J\u{9b}\u{202e}\r\n好"), "a\\u{1b}[2J\\u{9b}\\u{202e}\\u{d}\n好");
+    }
+
+    #[test]
+    fn no_amount_is_shown_as_nothing() {
+        assert_eq!(
+            [0.0, 0.000_012_34, 0.5, 0.1234, 12.345_1].map(dollars),
+            ["$0.00", "$0.0000123", "$0.50", "$0.123", "$12.35"]
+        );
     }
 
     #[test]

@@ -1,14 +1,18 @@
 //! `viva run` and `viva resume`.
 
+use std::collections::HashSet;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
+use super::matrix::{self, Several, Variant};
+use super::results::runs_at;
 use crate::candidate::Spec;
-use crate::cli::{Exit, Output, PassphraseArgs, Project, Repeat, RunArg, User, print};
+use crate::cli::{Baseline, Exit, Output, PassphraseArgs, Project, Repeat, RunArg, User, print};
 use crate::compat::lookup;
 use crate::exam::Shard;
+use crate::grade::as_list;
 use crate::report::{Format, text};
-use crate::session::{Ended, Exam, Judge, NextCommand, Options, Prefixed, Run, Suites, Terminal};
+use crate::session::{Ended, Exam, Judge, Matrix, NextCommand, Options, Prefixed, Run, Suites, Terminal};
 use crate::store::write_named;
 use crate::support::{Error, Settings};
 
@@ -32,7 +36,26 @@ pub struct ExamArgs {
 impl ExamArgs {
     pub fn load(&mut self, project: &Project) -> Result<Exam, Error> {
         project.fill(&mut self.suites)?;
-        self.plan(Exam::of(&self.suites)?, project)
+        let exam = self.plan(Exam::of(&self.suites)?, project)?;
+        exam.remarks().iter().for_each(|remark| print::note(remark));
+        Ok(exam)
+    }
+
+    /// `None` if nothing failed in the run that `--only-failed` names.
+    fn load_for(
+        &mut self,
+        suites: &mut Suites,
+        only_failed: Option<&Run>,
+        project: &Project,
+    ) -> Result<Option<Exam>, Error> {
+        let exam = match only_failed {
+            None => Some(project.fill(suites).and_then(|_| Exam::of(suites))?),
+            Some(earlier) => {
+                suites.fill(Suites { paths: Vec::new(), ..project.get()? });
+                Exam::only_failed(earlier, suites)?
+            }
+        };
+        exam.map(|exam| self.plan(exam, project)).transpose()
     }
 
     fn plan(&mut self, mut exam: Exam, project: &Project) -> Result<Exam, Error> {
@@ -42,10 +65,7 @@ impl ExamArgs {
         {
             exam = exam.unseal(passphrase.expose())?;
         }
-        let exam =
-            self.shard.into_iter().fold(exam, Exam::shard).repeat(self.repeat.repeat.unwrap_or(NonZeroU32::MIN))?;
-        exam.remarks().iter().for_each(|remark| print::note(remark));
-        Ok(exam)
+        self.shard.into_iter().fold(exam, Exam::shard).repeat(self.repeat.repeat.unwrap_or(NonZeroU32::MIN))
     }
 }
 
@@ -56,7 +76,12 @@ pub struct RunArgs {
     /// Ask only the cases that did not pass in this run, as the suites now have them
     #[arg(long, value_name = "RUN")]
     only_failed: Option<PathBuf>,
-    /// Validate and list the cases, and ask nothing
+    /// Take from this run the answers to the cases whose question, persona and candidate have not changed
+    #[arg(long, value_name = "RUN", conflicts_with = "only_failed")]
+    reuse: Option<PathBuf>,
+    #[command(flatten)]
+    baseline: Baseline,
+    /// Validate and list the cases, estimate their cost, and ask nothing
     #[arg(long)]
     dry_run: bool,
     /// Print the report as JSON on stdout (not with the pipe)
@@ -70,34 +95,68 @@ pub struct RunArgs {
     judge: Prefixed<Judge>,
 }
 
-pub fn run(args: RunArgs) -> Result<Exit, Error> {
-    let RunArgs { exam: mut args, only_failed, dry_run, json, mut output, mut options, judge } = args;
+pub fn run(Several { models, systems, rest }: Several<RunArgs>) -> Result<Exit, Error> {
+    let RunArgs { exam: mut args, only_failed, reuse, mut baseline, dry_run, json, mut output, mut options, judge } =
+        rest;
     let project = Project::read()?;
     options.judge = judge.0;
-    options.judge.fill(project.fill(&mut output)?.role()?);
-    project.fill(&mut options.candidate)?.fill(&mut options.gates)?.fill(&mut options.listeners)?;
-    project.fill(&mut options.tools)?;
-    args.suites = args.suites.for_candidate(&options.candidate, &options.tools);
-    let exam = match only_failed {
-        None => args.load(&project)?,
-        Some(earlier) => {
-            args.suites.fill(Suites { paths: Vec::new(), ..project.get()? });
-            let Some(exam) = Exam::only_failed(&args.passphrase.open(Some(&earlier), User::Bot)?, &args.suites)? else {
-                print::note("Every case passed in that run, so there is nothing to ask again.");
-                return print::out(if json { "[]\n" } else { "" }).map(|()| Exit::Success);
-            };
-            args.plan(exam, &project)?
-        }
-    };
+    options.judge.fill(project.fill(&mut output)?.fill(&mut baseline)?.role()?);
+    project.fill(&mut options.gates)?.fill(&mut options.listeners)?.fill(&mut options.tools)?;
+    let only_failed = only_failed.map(|earlier| args.passphrase.open(Some(&earlier), User::Bot)).transpose()?;
+    let earlier = reuse.iter().flat_map(|path| runs_at(path)).map(Run::open).collect::<Result<Vec<_>, _>>()?;
+    let several = Several { models, systems, rest: baseline.baseline && !args.suites.no_skill };
+    let given =
+        Variant { name: String::new(), candidate: None, suites: args.suites.clone(), options, is_baseline: false };
+    let (mut runs, mut remarks) = (Vec::new(), HashSet::new());
+    for mut variant in given.all(several, &project)? {
+        let Some(exam) = args.load_for(&mut variant.suites, only_failed.as_ref(), &project)? else {
+            print::note("Every case passed in that run, so there is nothing to ask again.");
+            return print::out(if json { "[]\n" } else { "" }).map(|()| Exit::Success);
+        };
+        exam.remarks()
+            .into_iter()
+            .filter(|remark| remarks.insert(remark.clone()))
+            .for_each(|remark| print::note(&remark));
+        let exam =
+            variant.candidate.iter().fold(earlier.iter().cloned().fold(exam, Exam::reuse), Exam::candidate_named);
+        runs.push((variant, exam));
+    }
+    let all = runs.iter().map(|(variant, _)| &variant.options);
     if lookup::is_set_in_the_environment() {
-        print::note(&lookup::remark(lookup::VARIABLE, !options.tools.mcp.is_empty()));
+        print::note(&lookup::remark(lookup::VARIABLE, all.clone().any(|options| !options.tools.mcp.is_empty())));
+    }
+    let mut budget = all.clone().map(|options| options.budget.clone()).next().unwrap_or_default();
+    // The project's cap is for its models, and must not refuse a run that has none.
+    if all.flat_map(|options| [&options.candidate, &options.judge.candidate]).any(|spec| spec.provider.is_some()) {
+        project.fill(&mut budget)?;
     }
     if dry_run {
-        let listed = exam.dry_run(&options)?;
-        return if json { print::json(&listed) } else { print::out(&listed.to_string()) }.map(|()| Exit::Success);
+        return list(&runs, json).map(|()| Exit::Success);
     }
-    options.listeners.terminal = Some(output.told_to(terminal(&args.passphrase, json)));
-    conclude(&exam.run(args.run_dir.as_deref(), &options)?, json, &output)
+    let terminal = terminal(&args.passphrase, json);
+    if let Some((Variant { mut options, .. }, exam)) = (runs.len() == 1).then(|| runs.remove(0)) {
+        (options.budget, options.listeners.terminal) = (budget, Some(output.told_to(terminal)));
+        return conclude(&exam.run(args.run_dir.as_deref(), &options)?, json, &output);
+    }
+    matrix::admit(&output)?;
+    let (mut matrix, mut names) = (Matrix::default(), Vec::new());
+    for (Variant { name, mut options, is_baseline, .. }, exam) in runs {
+        options.listeners.terminal = Some(terminal.clone());
+        matrix.add(&name, exam, options);
+        names.push((name, is_baseline));
+    }
+    matrix::conclude(names.into_iter().zip(matrix.run(args.run_dir.as_deref(), &budget)?).collect(), json, &output)
+}
+
+fn list(runs: &[(Variant, Exam)], json: bool) -> Result<(), Error> {
+    let listed = runs.iter().map(|(variant, exam)| exam.dry_run(&variant.options)).collect::<Result<Vec<_>, _>>()?;
+    if json {
+        return print::json(&Vec::from_iter(listed.iter().flat_map(|listed| as_list(serde_json::json!(listed)))));
+    }
+    runs.iter().zip(listed).try_for_each(|((variant, _), listed)| {
+        print::lines((runs.len() > 1).then(|| format!("[{}]", variant.name)))
+            .and_then(|()| print::out(&listed.to_string()))
+    })
 }
 
 #[derive(Debug, clap::Args)]
@@ -129,6 +188,11 @@ pub fn resume(ResumeArgs { run, retry, json, mut output, mut options, judge }: R
     if run.folder.plan().judge.as_ref().is_none_or(|planned| usual.is(planned)) || options.judge.candidate.kinds() > 0 {
         options.judge.fill(usual);
     }
+    let plan = run.folder.plan();
+    let mut instruments = [&plan.instrument].into_iter().chain(plan.judge.iter().map(|judge| &judge.instrument));
+    if options.judge.candidate.provider.is_some() || instruments.any(|instrument| instrument.model().is_some()) {
+        project.fill(&mut options.budget)?;
+    }
     conclude(&run.resume(&options, retry)?, json, &output)
 }
 
@@ -146,7 +210,7 @@ impl Output {
 
 pub fn terminal(passphrase: &PassphraseArgs, wants_json: bool) -> Terminal {
     let more_flags = NextCommand(String::new()).with(passphrase).0 + if wants_json { " --json" } else { "" };
-    Terminal { more_flags, wants_json, quiet: false, note: print::note }
+    Terminal { more_flags, wants_json, quiet: false, label: None, note: print::note }
 }
 
 fn conclude(ended: &Ended, json: bool, output: &Output) -> Result<Exit, Error> {

@@ -2,6 +2,7 @@
 
 pub mod ask;
 mod demo;
+mod matrix;
 mod results;
 mod review;
 mod rulings;
@@ -32,7 +33,7 @@ pub enum Command {
     },
     /// Run an exam
     #[command(after_help = include_str!("../help/run.txt"))]
-    Run(Box<ask::RunArgs>),
+    Run(Box<matrix::Several<ask::RunArgs>>),
     /// Go on with a run
     Resume(Box<ask::ResumeArgs>),
     /// Sequential mode: begin a run, and print its first question
@@ -80,7 +81,7 @@ pub enum Command {
         /// A new folder, or one that holds a SKILL.md
         dir: PathBuf,
     },
-    /// Set two runs side by side
+    /// Set two runs side by side, or rank more
     Compare(results::CompareArgs),
     /// List past runs
     Runs {

@@ -6,9 +6,9 @@ use serde::Serialize;
 
 use crate::cli::{Exit, PassphraseArgs, Project, RunArg, User, print, read_secret, type_secret};
 use crate::exam::Verdicts;
-use crate::report::{Comparison, Format, GateOutcome, Gates, Report, Summary, conclusion, headline, text};
+use crate::report::{Comparison, Format, Gates, Ranking, Report, Summary, conclusion, headline, text};
 use crate::session::{Grading, Run, Signing, Suites};
-use crate::store::RUNS;
+use crate::store::{RUNS, RunFolder, runs_in};
 use crate::support::{Error, PASSPHRASE, SIGNING_KEY, Secret, excerpt};
 
 #[derive(Debug, clap::Args)]
@@ -24,10 +24,14 @@ pub struct ReportArgs {
     /// Write it to this file
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Dollars for a million of the candidate's tokens in and out [default: as the run was made]
+    #[arg(long, value_name = "IN,OUT")]
+    price: Option<String>,
 }
 
-pub fn report(ReportArgs { run, format, json, output }: &ReportArgs) -> Result<Exit, Error> {
-    let (run, output) = (run.open(User::Person)?, output.as_deref());
+pub fn report(ReportArgs { run, format, json, output, price }: &ReportArgs) -> Result<Exit, Error> {
+    let (run, output) =
+        (price.iter().try_fold(run.open(User::Person)?, |run, price| run.with_price(price))?, output.as_deref());
     output.map_or(Ok(()), |path| run.check_may_hold_report(path))?;
     let report = run.grade()?;
     let text = match format.or(json.then_some(Format::Json)).or(output.map(Format::of)).unwrap_or(Format::Text) {
@@ -39,13 +43,10 @@ pub fn report(ReportArgs { run, format, json, output }: &ReportArgs) -> Result<E
 
 #[derive(Debug, clap::Args)]
 pub struct CompareArgs {
-    /// The earlier run folder, or its JSON report
-    #[arg(value_name = "A")]
-    before: PathBuf,
-    /// The later one
-    #[arg(value_name = "B")]
-    after: PathBuf,
-    /// Exit 1 if a case broke or a passing one went unmeasured, and 3 if one only came to await a ruling
+    /// Run folders or JSON reports, the earlier first; or a folder of runs
+    #[arg(value_name = "RUN", required = true)]
+    runs: Vec<PathBuf>,
+    /// Exit 1 if a case broke or a passing one went unmeasured, and 3 if one only came to await a ruling; each run is held against the first
     #[arg(long)]
     fail_on_regression: bool,
     /// text, markdown, html or json [default: by the extension of -o, or else text]
@@ -68,12 +69,39 @@ pub fn compare(args: &CompareArgs) -> Result<Exit, Error> {
         output.map_or(Ok(()), |output| run.check_may_hold_report(output))?;
         run.access.require_key().and_then(|_| run.grade())
     };
-    let (before, after) = (args.before.to_string_lossy(), args.after.to_string_lossy());
-    let comparison = Comparison::new((&before, &report(&args.before)?), (&after, &report(&args.after)?))?;
-    print::to(output, &comparison.render(args.format.or(output.map(Format::of)).unwrap_or(Format::Text))?)?;
-    let problem = "the two runs share no case, so --fail-on-regression could not fail";
-    let outcome = if args.fail_on_regression { comparison.regression() } else { Some(GateOutcome::Passed) };
-    outcome.map(Exit::from).ok_or_else(|| Error::usage(problem, "compare runs of the same suites"))
+    let paths = Vec::from_iter(args.runs.iter().flat_map(|path| runs_at(path)));
+    let names = Vec::from_iter(paths.iter().map(|path| path.to_string_lossy()));
+    let reports = paths.iter().map(|path| report(path)).collect::<Result<Vec<_>, _>>()?;
+    let runs = Vec::from_iter(names.iter().map(AsRef::as_ref).zip(&reports));
+    print::to(output, &compared(&runs, args.format.or(output.map(Format::of)).unwrap_or(Format::Text))?)?;
+    let mut outcomes = Vec::new();
+    for &later in runs.iter().skip(1).filter(|_| args.fail_on_regression) {
+        let problem = "the two runs share no case, so --fail-on-regression could not fail";
+        outcomes.push(
+            Comparison::new(runs[0], later)?
+                .regression()
+                .ok_or_else(|| Error::usage(problem, "compare runs of the same suites"))?,
+        );
+    }
+    Ok(Exit::worst(outcomes.into_iter().map(Exit::from)))
+}
+
+/// The runs inside a folder that is none itself, by name, or else the path alone.
+pub fn runs_at(path: &Path) -> Vec<PathBuf> {
+    let mut inside = if RunFolder::is_in(path) { Vec::new() } else { runs_in(path) };
+    inside.sort();
+    if inside.is_empty() { vec![path.to_owned()] } else { inside }
+}
+
+/// Two runs case by case, or more in their order.
+pub fn compared(runs: &[(&str, &Report)], format: Format) -> Result<String, Error> {
+    match *runs {
+        [] | [_] => {
+            Err(Error::usage("a comparison needs two runs or more", "name them all, or the folder that holds them"))
+        }
+        [before, after] => Comparison::new(before, after)?.render(format),
+        _ => Ranking::new(runs)?.render(format),
+    }
 }
 
 #[derive(Debug, clap::Args)]

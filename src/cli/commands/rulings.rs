@@ -51,7 +51,8 @@ pub struct JudgeArgs {
 }
 
 pub fn judge(JudgeArgs { run, sequential, mut judging }: JudgeArgs) -> Result<Exit, Error> {
-    let usual: Judge = Project::read()?.role()?;
+    let project = Project::read()?;
+    let usual: Judge = project.role()?;
     if sequential {
         judging.judge.prompt = judging.judge.prompt.or(usual.prompt);
         let run = run.open(User::Bot)?;
@@ -59,6 +60,10 @@ pub fn judge(JudgeArgs { run, sequential, mut judging }: JudgeArgs) -> Result<Ex
     }
     if judging.check.is_none() || judging.judge.candidate != Spec::default() {
         judging.judge.fill(usual);
+    }
+    // The project's cap is for its models, and must not refuse a bot.
+    if judging.judge.candidate.provider.is_some() {
+        project.fill(&mut judging.budget)?;
     }
     judging.listeners.terminal = Some(terminal(&run.passphrase, false));
     let ended = run.open(User::Person)?.judge(&judging)?;

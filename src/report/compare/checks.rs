@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{Side, movement};
 use crate::exam::Verdicts;
 use crate::report::checklist::{Checklist, Item, Standing, checklist};
-use crate::report::score::share_holding;
+use crate::report::score::score_range;
 use crate::support::excerpt;
 
 /// One check, with how many samples meet it in each run.
@@ -49,11 +49,7 @@ impl<'a> Checklists<'a> {
 
     /// Each run's mean score if its open findings fail, and if they are cleared.
     pub fn scores(&self) -> [[f64; 2]; 2] {
-        self.0.each_ref().map(|samples| {
-            [Standing::Holds, Standing::Open].map(|cleared| {
-                samples.iter().map(|list| share_holding(list, cleared)).sum::<f64>() / samples.len() as f64
-            })
-        })
+        self.0.each_ref().map(|samples| score_range(samples))
     }
 
     /// The checks that stand otherwise, or in another share of the samples.

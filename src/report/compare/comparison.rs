@@ -2,12 +2,12 @@
 
 use serde::Serialize;
 
-use super::{CheckRow, Checklists, Difference, Pair, Side, movement, pairing};
+use super::{CheckRow, Checklists, Difference, Pair, Place, Ranking, Side, labels, movement, pairing};
 use crate::exam::{NEVER_POOLED, Verdicts};
 use crate::grade::{GradedRun, Verdict};
 use crate::report::headline::percentages;
 use crate::report::{GateOutcome, Score, Tally, reasons, stats};
-use crate::support::{count, listed};
+use crate::support::{count, dollars, listed};
 
 /// What became of one case.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -53,6 +53,11 @@ pub struct Row {
 #[derive(Debug, Serialize)]
 pub struct Comparison {
     names: [String; 2],
+    /// What differs between the two.
+    labels: Vec<String>,
+    ranking: Vec<Place>,
+    #[serde(skip)]
+    costs: [Option<f64>; 2],
     verdicts: [Verdicts; 2],
     #[serde(skip)]
     pub(crate) tallies: [Tally; 2],
@@ -66,17 +71,17 @@ pub struct Comparison {
 impl Comparison {
     pub(crate) fn of(names: [String; 2], before: &GradedRun, after: &GradedRun) -> Self {
         let pairs = pairing::pair(before, after);
-        let same = pairs.iter().filter_map(|pair| {
-            if let Pair::Same(before, after) = pair { Some([before.counts, after.counts]) } else { None }
+        let rates = pairs.iter().filter_map(|pair| {
+            if let Pair::Same(before, after) = pair { Some([before.rates()?, after.rates()?]) } else { None }
         });
-        let range =
-            |counts: Verdicts| [counts.pass, counts.pass + counts.undecided].map(|part| part as f64 / measured(counts));
-        let rates =
-            same.filter(|sides| sides.iter().all(|counts| measured(*counts) > 0.0)).map(|sides| sides.map(range));
+        let runs = [(names[0].as_str(), before), (names[1].as_str(), after)];
         let tests_the_skill = before.info.without_skill != after.info.without_skill;
         let mut cases: Vec<Row> = pairs.iter().map(|pair| row(pair, tests_the_skill)).collect();
         cases.sort_by_key(|row| row.change);
         Self {
+            labels: labels(&runs),
+            ranking: Ranking::of(&runs).into_places(),
+            costs: [before, after].map(|graded| graded.info.money.cost_usd),
             names,
             verdicts: [before.verdicts(), after.verdicts()],
             tallies: [before, after].map(|graded| Tally::of(graded.cases())),
@@ -116,7 +121,10 @@ impl Comparison {
     pub(crate) fn standings(&self) -> [String; 2] {
         [0, 1].map(|side| {
             let score = self.scores[side].score.map(|_| format!("; score {}", self.scores[side]));
-            format!("{}: {}{}", self.names[side], self.tallies[side], score.unwrap_or_default())
+            let label = (!self.labels[side].ends_with(&self.names[side])).then(|| format!(" ({})", self.labels[side]));
+            let cost = self.costs[side].map(|cost| format!("; cost {}", dollars(cost)));
+            let [label, score, cost] = [label, score, cost].map(Option::unwrap_or_default);
+            format!("{}{label}: {}{score}{cost}", self.names[side], self.tallies[side])
         })
     }
 

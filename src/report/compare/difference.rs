@@ -33,8 +33,17 @@ impl Difference {
         })
     }
 
+    fn in_points(&self) -> [f64; 3] {
+        [self.mean, self.interval[0], self.interval[1]].map(|share| (share * 1000.0).round() / 10.0 + 0.0)
+    }
+
+    pub fn in_brief(&self) -> String {
+        let [mean, low, high] = self.in_points();
+        format!("{mean:+.1} ({low:+.1} to {high:+.1}){}", if self.within_noise { ", within noise" } else { "" })
+    }
+
     pub fn in_words(&self, measure: &str) -> String {
-        let Self { cases, mean, undecided, interval: [low, high], within_noise } = *self;
+        let Self { cases, undecided, interval: [low, _], within_noise, .. } = *self;
         let reading = match () {
             () if within_noise && undecided > 0 => {
                 format!("That is within noise, for as long as {undecided} of them are undecided")
@@ -42,7 +51,7 @@ impl Difference {
             () if within_noise => "That is within noise".to_owned(),
             () => format!("That is {} beyond noise", if low > 0.0 { "an improvement" } else { "a decline" }),
         };
-        let [mean, low, high] = [mean, low, high].map(|share| (share * 1000.0).round() / 10.0 + 0.0);
+        let [mean, low, high] = self.in_points();
         format!(
             "The {measure} moved by {mean:+.1} points over {} (95% interval {low:+.1} to {high:+.1}). {reading}.",
             count(cases, "paired case")

@@ -1,16 +1,13 @@
 //! A comparison in each form.
 
-use super::{Comparison, Row, literally};
-use crate::report::{Document, Format, Report, comparison_html, escaped};
-use crate::support::{Error, excerpt, inert, json};
+use super::{Comparison, Ranking, Row, Table, literally};
+use crate::report::{Document, Format, Report, comparison_html, escaped, ranking_html};
+use crate::support::{Error, excerpt, inert, inert_line, json};
 
 impl Comparison {
     /// The earlier report and the later, each with a name. A sealed one has no verdicts, and is refused.
     pub fn new(before: (&str, &Report), after: (&str, &Report)) -> Result<Self, Error> {
-        if let Some((name, _)) = [before, after].iter().find(|(_, report)| report.graded.is_sealed()) {
-            let problem = format!("{name} has no verdicts: it was made without the passphrase");
-            return Err(Error::usage(problem, "give the run folder, and the passphrase"));
-        }
+        refuse_sealed(&[before, after])?;
         let names = [before.0, after.0].map(str::to_owned);
         if before.1.original.is_none() && after.1.original.is_none() {
             return Ok(Self::of(names, &before.1.graded, &after.1.graded));
@@ -28,9 +25,71 @@ impl Comparison {
             Format::Markdown => Ok(markdown(self)),
             Format::Html => Ok(comparison_html(self)),
             Format::Json => Ok(json::pretty(self)),
-            _ => Err(Error::usage("a comparison has no such form", "choose text, markdown, html or json")),
+            _ => Err(no_such_form()),
         }
     }
+}
+
+impl Ranking {
+    /// Reports, each with a name. A sealed one is refused, and so is one of the original script.
+    pub fn new(runs: &[(&str, &Report)]) -> Result<Self, Error> {
+        refuse_sealed(runs)?;
+        if let Some((name, _)) = runs.iter().find(|(_, report)| report.original.is_some()) {
+            let fix = "make a run of it with `viva run --replay`, or compare it with one other";
+            return Err(Error::usage(format!("{name} has only the literal reading, and cannot be ranked"), fix));
+        }
+        Ok(Self::of(&Vec::from_iter(runs.iter().map(|(name, report)| (*name, &report.graded)))))
+    }
+
+    /// As `viva compare` prints it. Not every format has a ranking.
+    pub fn render(&self, format: Format) -> Result<String, Error> {
+        match format {
+            Format::Text => {
+                let warnings = self.warnings.iter().map(|warning| format!("Warning: {warning}.\n"));
+                let parts = self.tables().into_iter().map(|table| aligned(&table)).chain(warnings);
+                Ok(format!("{}{}\n", parts.collect::<String>(), inert_line(&self.conclusion())))
+            }
+            Format::Markdown => {
+                let (mut document, cells) = (Document::default(), |row: &Vec<String>| {
+                    Vec::from_iter(row.iter().map(|cell| escaped(cell, 200)))
+                });
+                document.paragraph(&format!("## viva: comparison\n\n**{}**", escaped(&self.conclusion(), 400)));
+                self.warnings.iter().for_each(|warning| document.paragraph(&format!("> **Warning:** {warning}.")));
+                for Table { title, header, rows } in self.tables() {
+                    document.paragraph(&format!("### {title}"));
+                    document.table(&Vec::from_iter(cells(&header).iter().map(String::as_str)), rows.iter().map(cells));
+                }
+                Ok(document.finish())
+            }
+            Format::Html => Ok(ranking_html(self)),
+            Format::Json => Ok(json::pretty(self)),
+            _ => Err(no_such_form()),
+        }
+    }
+}
+
+fn no_such_form() -> Error {
+    Error::usage("a comparison has no such form", "choose text, markdown, html or json")
+}
+
+fn refuse_sealed(runs: &[(&str, &Report)]) -> Result<(), Error> {
+    runs.iter().find(|(_, report)| report.graded.is_sealed()).map_or(Ok(()), |(name, _)| {
+        let problem = format!("{name} has no verdicts: it was made without the passphrase");
+        Err(Error::usage(problem, "give the run folder, and the passphrase"))
+    })
+}
+
+fn aligned(Table { title, header, rows }: &Table) -> String {
+    let shown = |row: &Vec<String>| Vec::from_iter(row.iter().map(|cell| inert_line(&excerpt(cell, 200))));
+    let rows = Vec::from_iter([header].into_iter().chain(rows).map(shown));
+    let width = |column: usize| rows.iter().map(|row| console::measure_text_width(&row[column])).max().unwrap_or(0);
+    let widths = Vec::from_iter((0..header.len()).map(width));
+    let line = |row: &Vec<String>| {
+        let cells =
+            row.iter().zip(&widths).map(|(cell, width)| console::pad_str(cell, *width, console::Alignment::Left, None));
+        format!("  {}\n", cells.collect::<Vec<_>>().join("  ").trim_end())
+    };
+    format!("{title}\n{}\n", rows.iter().map(line).collect::<String>())
 }
 
 fn text(comparison: &Comparison) -> String {

@@ -1,13 +1,17 @@
-//! Two runs side by side: did the change help?
+//! Runs side by side: did the change help, and which is best?
 
 mod checks;
 mod comparison;
 mod difference;
 mod forms;
+mod labels;
 mod literally;
 mod pairing;
+mod ranking;
 
 pub use checks::{CheckRow, Checklists};
 pub use comparison::{Comparison, Row};
 pub use difference::Difference;
+pub use labels::labels;
 pub use pairing::{Pair, Side, movement};
+pub use ranking::{Place, Ranking, Table};

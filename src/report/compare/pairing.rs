@@ -4,7 +4,9 @@ use std::collections::{HashMap, VecDeque};
 
 use crate::exam::Verdicts;
 use crate::grade::{GradedCase, GradedRun, verdicts};
+use crate::report::checklist::checklist;
 use crate::report::grouped;
+use crate::report::score::score_range;
 
 /// One case in one run.
 #[derive(Debug)]
@@ -12,6 +14,21 @@ pub struct Side<'a> {
     /// Never empty.
     pub samples: Vec<&'a GradedCase>,
     pub counts: Verdicts,
+}
+
+impl Side<'_> {
+    /// The share of its measured samples that pass if the undecided ones fail, and if they pass.
+    pub fn rates(&self) -> Option<[f64; 2]> {
+        let Verdicts { pass, fail, undecided, .. } = self.counts;
+        let measured = Some(pass + fail + undecided).filter(|&measured| measured > 0)?;
+        Some([pass, pass + undecided].map(|part| part as f64 / measured as f64))
+    }
+
+    /// The same for its mean score.
+    pub fn scores(&self) -> Option<[f64; 2]> {
+        let lists = Vec::from_iter(self.samples.iter().filter_map(|case| checklist(case)));
+        (!lists.is_empty()).then(|| score_range(&lists))
+    }
 }
 
 /// Such as "pass → fail", or under repeats "9 pass, 1 fail → 2 pass, 8 fail".
@@ -38,7 +55,7 @@ pub enum Pair<'a> {
     Removed(Side<'a>),
 }
 
-fn sides(graded: &GradedRun) -> Vec<Side<'_>> {
+pub fn sides(graded: &GradedRun) -> Vec<Side<'_>> {
     let side = |samples: Vec<_>| Side { counts: verdicts(samples.iter().copied()), samples };
     grouped(graded.cases(), |case| &case.case_id).into_values().map(side).collect()
 }

@@ -6,7 +6,7 @@ use askama::Template;
 use base64::Engine;
 use sha2::{Digest, Sha256};
 
-use super::{Comparison, Score, Tally, by_case, facts, grouped, headline, narrow_with, reasons, tables};
+use super::{Comparison, Ranking, Score, Tally, by_case, facts, grouped, headline, narrow_with, reasons, tables};
 use crate::exam::Verdicts;
 use crate::grade::{Change, Evidence, Finding, GradedCase, GradedRun, GradedTurn, State, Status, Verdict};
 use crate::support::{excerpt, without_controls, wording};
@@ -41,6 +41,13 @@ struct ComparisonPage<'a> {
     comparison: &'a Comparison,
 }
 
+#[derive(Template)]
+#[template(path = "ranking.html")]
+struct RankingPage<'a> {
+    title: String,
+    ranking: &'a Ranking,
+}
+
 struct CaseView<'a> {
     case: &'a GradedCase,
     /// The case's verdicts over all its samples, under `--repeat`.
@@ -64,6 +71,10 @@ pub fn html(graded: &GradedRun) -> String {
         suites,
     };
     finish(&page)
+}
+
+pub fn ranking_html(ranking: &Ranking) -> String {
+    finish(&RankingPage { title: "comparison".to_owned(), ranking })
 }
 
 pub fn comparison_html(comparison: &Comparison) -> String {
@@ -207,6 +218,9 @@ impl CaseView<'_> {
             "checks that ran: {}",
             if checks.is_empty() { "none".to_owned() } else { checks.join(", ") }
         ));
+        let is_priced = case.money.cost_by_role.candidate.or(case.money.cost_by_role.judge.flatten()).is_some();
+        details.extend(is_priced.then(|| format!("cost: {}", super::money::by_role(case.money))));
+        details.extend(case.reused.then(|| "reused".to_owned()));
         details.extend(case.paired_by_order.then(|| "paired by order".to_owned()));
         details.extend(case.tags.iter().map(|(key, value)| {
             format!("{key}: {}", excerpt(&value.as_str().map_or_else(|| value.to_string(), str::to_owned), 120))

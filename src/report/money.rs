@@ -1,0 +1,44 @@
+//! Money, in words.
+
+use crate::exam::Price;
+use crate::grade::{GradedRun, Money};
+use crate::support::{dollars, listed};
+
+pub fn amount(usd: Option<f64>) -> String {
+    usd.map_or_else(|| "unknown".to_owned(), dollars)
+}
+
+/// Such as "$0.12", or "$0.12 (candidate $0.10, judge $0.02)".
+pub fn by_role(Money { cost_usd, cost_by_role }: Money) -> String {
+    match cost_by_role.judge {
+        None => amount(cost_usd),
+        Some(judge) => {
+            format!("{} (candidate {}, judge {})", amount(cost_usd), amount(cost_by_role.candidate), amount(judge))
+        }
+    }
+}
+
+pub fn price_in_words(Price { input, output, listed_on, .. }: &Price) -> String {
+    let whence = listed_on.as_ref().map_or_else(|| "by --price".to_owned(), |date| format!("the list price of {date}"));
+    format!("{} and {} for a million tokens in and out, {whence}", dollars(*input), dollars(*output))
+}
+
+/// A run of programs alone has nothing to say of money.
+pub fn facts(graded: &GradedRun) -> Vec<(&'static str, String)> {
+    let money = graded.info.money;
+    if graded.model.is_none() && money.cost_by_role.judge.flatten().is_none() {
+        return Vec::new();
+    }
+    let basis = match (&graded.price, &graded.model) {
+        (Some(_), _) if money.cost_by_role.candidate.is_none() => {
+            "; the server did not count every reply's tokens".to_owned()
+        }
+        (Some(price), _) => format!("; the candidate at {}", price_in_words(price)),
+        (None, Some(model)) => format!("; viva has no price for {}, so give --price IN,OUT", model.name),
+        (None, None) => String::new(),
+    };
+    let of_suite = |suite: &crate::grade::GradedSuite| Money::sum(suite.cases.iter().map(|case| case.money)).cost_usd;
+    let suites = graded.suites.iter().map(|suite| format!("{} {}", suite.name, amount(of_suite(suite))));
+    let by_suite = (graded.suites.len() > 1 && money.cost_usd.is_some()).then(|| ("Cost by suite", listed(suites)));
+    [("Cost", by_role(money) + &basis)].into_iter().chain(by_suite).collect()
+}

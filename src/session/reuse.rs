@@ -1,0 +1,127 @@
+//! `viva run --reuse`: taking from an earlier run the answers to what has not changed.
+
+use std::collections::{HashMap, VecDeque};
+
+use super::Run;
+use crate::exam::{
+    Authority, Case, Entry, Ledger, Paper, Plan, Record, Reuse, Ruling, Rulings, Seat, Session, Settled,
+};
+use crate::support::{Error, count, digest};
+
+/// Each case by a hash of all that the candidate is given with it. Its place and its checks are no part of that.
+fn as_asked(paper: &Paper) -> Vec<String> {
+    let of_suite = |suite: usize| {
+        let own = &paper.suites[suite];
+        let root =
+            own.teaching().map(|teaching| (&teaching.folder, &paper.roots[teaching.root], teaching.has_subagents));
+        let skills = Vec::from_iter(paper.skills_of(suite));
+        digest::of_json(&(&own.name, paper.prompt_of(suite), skills, root, paper.skill_mode, paper.workspace))
+    };
+    let suites = Vec::from_iter((0..paper.suites.len()).map(of_suite));
+    let of_case = |case: &Case| {
+        digest::of_json(&(
+            &suites[case.suite],
+            Case { id: String::new(), suite: 0, index: 0, timeout_s: None, ..case.clone() },
+        ))
+    };
+    paper.cases.iter().map(of_case).collect()
+}
+
+/// The seat that a record is a step of.
+fn seat_of(record: &mut Record) -> Option<&mut Seat> {
+    match record {
+        Record::Settled(settled) => Some(&mut settled.asking.seat),
+        Record::Stepped { seat, .. }
+        | Record::Called(seat)
+        | Record::CallFailed { seat, .. }
+        | Record::Reopened(seat) => Some(seat),
+        _ => None,
+    }
+}
+
+/// A new run, as far as it is known before its folder is made.
+pub struct Successor<'a> {
+    pub plan: &'a Plan,
+    pub ledger: Ledger,
+    /// A hash of its candidate's command or address.
+    pub identity: Option<String>,
+    pub takes_rulings: bool,
+}
+
+impl Run {
+    /// The records that give a new run those of this one's answers that it would ask for again, and a line that says so.
+    pub(crate) fn answers_for(&self, mut new: Successor<'_>) -> Result<(Vec<Record>, String), Error> {
+        let (old, from) = (self.folder.plan(), self.short_path().display());
+        if old.instrument.to_string() != new.plan.instrument.to_string() || old.served_tools != new.plan.served_tools {
+            return Ok((
+                Vec::new(),
+                format!("Nothing is reused: {from} examined {}, or had other tools.", old.instrument),
+            ));
+        }
+        let (records, mut ledger) =
+            self.folder.fold(|_| Vec::new(), |records, _, Entry { event, .. }| records.push(without_cost(event)))?;
+        ledger.reopen_unmeasured();
+        let mut seats = successors(&ledger, &new.ledger);
+        let mut is_same = false;
+        let mut kept = Vec::new();
+        for mut record in records {
+            if let Record::Opened(session) = &record {
+                is_same = session.identity == new.identity && session.replayed.is_none();
+            }
+            // An answer that another command or server gave says nothing of this one.
+            match &record {
+                Record::Settled(settled) if !is_same => drop(seats.remove(&settled.asking.seat)),
+                Record::Opened(_) if is_same => kept.push(record),
+                Record::Ruled(Rulings::Open(_)) if new.takes_rulings => kept.push(record),
+                _ => kept.extend(seat_of(&mut record).is_some().then_some(record)),
+            }
+        }
+        kept.retain_mut(|record| moved(record, &seats) && new.ledger.apply(record).is_ok());
+        let mut seats = Vec::from_iter(seats.into_values());
+        seats.sort();
+        let line =
+            format!("Reusing the answers to {} of {} from {from}.", seats.len(), count(new.ledger.total(), "case"));
+        if seats.is_empty() {
+            return Ok((
+                Vec::new(),
+                format!("Nothing is reused: the questions, the persona or the candidate differ from those of {from}."),
+            ));
+        }
+        kept.push(Record::Reused(Reuse { from: self.name(), seats }));
+        Ok((kept, line))
+    }
+}
+
+/// It was paid for in the earlier run, at that run's price and pace.
+fn without_cost(record: Record) -> Record {
+    match record {
+        Record::Settled(settled) => Record::Settled(Settled { cost: None, ..settled }),
+        Record::Opened(session) => Record::Opened(Session { api: None, price: None, ..session }),
+        other => other,
+    }
+}
+
+/// For each answered seat of the old run, the seat of the new one that asks the same.
+fn successors(old: &Ledger, new: &Ledger) -> HashMap<Seat, Seat> {
+    let [before, now] = [old, new].map(|ledger| as_asked(ledger.paper()));
+    let mut answered = HashMap::<_, VecDeque<Seat>>::new();
+    for position in (0..old.total()).filter(|&position| !old.is_open(position)) {
+        let seat = old.seat(position);
+        answered.entry((&before[old.case_number(position)], seat.sample)).or_default().push_back(seat);
+    }
+    let paired = |(position, _): (usize, f64)| {
+        let seat = new.seat(position);
+        Some((answered.get_mut(&(&now[new.case_number(position)], seat.sample))?.pop_front()?, seat))
+    };
+    new.open_seats().filter_map(paired).collect()
+}
+
+/// Gives a record its seats in the new run, and says whether it has a place there. A judge is asked anew, if at all.
+fn moved(record: &mut Record, seats: &HashMap<Seat, Seat>) -> bool {
+    let move_seat = |seat: &mut Seat| seats.get(seat).map(|new| seat.clone_from(new)).is_some();
+    if let Record::Ruled(Rulings::Open(rulings)) = record {
+        rulings.retain_mut(|Ruling { authority, seat, .. }| *authority == Authority::Person && move_seat(seat));
+        return !rulings.is_empty();
+    }
+    seat_of(record).is_none_or(move_seat)
+}
