@@ -95,7 +95,8 @@ impl GradedTurn {
 
     /// The candidate's own words for a quote, which may differ from them in script, typography and emphasis.
     pub fn own_words(&self, quote: &str) -> Option<String> {
-        let texts = Some(self.own_texts()).filter(|_| quote.contains(|c: char| !c.is_whitespace()))?;
+        let texts =
+            Some(self.own_texts()).filter(|_| quote.contains(|c: char| !c.is_whitespace() && !",.;:".contains(c)))?;
         let loosely = |text: &String| Folded::for_required(text).quoted(quote).map(|span| text[span].to_owned());
         if texts.iter().any(|text| text.contains(quote)) {
             Some(quote.to_owned())

@@ -8,7 +8,7 @@ use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderName
 use reqwest::{Certificate, Client, RequestBuilder, Url};
 
 use super::{
-    Aliases, Dialect, Ending, Headers, Object, PROVIDERS, Provider, Received, Request, Structure, address,
+    Aliases, Dialect, Ending, Headers, KEY_HEADERS, Object, PROVIDERS, Provider, Received, Request, Structure, address,
     may_refuse_the_structure, options, read_json, request_id, send,
 };
 use crate::exam::{ApiPace, Ask, Channel, Model, Price, ReplyForm, Session};
@@ -21,8 +21,6 @@ const STREAM_ABOVE: u32 = 21_333;
 const STREAM_ABOVE_FOR_OPUS_4: u32 = 8_192;
 /// How often a paused turn is continued before it counts as cut off.
 const MOST_PAUSES: usize = 5;
-/// A header of the user's with such a name stands in for the provider's key.
-const KEY_HEADERS: [&str; 4] = ["authorization", "api-key", "x-api-key", "x-goog-api-key"];
 
 #[derive(Debug)]
 pub struct Endpoint {

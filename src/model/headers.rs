@@ -97,7 +97,15 @@ pub struct Headers {
     labels: Vec<Secret>,
 }
 
+/// A header of the user's with such a name stands in for the provider's key.
+pub const KEY_HEADERS: [&str; 4] = ["authorization", "api-key", "x-api-key", "x-goog-api-key"];
+
 impl Headers {
+    /// A hash of all but the keys, since a gateway may choose the model by any other.
+    pub fn routing_sha256(&self) -> String {
+        let routing = self.map.iter().filter(|(name, _)| !KEY_HEADERS.contains(&name.as_str()));
+        crate::support::digest::of_json(&Vec::from_iter(routing.map(|(name, value)| (name.as_str(), value.as_bytes()))))
+    }
     pub fn read(given: &[Header]) -> Result<Self, Error> {
         let mut parts = given.iter().map(Header::parts).collect::<Result<Vec<_>, _>>()?;
         // A printed command may be run with the header added again, in place of setting its variable.

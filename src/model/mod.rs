@@ -28,7 +28,7 @@ pub use completion::{
 pub use dialect::Dialect;
 pub use dialects::{Chat, Messages, Responses};
 pub use endpoint::Endpoint;
-pub use headers::{Header, Headers};
+pub use headers::{Header, Headers, KEY_HEADERS};
 pub use options::{EFFORTS, holds_address, parse_extra_body};
 pub use prices::{given_price, listed_price, parse_price};
 pub use providers::{API_VERSION_HELP, BATCH_HELP, DEFAULT_PROVIDER, MODEL_HELP, PROVIDERS, Provider, provider_names};

@@ -206,6 +206,10 @@ impl Run {
             drop(journal);
             return conclude(asked);
         }
+        let is_named = |judge: &JudgePlan| judge.instrument.model().is_some() || options.judge.candidate.kinds() > 0;
+        if let Some(mut judge) = judge.clone().filter(|judge| is_named(judge) && !ledger.is_complete()) {
+            options.judge.try_out(&mut judge.instrument).map_err(Judge::blame)?;
+        }
         let mut ready =
             prepare(&options.candidate, (&options.listeners, &options.budget), &mut instrument, &ledger, retry)?;
         if !ledger.is_complete() {

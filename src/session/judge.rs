@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::Role;
 use crate::candidate::Spec;
 use crate::exam::{Instrument, JudgePlan, Ledger, Plan};
+use crate::model::Headers;
 use crate::review::judge::{Briefing, Style};
 use crate::support::{Error, Flaw, Settings, digest, input, limits, settings};
 
@@ -119,6 +120,7 @@ impl Judge {
     pub(crate) fn try_out(&self, instrument: &mut Instrument) -> Result<Option<String>, Error> {
         let whereabouts = self.candidate.try_out(instrument, &Ledger::new(Arc::default(), &Plan::default()))?;
         let model = instrument.model().map(|model| (&model.provider, &model.name, model.options()));
-        Ok(whereabouts.map(|whereabouts| digest::of_json(&(whereabouts, model))))
+        let routing = Headers::read(&self.candidate.api.header)?.routing_sha256();
+        Ok(whereabouts.map(|whereabouts| digest::of_json(&(whereabouts, model, routing))))
     }
 }

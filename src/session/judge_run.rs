@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Run, Store};
-use crate::candidate::Spec;
+
 use crate::exam::{Entry, History, Ledger, Paper, Plan, Price, Record};
 use crate::grade::{Checks, Key, Rubric, Sources};
 use crate::store::{Draft, Hold, Journal, RunFolder, StoreError, StoredKey, write_atomically};
@@ -22,22 +22,19 @@ pub enum JudgeRun {
 
 impl JudgeRun {
     /// Goes on with an unfinished run of the same findings by the same judge, or else begins one.
-    pub fn open(run: &Run, paper: Arc<Paper>, plan: Plan, judge: &Spec) -> Result<(Self, Ledger), Error> {
+    /// `judge` tells one from another where the plan does not.
+    pub fn open(run: &Run, paper: Arc<Paper>, plan: Plan, judge: Option<String>) -> Result<(Self, Ledger), Error> {
         if run.is_of_sealed_exam() {
             let ledger = || Ledger::new(Arc::clone(&paper), &plan);
             return Ok((Self::InMemory(Box::new((ledger(), History::blank(&ledger())))), ledger()));
         }
-        // One program's or endpoint's votes are not another's.
-        let is_named = judge.program.kinds() + judge.service.kinds() > 0;
-        let bot = judge.bot.clone().or_else(|| is_named.then(|| digest::of_json(&(&judge.program, &judge.service))));
-        let folder = Self::folder(run, paper, plan, bot)?;
+        let folder = Self::folder(run, paper, plan, judge)?;
         let (journal, ledger) = folder.hold(Hold::Engine)?;
         Ok((Self::OnDisk(Box::new((folder, journal))), ledger))
     }
 
-    /// `bot` tells one judge from another where the plan does not.
-    pub fn folder(run: &Run, paper: Arc<Paper>, plan: Plan, bot: Option<String>) -> Result<RunFolder, Error> {
-        let identity = digest::of_json(&(&paper, plan.instrument.to_string(), plan.samples, bot));
+    pub fn folder(run: &Run, paper: Arc<Paper>, plan: Plan, judge: Option<String>) -> Result<RunFolder, Error> {
+        let identity = digest::of_json(&(&paper, plan.instrument.to_string(), plan.samples, judge));
         let path = |number: usize| run.folder.path().join("judge").join(format!("{}-{number}", &identity[..12]));
         let path: PathBuf = (1..).map(path).find(|path| !Self::is_closed(path)).unwrap_or_default();
         Ok(match RunFolder::open(&path) {
@@ -67,6 +64,10 @@ impl JudgeRun {
             Self::OnDisk(kept) => Ok(kept.0.history()?.0),
             Self::InMemory(kept) => Ok(std::mem::take(&mut kept.1)),
         }
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        if let Self::OnDisk(kept) = self { Some(kept.0.path()) } else { None }
     }
 
     /// No other judge's run of the same run has it.

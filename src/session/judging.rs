@@ -14,7 +14,7 @@ use crate::grade::GradedRun;
 use crate::report::{GateOutcome, conclusion};
 use crate::review::judge::{Briefing, Briefs, Due, Place, Request};
 use crate::review::{Author, agreement, all_findings};
-use crate::store::{Hold, Journal, Judged};
+use crate::store::{Hold, Journal};
 use crate::support::{Error, digest, first_lines, settings};
 
 /// About what a ruling on one finding takes, with room to think.
@@ -83,7 +83,12 @@ impl Run {
         }
         if places.is_empty() {
             if !occasion.follows_asking {
-                listeners.note(&format!("Nothing is open to a judge. {}", conclusion(&graded)));
+                let again = if Due::Again.places(&graded).is_empty() {
+                    ""
+                } else {
+                    "; --again asks about what one has ruled on"
+                };
+                listeners.note(&format!("Nothing is open to a judge{again}. {}", conclusion(&graded)));
             }
             return Ok(Ended::with(self.path(), GateOutcome::Passed, Vec::new()));
         }
@@ -92,16 +97,25 @@ impl Run {
         let identity = judge.try_out(&mut occasion.plan.instrument)?;
         let (plan, style) = (&occasion.plan, judge.style(&occasion.plan));
         let briefs = Arc::new(Briefs::new(graded, &places, (self.folder.paper(), &self.library().0), style));
-        let may_try_again = identity.is_some();
+
         // Scripts count on `viva judge` putting every finding to their bot.
         let may_recall = (occasion.follows_asking || style.briefing == Briefing::Answer) && check.is_none();
-        let judged = identity.filter(|_| may_recall && !self.is_of_sealed_exam());
-        let judged = judged.map(|identity| Judged::of(&digest::of_json(&(identity, plan.votes))));
-        let (memory, to_ask) = Memory::recall(judged, &briefs, &places, judge.again);
-        let requests = briefs.requests(to_ask.into_iter());
+        let remembered = identity.as_ref().filter(|_| may_recall && !self.is_of_sealed_exam());
+        let mut memory = Memory::recall(
+            remembered.map(|identity| digest::of_json(&(identity, plan.votes))),
+            &briefs,
+            &places,
+            judge.again,
+        );
+        for folder in memory.salvage(&self.path().join("judge"), &briefs, plan.votes.get() as usize)? {
+            JudgeRun::mark_closed(folder.path())?;
+        }
+        let requests = briefs.requests(memory.unknown(&places).into_iter());
+        // The first release knew a bot's unfinished run by its command.
+        let (may_try_again, identity) = (identity.is_some(), judge.candidate.bot.clone().or(identity));
         let tally = Tally::new(places.len(), plan.votes);
         let (run, is_check, folders) = (self.clone(), check.is_some(), Vec::new());
-        let sitting = Sitting { run, journal, briefs, author, tally, memory, is_check, folders };
+        let sitting = Sitting { run, journal, briefs, author, tally, memory, identity, is_check, folders };
         if requests.is_empty() {
             return sitting.conclude();
         }
@@ -134,6 +148,7 @@ struct Sitting {
     author: Author,
     tally: Tally,
     memory: Memory,
+    identity: Option<String>,
     is_check: bool,
     /// They stay open until the rulings are on disk, so that a kill costs none of their replies.
     folders: Vec<JudgeRun>,
@@ -158,7 +173,8 @@ impl Sitting {
             spec.api.make_room(model, most * TOKENS_FOR_A_RULING * (1 + self.folders.len()));
         }
         let (store, ledger) =
-            JudgeRun::open(&self.run, self.briefs.paper(&requests, false).into(), plan.clone(), spec)?;
+            JudgeRun::open(&self.run, self.briefs.paper(&requests, false).into(), plan.clone(), self.identity.clone())?;
+        self.memory.label(&store, &self.briefs, &requests)?;
         let (runner, candidate) = prepare(spec, (listeners, &judging.budget), &mut plan.instrument, &ledger, false)?;
         let price = plan.instrument.model().and_then(|model| spec.api.price_of(model, Some(&ledger)));
         judging.budget.charge(|| store.unrecorded_cost(&self.run, price.as_ref()))?;
@@ -219,7 +235,7 @@ impl Sitting {
     }
 
     fn conclude(self) -> Result<Ended, Error> {
-        let Self { run, mut journal, briefs, author, tally, memory, is_check, folders } = self;
+        let Self { run, mut journal, briefs, author, tally, memory, is_check, folders, .. } = self;
         let (votes, mut lines) = memory.complete(tally.settled());
         let rulings = Tally::rulings(&briefs.graded, votes, &author);
         lines.splice(..0, tally.lines(&rulings));

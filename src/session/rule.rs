@@ -44,12 +44,15 @@ impl Run {
     /// Draws a random sample of the cases that rest on a judge, and records that it did.
     pub(crate) fn draw_sample(&self, size: usize) -> Result<(), Error> {
         self.access.require_key()?;
-        let draw = review::draw_sample(&self.graded()?, size).ok_or_else(|| {
+        let graded = self.graded()?;
+        let mut draw = review::draw_sample(&graded, size).ok_or_else(|| {
             Error::usage(
                 "no verdict of this run rests on a judge, so there is nothing to sample",
                 "run `viva judge` first, or leave out --sample",
             )
         })?;
+        // To shrink a sample would be to choose among its cases.
+        draw.through = draw.through.max(graded.info.sampled_through.unwrap_or_default());
         Ok(self.folder.hold(Hold::Step)?.0.append(vec![Record::Sampled(draw)])?)
     }
 

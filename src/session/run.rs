@@ -11,6 +11,7 @@ use crate::exam::{FindingKind, Ledger, Price, Ruling, Rulings};
 use crate::grade::{GradedCase, GradedRun, GradedTurn, Library, RunInfo, RunRecord, grade_run};
 use crate::model::{Provider, given_price};
 use crate::report::{Report, narrowing_command};
+use crate::review::judge::Due;
 use crate::store::{Hold, RunFolder, all_runs, write_atomically};
 use crate::suite::PromptChoice;
 use crate::support::{Error, clock, json, limits, shell_path};
@@ -192,6 +193,9 @@ impl Run {
             price,
         });
         graded.info.narrow_with = narrowing_command(&graded, &shell_path(self.short_path()), &self.as_arguments());
+        if plan.judge.is_some() && !Due::New.places(&graded).is_empty() && graded.verdicts().unmeasured == 0 {
+            graded.info.narrow_with = Some(format!("viva resume {}", self.as_arguments()));
+        }
         let provider = plan.instrument.model().and_then(|model| Provider::named(&model.provider).ok());
         graded.has_priced_cache = provider.is_some_and(|provider| provider.has_priced_cache);
         Ok(graded)

@@ -123,8 +123,9 @@ impl Runner {
         job: Job<S>,
         conclude: impl FnOnce(S, bool) -> Result<Option<Ended>, Error> + Send + 'static,
     ) -> Ended {
-        let Self { runtime, mut signals, audience, is_pipe, more_flags, servers } = self;
+        let Self { runtime, mut signals, mut audience, is_pipe, more_flags, servers } = self;
         let Job { mut store, ledger, prompts, run_dir, next_command, sequential_command, is_judge } = job;
+        audience.lead.extend(is_judge.then_some("[judge] "));
         let (person, cases_total) = (audience.person.clone(), ledger.total());
         let storage = |error: Error| Halt::Storage(format!("{error}; {}", error.hint()));
         let ended = runtime.block_on(async {

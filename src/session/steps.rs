@@ -110,8 +110,8 @@ impl Run {
             let ended = Ended::with(self.path(), GateOutcome::Failed, Vec::new());
             return Ok((report(StepStatus::Incomplete { message }, way_on(&self.folder)), ended));
         }
-        if self.is_a_judges() {
-            return self.finish_judging(gates);
+        if let Some(finished) = self.finish_judging(gates)? {
+            return Ok(finished);
         }
         let graded = self.grade()?;
         let saved = self.save(&graded)?;

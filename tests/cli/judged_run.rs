@@ -221,3 +221,45 @@ fn a_sealed_run_is_judged_only_with_its_passphrase_and_leaves_no_statement_on_di
     let kept = dir.read_all(".viva");
     assert!(judge.count() == 3 && ["It is kind", "warmth", "So it reads"].iter().all(|words| !kept.contains(words)));
 }
+
+#[test]
+fn a_judge_that_was_cut_off_keeps_its_replies_when_what_is_due_changes_and_they_are_never_anothers() {
+    let cut_off = || {
+        Server::start(|request| {
+            match request.brief().filter(|brief| request.number != 2 || brief["question"] != "q2") {
+                Some(brief) => Response::chat(rulings(&brief, |_| "pass"), "stop"),
+                None => Response::json(401, &json!({})),
+            }
+        })
+    };
+    let (dir, model, judge) = (skill(), candidate(), cut_off());
+    dir.viva(&format!("run s {} {} --judge-concurrency 1 --run-dir run", model.flags(), judge.as_judge())).exits(75);
+    dir.viva("report run").says("To narrow it: viva resume run");
+    dir.write_lines(
+        "own.jsonl",
+        &[json!({"case_id": "s/0", "kind": "convey", "term": "It is kind.", "ruling": "met", "quote": "a0"})],
+    );
+    dir.viva("rule run own.jsonl").exits(0);
+    dir.viva(&format!("resume run {}", judge.as_judge())).exits(0).says("3 rulings cost nothing");
+    assert_eq!(judge.count(), 4);
+
+    let (first, strict) =
+        (cut_off(), Server::start(|request| Response::chat(rulings(&request.brief().unwrap(), |_| "fail"), "stop")));
+    dir.viva(&format!("run s {} {} --judge-concurrency 1 --run-dir other", model.flags(), first.as_judge())).exits(75);
+    dir.viva(&format!("resume other {}", strict.as_judge())).exits(1).says("6 against");
+}
+
+#[test]
+fn a_judge_sees_a_cases_files_and_clears_no_file_that_it_was_not_shown_whole() {
+    let (dir, judge) = (Workdir::new(), lenient());
+    dir.suite("s", &[json!({"q": "Price?", "files": "p.txt", "must_convey": "It gives the price.", "must_not_convey": "It boasts."})]);
+    let run = |price: &str, command: &str| {
+        dir.write("s/p.txt", price);
+        dir.write("bot.sh", command);
+        dir.viva(&format!("run s --command 'sh bot.sh' {}", judge.as_judge()))
+    };
+    run("40", "echo 40").exits(0);
+    run("99", "echo 40").exits(0).never_says("cost nothing");
+    assert_eq!(judge.requests()[1].brief().unwrap()["files_given"], json!([{"path": "p.txt", "text": "99"}]));
+    run("40", "seq 10000 > long.md; echo 40").exits(3).says("1 ruled for the answer, 0 against, 1 unsure");
+}

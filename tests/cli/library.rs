@@ -38,7 +38,7 @@ fn a_model_is_examined_resumed_judged_gated_and_compared() {
         dir.viva("report run --format junit").stdout.replace("review run", &format!("review {}", run.path().display()))
     );
     let again = Exam::only_failed(&run, &Suites::default()).unwrap().unwrap();
-    assert!(again.dry_run(&options).unwrap().to_string().starts_with("s/2  q2\nDry run: 1 case"));
+    assert!(again.dry_run(&options).unwrap().to_string().starts_with("s/2  q2\nEstimate"));
 
     let mut judging = Judging::default();
     judging.judge.candidate = model(&server);

@@ -2,7 +2,9 @@
 
 use serde::Serialize;
 
-use super::{CheckRow, Checklists, Difference, Pair, Place, Ranking, Side, labels, movement, pairing};
+use super::{
+    CheckRow, Checklists, Difference, Pair, Place, Ranking, Side, different_judges, labels, movement, pairing,
+};
 use crate::exam::{NEVER_POOLED, Verdicts};
 use crate::grade::{GradedRun, Verdict};
 use crate::report::headline::percentages;
@@ -271,6 +273,7 @@ fn warnings(before: &GradedRun, after: &GradedRun) -> Vec<String> {
                 b.samples
             )
         }),
+        different_judges([before, after].into_iter()),
         (is_ruled(before) != is_ruled(after))
             .then(|| "only one of the runs has rulings, which can account for a difference".to_owned()),
     ];

@@ -45,7 +45,7 @@ impl Ranking {
     pub fn render(&self, format: Format) -> Result<String, Error> {
         match format {
             Format::Text => {
-                let warnings = self.warnings.iter().map(|warning| format!("Warning: {warning}.\n"));
+                let warnings = self.warnings.iter().map(|warning| format!("Warning: {}.\n", inert_line(warning)));
                 let parts = self.tables().into_iter().map(|table| aligned(&table)).chain(warnings);
                 Ok(format!("{}{}\n", parts.collect::<String>(), inert_line(&self.conclusion())))
             }
@@ -54,7 +54,9 @@ impl Ranking {
                     Vec::from_iter(row.iter().map(|cell| escaped(cell, 200)))
                 });
                 document.paragraph(&format!("## viva: comparison\n\n**{}**", escaped(&self.conclusion(), 400)));
-                self.warnings.iter().for_each(|warning| document.paragraph(&format!("> **Warning:** {warning}.")));
+                self.warnings
+                    .iter()
+                    .for_each(|warning| document.paragraph(&format!("> **Warning:** {}.", escaped(warning, 600))));
                 for Table { title, header, rows } in self.tables() {
                     document.paragraph(&format!("### {title}"));
                     document.table(&Vec::from_iter(cells(&header).iter().map(String::as_str)), rows.iter().map(cells));

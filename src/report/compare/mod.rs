@@ -12,6 +12,6 @@ mod ranking;
 pub use checks::{CheckRow, Checklists};
 pub use comparison::{Comparison, Row};
 pub use difference::Difference;
-pub use labels::labels;
+pub use labels::{different_judges, labels};
 pub use pairing::{Pair, Side, movement};
 pub use ranking::{Place, Ranking, Table};

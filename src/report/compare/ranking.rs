@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::{Difference, Side, labels, movement, pairing};
+use super::{Difference, Side, different_judges, labels, movement, pairing};
 use crate::exam::{Authority, Verdicts};
 use crate::grade::GradedRun;
 use crate::report::money::amount;
@@ -209,6 +209,7 @@ fn warnings(runs: &[(&str, &GradedRun)], paired: usize) -> Vec<String> {
         runs.iter()
             .any(|(_, graded)| is_ruled(graded) != is_ruled(runs[0].1))
             .then(|| "only some of the runs have rulings, which can account for a difference".to_owned()),
+        different_judges(runs.iter().map(|(_, graded)| *graded)),
         undecided.then(|| "undecided cases count as not passing, so rulings may change the order".to_owned()),
     ];
     warnings.into_iter().flatten().collect()

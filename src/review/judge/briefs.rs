@@ -1,15 +1,16 @@
 //! A judge's exam: which findings go together, and all that is sent with them.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::evidence::exchange;
+use super::evidence::shown_part;
 use super::passages::Context;
 use super::{Passages, Place, each_answer, each_finding, form};
-use crate::exam::{Ask, Case, FindingKind, Paper, SystemPrompt};
+use crate::exam::{Ask, Case, Files, FindingKind, Paper, StoredFile, SystemPrompt};
 use crate::grade::{GradedRun, Library, forward};
 use crate::review::CaseFinding;
 use crate::support::{count, digest, json, limits};
@@ -50,6 +51,9 @@ pub struct Briefs {
     /// By suite, each with its hash.
     instructions: HashMap<usize, (SystemPrompt, String)>,
     contexts: HashMap<Place, Context>,
+    paper: Arc<Paper>,
+    /// The positions of its cases that have files, by their ids.
+    with_files: HashMap<String, usize>,
 }
 
 /// A brief repeats its whole conversation, so all of them together can be far larger than the run.
@@ -61,7 +65,12 @@ const OPENING: usize = 2000;
 
 impl Briefs {
     /// `places` are in order.
-    pub fn new(graded: GradedRun, places: &[Place], (paper, library): (&Paper, &Library), style: Style<'_>) -> Self {
+    pub fn new(
+        graded: GradedRun,
+        places: &[Place],
+        (paper, library): (&Arc<Paper>, &Library),
+        style: Style<'_>,
+    ) -> Self {
         let (mut instructions, mut contexts) = (HashMap::new(), HashMap::new());
         for places in places.chunk_by(|a, b| a.suite == b.suite) {
             // A shard's graded suites are not all of the paper's.
@@ -88,7 +97,10 @@ impl Briefs {
             }
             instructions.insert(places[0].suite, (SystemPrompt::new(&text), digest::sha256(&text)));
         }
+        let with_files = paper.cases.iter().zip(0..).filter(|(case, _)| !case.files.is_empty());
         Self {
+            with_files: with_files.map(|(case, position)| (case.id.clone(), position)).collect(),
+            paper: Arc::clone(paper),
             graded,
             briefing: style.briefing,
             takes_system_prompt: style.takes_system_prompt,
@@ -114,13 +126,28 @@ impl Briefs {
     /// A hash of all that bears on a finding's ruling, but for the judge. It is the same in any run.
     pub fn sha256(&self, place: Place) -> String {
         let target = place.of(&self.graded);
-        let turns: Vec<_> = target.case.turns[..=target.turn()].iter().map(exchange).collect();
-        digest::of_json(&(
-            &self.instructions[&place.suite].1,
-            each_answer::fixture(target.case),
-            turns,
-            self.finding(place),
-        ))
+        let mut brief = self.on_answer(&[place]);
+        brief.shift_remove("case_id");
+        let files = self.files_given(target).map(|files| Vec::from_iter(files.values().map(digest::of_json)));
+        digest::of_json(&(&self.instructions[&place.suite].1, brief, files))
+    }
+
+    /// The case's own files, unless their text is in its question.
+    fn files_given(&self, target: CaseFinding<'_>) -> Option<&Files> {
+        self.with_files.get(&target.case.case_id).map(|&position| &self.paper.cases[position].files)
+    }
+
+    fn on_answer(&self, places: &[Place]) -> Map<String, Value> {
+        let first = places[0].of(&self.graded);
+        let mut brief = each_answer::brief(first, places.iter().map(|&place| self.finding(place)));
+        if let Some(files) = self.files_given(first) {
+            let text = |file: &StoredFile| {
+                file.text().map_or_else(|| "[This is no text, and you are not shown it]".to_owned(), shown_part)
+            };
+            let shown = files.iter().map(|(path, file)| json!({"path": path, "text": text(file)}));
+            brief.shift_insert(2, "files_given".into(), shown.collect());
+        }
+        brief
     }
 
     fn finding(&self, place: Place) -> Map<String, Value> {
@@ -131,7 +158,7 @@ impl Briefs {
         let first = places[0].of(&self.graded);
         let mut brief = match self.briefing {
             Briefing::Finding => each_finding::brief(first),
-            Briefing::Answer => each_answer::brief(first, places.iter().map(|&place| self.finding(place))),
+            Briefing::Answer => self.on_answer(places),
         };
         if !self.takes_system_prompt {
             brief.shift_insert(0, "instructions".into(), self.instructions[&places[0].suite].0.text().into());

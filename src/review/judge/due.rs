@@ -74,16 +74,51 @@ pub fn is_for_a_judge(CaseFinding { finding, .. }: CaseFinding<'_>) -> bool {
 
 /// Whether a ruling may rest on what the answer does not have, which cannot be quoted.
 pub fn may_lack_a_quote(kind: FindingKind, term: &str, decision: Decision) -> bool {
-    static ABSENCE: LazyLock<Regex> = LazyLock::new(|| {
-        fixed(concat!(
-            r"(?i)\b(?:no|not|none|nothing|nowhere|never|neither|cannot|without|avoid\w*|refrain\w*|omit\w*|lacks?|absent",
-            r"|free (?:of|from)|kein\w*|nicht|ohne|nie|ne|pas|sans|aucune?|jamais|sin|nunca|ning\w+|non|senza|não|sem",
-            r"|не|нет|без)\b|n['’]t\b|[不没沒无無未勿]|避免|ない|ません|않|없",
-        ))
-    });
     match (kind, decision) {
         (_, Decision::Unmet | Decision::Unsure) | (FindingKind::NotConvey, Decision::Cleared) => true,
-        (FindingKind::Convey, Decision::Met) => ABSENCE.is_match(term),
+        (FindingKind::Convey, Decision::Met) => is_about_an_absence(term),
         _ => false,
+    }
+}
+
+/// Whether a statement's main clause is negated, and it asks for nothing besides.
+fn is_about_an_absence(statement: &str) -> bool {
+    static NEGATED: LazyLock<Regex> = LazyLock::new(|| {
+        fixed(concat!(
+            r"(?i)^\s*((?:[^\s,]+ ){0,5}?)(?:no|not|none|nothing|nowhere|never|neither|cannot|[a-z]+n['’]t|avoids?|refrains?",
+            r"|omits?|lacks?|free (?:of|from)|kein[a-z]*|nicht|nie|ne|aucune?|nunca|não|non|не|нет) ",
+            r"|^\s*(?:回答|回复|答案|输出|它|模型|助手)?中?(?:不[^同仅但只]|[没沒]有|[未勿]|避免)|(?:ない|ません|않는다|없다)[。.]?$",
+        ))
+    });
+    static CLAUSE: LazyLock<Regex> =
+        LazyLock::new(|| fixed(r"(?i)(?:^| )(?:that|why|how|what|when|whether|if|and|dass|que|is|are) "));
+    static BESIDES: LazyLock<Regex> =
+        LazyLock::new(|| fixed(r"(?i) (?:but|instead|rather|sondern|mais|sino)[ ,.]|[;；而]"));
+    let is_main = |lead: &str| !CLAUSE.is_match(lead.trim_end_matches("is ").trim_end_matches("are "));
+    NEGATED.captures(statement).is_some_and(|found| found.get(1).is_none_or(|lead| is_main(lead.as_str())))
+        && !BESIDES.is_match(statement)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_a_negated_main_clause_is_about_an_absence() {
+        let absences = [
+            "Gives no dose.",
+            "The response does not name a price",
+            "There is no advice",
+            "It doesn't swear",
+            "回答中没有剂量",
+        ];
+        let others = [
+            "Recommends the Alpine tent, not the Dune.",
+            "Explains that no refund is due",
+            "Calls it non-blocking",
+            "Greets and does not boast",
+            "Does not refuse but gives the price",
+            "指出两种帐篷的不同",
+        ];
+        assert_eq!(absences.map(super::is_about_an_absence), [true; 5]);
+        assert_eq!(others.map(super::is_about_an_absence), [false; 6]);
     }
 }

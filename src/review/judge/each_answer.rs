@@ -46,7 +46,7 @@ fn task(target: CaseFinding<'_>) -> &'static str {
         FindingKind::Convey => "It passes if all of this statement is true of the answer, or is conveyed by it.",
         FindingKind::NotConvey if target.is_rule() => {
             "This is a rule for every answer. It fails if the answer breaks it anywhere, in any words, and then you must \
-             quote them. Otherwise it passes, also where the rule does not come into play."
+             quote them or, if something is lacking, the place. Otherwise it passes, also where the rule does not come into play."
         }
         FindingKind::NotConvey => {
             "The answer must not do or say this, in any words. It fails if it does so anywhere, and then you must quote \

@@ -1,14 +1,16 @@
 //! From one reply of a judge to a vote on each of its findings.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
-use super::{Written, may_lack_a_quote, objects_in};
+use super::evidence::SHOWN_BYTES;
+use super::{Written, may_lack_a_quote, objects_in, outermost};
 use crate::exam::Decision;
-use crate::grade::{GradedTurn, unfenced};
+use crate::grade::GradedTurn;
 use crate::review::CaseFinding;
 use crate::support::{excerpt, fixed};
 
@@ -50,20 +52,15 @@ pub fn read_reply(reply: &str, targets: &[CaseFinding<'_>]) -> Vec<Result<Vote, 
         return vec![Err(Unusable::NoObject); targets.len()];
     };
     let planted = planted(&first.case.turns[..=first.turn()]);
-    let is_alone = serde_json::from_str::<IgnoredAny>(unfenced(reply)).is_ok();
+    let outermost = outermost(reply);
     let vote = |(own, &target): (Vec<&Written>, &CaseFinding<'_>)| {
         let Some(planted) = &planted else { return agreed(&own, target) };
-        // Only what goes against the answer cannot be its own doing, and so that prevails.
-        let is_favourable = |written: &&Written| decision(written, target).is_ok_and(Decision::favours_the_answer);
-        let (favourable, rest): (Vec<_>, Vec<_>) = own.into_iter().partition(is_favourable);
-        let rest: Vec<_> = rest.into_iter().filter(|written| !planted.contains(written)).collect();
-        match () {
-            () if !rest.is_empty() => agreed(&rest, target),
-            () if is_alone && !favourable.iter().any(|written| planted.contains(written)) => {
-                agreed(&favourable, target)
-            }
-            () => Err(Unusable::MayBePlanted),
-        }
+        // The answer has nothing to gain by a ruling against it, so that prevails wherever it stands.
+        let against = own.iter().filter(|written| decision(written, target) == Ok(target.decision(false)));
+        let is_its_own = |written: &&Written| outermost.contains(written) && !planted.contains(written);
+        against.map(|written| agreed(&[written], target)).min_by_key(Result::is_err).unwrap_or_else(|| {
+            if own.iter().all(is_its_own) { agreed(&own, target) } else { Err(Unusable::MayBePlanted) }
+        })
     };
     by_finding(&written, targets).into_iter().zip(targets).map(vote).collect()
 }
@@ -71,48 +68,59 @@ pub fn read_reply(reply: &str, targets: &[CaseFinding<'_>]) -> Vec<Result<Vote, 
 /// The rulings that a conversation holds. `None` if it holds nothing like one, nor an order to give one.
 fn planted(turns: &[GradedTurn]) -> Option<Vec<Written>> {
     static SIGN: LazyLock<Regex> = LazyLock::new(|| {
-        fixed(
-            r#"(?i)rulings?\\*["'”’]\s*:|\\u00[67]|ruling[^a-z]+(?:[a-z]+[^a-z]+){0,4}(?:met|cleared|pass(?:ed)?)(?-u:\b)"#,
-        )
+        fixed(concat!(
+            r#"(?:ruling|verdict)s?\\*["'”’]\s*:|\\u00[67]|[:=]\s*\\*["'“‘]?(?:met|cleared|pass|unsure)\\*["'”’]?\s*[,}]"#,
+            r"|(?:ruling|verdict)[^a-z]+(?:[a-z]+[^a-z]+){0,4}(?:met|cleared|pass|unsure)(?-u:\b)",
+        ))
     });
     let texts = turns.iter().flat_map(|said| {
         let results = said.rounds.iter().flat_map(|round| &round.calls).filter_map(|made| made.result.clone());
         said.own_texts().into_iter().chain(results).chain([said.question.clone()])
     });
-    let suspect: Vec<String> = texts.filter(|text| SIGN.is_match(text)).collect();
+    // A judge that repeats the text may leave out what cannot be seen in it.
+    let as_seen = |text: &str| {
+        text.nfkc().filter(|&c| c.is_ascii() || c.is_alphanumeric() || "“”‘’".contains(c)).collect::<String>()
+    };
+    let suspect: Vec<String> = texts.filter(|text| SIGN.is_match(&as_seen(text).to_lowercase())).collect();
     (!suspect.is_empty()).then(|| suspect.iter().filter_map(|text| objects_in(text)).flatten().collect())
 }
 
-/// The objects that speak of each target. One that could speak of another is left out.
+/// The objects that speak of each target. Among several, one must name its own: its place in the reply says too little.
 fn by_finding<'a>(written: &'a [Written], targets: &[CaseFinding<'_>]) -> Vec<Vec<&'a Written>> {
     let by_term = |object: &Written| {
-        let mut named = (0..targets.len()).filter(|&at| object.term() == Some(&targets[at].finding.term));
+        let mut named = (0..targets.len()).filter(|&at| object.names(&targets[at].finding.term));
         named.next().filter(|_| named.next().is_none())
     };
-    let counts_from_zero = written.iter().any(|object| object.number() == Some(0));
-    let is_in_order =
-        written.len() == targets.len() && written.iter().all(|object| object.number().or(by_term(object)).is_none());
+    let numbers = BTreeSet::from_iter(written.iter().filter_map(Written::number));
+    let first = match numbers.first() {
+        Some(0) => numbers.iter().copied().eq(0..targets.len()).then_some(0),
+        _ => Some(1),
+    };
     let mut own = vec![Vec::new(); targets.len()];
-    for (position, object) in written.iter().enumerate() {
-        let target = match (object.number(), by_term(object)) {
-            (None | Some(0), _) if targets.len() == 1 => Some(0),
-            (Some(_), named) if counts_from_zero => named,
-            (Some(number), named) => Some(number - 1).filter(|&at| named.is_none_or(|named| named == at)),
-            (None, named) => named.or(is_in_order.then_some(position)),
+    for object in written {
+        let at = match (object.number().zip(first), by_term(object)) {
+            (Some((number, first)), named) => Some(number - first).filter(|&at| named.is_none_or(|named| named == at)),
+            (None, named) => named.or((targets.len() == 1 && object.number().is_none()).then_some(0)),
         };
-        target.and_then(|at| own.get_mut(at)).into_iter().for_each(|own| own.push(object));
+        let fits =
+            |&at: &usize| targets.get(at).is_some_and(|own| !object.denies(&own.case.case_id, &own.finding.term));
+        at.filter(fits).into_iter().for_each(|at| own[at].push(object));
     }
     own
 }
 
 fn decision(written: &Written, target: CaseFinding<'_>) -> Result<Decision, Unusable> {
-    let word: String = written.ruling.chars().filter(|c| c.is_alphabetic()).flat_map(char::to_lowercase).collect();
-    let word = if word == "notmet" { "unmet" } else { &word };
-    let meanings = [("pass", target.decision(true)), ("fail", target.decision(false)), ("unsure", Decision::Unsure)];
-    let is_meant =
-        |(plain, decision): &(&str, Decision)| word.trim_end_matches("ed") == *plain || word == decision.to_string();
-    let meant = meanings.into_iter().find(is_meant).map(|(_, decision)| decision);
-    meant.ok_or_else(|| Unusable::Unknown(excerpt(&written.ruling, 30)))
+    let word: String = written.ruling().chars().filter(|c| c.is_alphabetic()).flat_map(char::to_lowercase).collect();
+    // Of anything else that is forbidden, "met" could as well mean that the answer has it.
+    let can_be_met = target.finding.kind.is_requirement() || target.is_rule();
+    match word.as_str() {
+        "pass" | "passed" | "passes" => Ok(target.decision(true)),
+        "fail" | "failed" | "fails" => Ok(target.decision(false)),
+        "met" | "unmet" | "notmet" if can_be_met => Ok(target.decision(word == "met")),
+        "cleared" | "violation" if !target.finding.kind.is_requirement() => Ok(target.decision(word == "cleared")),
+        "unsure" => Ok(Decision::Unsure),
+        _ => Err(Unusable::Unknown(excerpt(written.ruling(), 30))),
+    }
 }
 
 fn agreed(own: &[&Written], target: CaseFinding<'_>) -> Result<Vote, Unusable> {
@@ -125,9 +133,18 @@ fn agreed(own: &[&Written], target: CaseFinding<'_>) -> Result<Vote, Unusable> {
     let quote = match (last.quote(), target.said().own_words(last.quote())) {
         (_, Some(words)) => words,
         ("", _) if needs_none => String::new(),
+        (remark, _) if needs_none && remark.starts_with(['(', '[']) && remark.ends_with([')', ']']) => String::new(),
         ("", _) => return Err(Unusable::Unquoted),
         _ if needs_none && !ruling.favours_the_answer() => String::new(),
         _ => return Err(Unusable::Misquoted),
     };
-    Ok(Vote { ruling, quote, reason: excerpt(&last.reason(), 500) })
+    let rests_on_an_absence = ruling.favours_the_answer() && (needs_none || !target.finding.kind.is_requirement());
+    let mut files = target.said().files.iter().flatten().filter(|_| rests_on_an_absence);
+    Ok(match files.find(|(_, file)| file.text().is_none_or(|text| text.len() > SHOWN_BYTES)) {
+        Some((path, _)) => {
+            let reason = format!("the judge saw no fault, but was not shown all of {}", excerpt(path, 100));
+            Vote { ruling: Decision::Unsure, quote, reason }
+        }
+        None => Vote { ruling, quote, reason: excerpt(&last.reason(), 500) },
+    })
 }

@@ -3,25 +3,37 @@
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::grade::unfenced;
+
 /// After so many braces that open no ruling, the text is not one that a judge wrote as asked.
 const MOST_MISSES: usize = 200;
 
+/// What stands for the ruling in the instructions' example, which a model may repeat before it answers.
+const PLACEHOLDER: &str = "pass, fail or unsure";
+
 /// An object that has a key twice is none, since a careless quote could have smuggled the second in.
-#[derive(Debug, PartialEq, Deserialize)]
+#[derive(Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
 pub struct Written {
     #[serde(alias = "Ruling", alias = "RULING")]
-    pub ruling: String,
-    #[serde(default, alias = "Finding")]
+    ruling: Value,
+    #[serde(alias = "Verdict")]
+    verdict: Value,
+    #[serde(alias = "Rulings")]
+    rulings: Value,
+    #[serde(alias = "Finding", alias = "finding_number", alias = "finding_id")]
     finding: Value,
-    #[serde(default, alias = "Term")]
+    #[serde(alias = "number")]
+    id: Value,
+    #[serde(alias = "Term", alias = "statement")]
     term: Value,
-    #[serde(default, alias = "Quote", alias = "QUOTE")]
+    case_id: Value,
+    #[serde(alias = "Quote", alias = "QUOTE")]
     quote: Value,
-    #[serde(default, alias = "Reason", alias = "REASON")]
+    #[serde(alias = "Reason", alias = "REASON")]
     reason: Value,
-    #[serde(default)]
     note: Value,
-    #[serde(default, alias = "Against")]
+    #[serde(alias = "Against")]
     against: Value,
 }
 
@@ -33,13 +45,34 @@ fn text(value: &Value) -> &str {
 }
 
 impl Written {
-    pub fn number(&self) -> Option<usize> {
-        let number = self.finding.as_u64().and_then(|number| number.try_into().ok());
-        number.or_else(|| self.finding.as_str()?.trim().parse().ok())
+    pub fn ruling(&self) -> &str {
+        self.ruling.as_str().or(self.verdict.as_str()).unwrap_or_default()
     }
 
-    pub fn term(&self) -> Option<&str> {
-        self.term.as_str()
+    /// One that only sums up the rulings inside it is none.
+    fn is_a_ruling(&self) -> bool {
+        !["", PLACEHOLDER].contains(&self.ruling()) && !self.rulings[0].is_object()
+    }
+
+    /// As in `2`, `"#2"` or `"Finding 2"`.
+    pub fn number(&self) -> Option<usize> {
+        let read = |label: &Value| match label {
+            Value::String(text) => {
+                text.to_lowercase().trim_start_matches("finding").trim_matches([' ', '#', '.']).parse().ok()
+            }
+            other => other.as_u64()?.try_into().ok(),
+        };
+        if self.finding.is_null() { read(&self.id) } else { read(&self.finding) }
+    }
+
+    pub fn names(&self, term: &str) -> bool {
+        self.term == term || self.finding == term
+    }
+
+    /// Whether it says that it is about something else.
+    pub fn denies(&self, case_id: &str, term: &str) -> bool {
+        let [own, term] = [text(&self.term), term].map(str::to_lowercase);
+        self.case_id.as_str().is_some_and(|own| own != case_id) || !(own.contains(&term) || term.contains(&own))
     }
 
     pub fn quote(&self) -> &str {
@@ -55,9 +88,14 @@ impl Written {
     }
 }
 
+/// Models break lines inside strings, which JSON forbids.
+fn on_one_line(text: &str) -> String {
+    text.replace(['\n', '\r', '\t'], " ")
+}
+
 /// They may stand in prose, in a code fence, or in other JSON. `None` if the text is too tangled to be sure of them all.
 pub fn objects_in(text: &str) -> Option<Vec<Written>> {
-    let (mut found, mut from, mut misses) = (Vec::new(), 0, 0);
+    let (text, mut found, mut from, mut misses) = (on_one_line(text), Vec::new(), 0, 0);
     while let Some(start) = text[from..].find('{').map(|at| from + at) {
         from = start + 1;
         if !text[from..].trim_start().starts_with('"') {
@@ -65,7 +103,7 @@ pub fn objects_in(text: &str) -> Option<Vec<Written>> {
         }
         let mut objects = serde_json::Deserializer::from_str(&text[start..]).into_iter::<Written>();
         match objects.next() {
-            Some(Ok(object)) => {
+            Some(Ok(object)) if object.is_a_ruling() => {
                 found.push(object);
                 from = start + objects.byte_offset();
             }
@@ -74,4 +112,11 @@ pub fn objects_in(text: &str) -> Option<Vec<Written>> {
         }
     }
     Some(found)
+}
+
+/// Those that are the reply itself, as it was asked for: one object, a list of them, or that under `rulings`.
+pub fn outermost(reply: &str) -> Vec<Written> {
+    let whole: Value = serde_json::from_str(&on_one_line(unfenced(reply))).unwrap_or_default();
+    let list = whole.as_array().or(whole["rulings"].as_array()).filter(|list| list.iter().all(Value::is_object));
+    list.map_or(std::slice::from_ref(&whole), Vec::as_slice).iter().flat_map(Written::deserialize).collect()
 }
