@@ -17,10 +17,17 @@ impl Matrix {
         self.0.push((name.into(), exam, options));
     }
 
+    pub(crate) fn check_size(runs: usize) -> Result<(), Error> {
+        let refusal = || {
+            Error::usage(format!("that makes {runs} runs, and the limit is {}", limits::MATRIX), "name fewer at once")
+        };
+        if runs > limits::MATRIX { Err(refusal()) } else { Ok(()) }
+    }
+
     /// Makes the runs, inside `folder` or else under `.viva/runs`, and gives how each ended. They share `budget`, in
     /// place of their own. Nothing is asked if one of them is refused.
     pub fn run(mut self, folder: Option<&Path>, budget: &Budget) -> Result<Vec<Result<Ended, Error>>, Error> {
-        limits::check_matrix(self.0.len())?;
+        Self::check_size(self.0.len())?;
         let (budget, mut taken, mut folders) = (budget.opened()?, HashSet::new(), Vec::new());
         for (name, exam, options) in &mut self.0 {
             let blame = |error: Error| Error::usage(format!("{name}: {error}"), error.hint());

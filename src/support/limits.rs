@@ -74,10 +74,4 @@ pub fn memory_allows(bytes: usize) -> bool {
 }
 
 /// Runs that are asked side by side. Each has its own threads and connections.
-const MATRIX: usize = 64;
-
-pub fn check_matrix(runs: usize) -> Result<(), super::Error> {
-    let refusal =
-        || super::Error::usage(format!("that makes {runs} runs, and the limit is {MATRIX}"), "name fewer at once");
-    if runs > MATRIX { Err(refusal()) } else { Ok(()) }
-}
+pub const MATRIX: usize = 64;

@@ -8,8 +8,8 @@ use super::results::compared;
 use crate::candidate::Spec;
 use crate::cli::{Exit, Listed, Output, Project, print};
 use crate::report::{Format, Gates, headline};
-use crate::session::{Ended, Options, Suites};
-use crate::support::{Error, Settings, limits};
+use crate::session::{Ended, Matrix, Options, Suites};
+use crate::support::{Error, Settings};
 
 /// Arguments in which `--model` and `--system` may be given several times.
 #[derive(Debug)]
@@ -75,7 +75,7 @@ impl Variant {
         let is_named = self.options.candidate.kinds() > 0 || !models.is_empty();
         let listed = if is_named { Vec::new() } else { project.candidates()? };
         let models = if is_named { models } else { project.models() };
-        limits::check_matrix(
+        Matrix::check_size(
             listed.len().max(models.len()).max(1).saturating_mul(systems.len().max(1) + usize::from(baseline)),
         )?;
         let mut candidates = match () {
