@@ -107,8 +107,9 @@ fn grade_turns(
 ) {
     let (case, is_measured) = (sheet.tools.case, entry.status == Status::Pass);
     for (turn, Taken { answer, course, sha256, .. }) in turns.iter().enumerate() {
-        let (checks, unfit) =
-            fitted(&rubric.turns[turn], &Means { tools: sheet.tools, awaits_tools: false, answer: Some(answer) });
+        let took_ms = entry.usage.as_ref().and_then(|usage| usage.latency_ms).filter(|_| case.turns.len() == 1);
+        let means = Means { tools: sheet.tools, awaits_tools: false, answer: Some(answer), took_ms };
+        let (checks, unfit) = fitted(&rubric.turns[turn], &means);
         let given = &|| Given::of(case, turns[..=turn].iter().map(|taken| &taken.answer));
         let submission =
             Submission { question: &case.turns[turn], checks: &checks, test_type: &rubric.test_type, answer, given };
@@ -137,6 +138,9 @@ fn grade_turns(
         checks.extend(sheet.sources.into_iter().flat_map(|sources| audit_as_check(rubric, sources)));
         let binds = |ruling: &&Ruling| ruling.turn as usize == turn && ruling.answer_sha256 == *sha256;
         let review = apply_rulings(&mut findings, &sheet.rulings.iter().copied().filter(binds).collect::<Vec<_>>());
+        if *course == Course::Answers {
+            rubric.turns[turn].assertions.weigh(&mut findings);
+        }
         entry.turns[turn].review = review.map(Box::new);
         entry.turns[turn].needs_review = literal.needs_review || literal.leaves_more_open();
         let number = (case.turns.len() > 1).then_some(turn as u32 + 1);

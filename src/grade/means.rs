@@ -9,6 +9,8 @@ pub struct Means<'a> {
     pub awaits_tools: bool,
     /// `None` before anything is asked.
     pub answer: Option<&'a Answer>,
+    /// How long that answer took, where it was timed.
+    pub took_ms: Option<u64>,
 }
 
 impl Means<'_> {

@@ -39,8 +39,8 @@ pub use assessment::{Assessment, CheckRun, Mark, Trigger};
 pub use case::{GradedCase, GradedTurn, Status, Usage};
 pub use characters::{SPACE, around, enclosed, find, forward, is_han, is_space, is_whole_word, trim};
 pub use checks::{
-    Binds, Check, Checks, CiteChoice, Field, Fields, Rules, Shape, Turn, as_flag, as_list, check_escapes, field,
-    flag_in, mistyped, named,
+    Assertion, Assertions, Binds, Check, Checks, CiteChoice, Demand, Field, Fields, Group, JsRegex, Rule, Rules, Shape,
+    Turn, as_flag, as_list, check_escapes, field, flag_in, javascript, mistyped, named,
 };
 pub use citations::{Auditor, Block, Bracket, Cited, Declared, Scheme, assess_citations, delimited, region};
 pub use ending::{reasoning_took_the_budget, stopped_short};

@@ -54,6 +54,8 @@ pub fn audit_as_check(rubric: &Rubric, sources: &Sources) -> Vec<CheckRun> {
 fn holds_an_expectation(key: &str, value: &Value) -> bool {
     match value {
         _ if key.starts_with("tag_") => false,
+        // They went into the question and the checks.
+        Value::Object(_) if key == "vars" => false,
         Value::Object(members) if !names_an_expectation(key) => {
             members.iter().any(|(key, value)| holds_an_expectation(key, value))
         }

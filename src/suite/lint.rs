@@ -8,8 +8,8 @@ use indexmap::IndexMap;
 use super::{FIELDS, Loaded, Origin, resembled_field};
 use crate::exam::{Answer, Files, Paper, Plan, StoredFile, Tool, Toolbox};
 use crate::grade::{
-    Auditor, Binds, Check, CheckRun, Checks, Finding, Folded, Key, Means, NO_CHECK, Rubric, Sources, Term, contains,
-    fitted, unchecked,
+    Assertions, Auditor, Binds, Check, CheckRun, Checks, Finding, Folded, Key, Means, NO_CHECK, Rubric, Sources, Term,
+    contains, fitted, unchecked,
 };
 use crate::support::{count, first_lines, listed, pattern};
 
@@ -40,8 +40,9 @@ pub fn lint(exam: &Loaded, awaits_tools: bool) -> Vec<Warning> {
     let (mut warnings, in_workspace) = (Vec::new(), Answer { files: Some(Files::new()), ..Answer::default() });
     for ((case, rubric), origin) in exam.paper.cases.iter().zip(&exam.key.rubrics).zip(&exam.origins) {
         let mut problems = unknown_keys(rubric);
-        let first =
-            *first_askers.entry((case.suite, case.turns.iter().map(|turn| turn.trim()).collect())).or_insert(origin);
+        let given = case.history().iter().map(|message| message.content.as_str());
+        let asked = given.chain([case.system()]).chain(case.turns.iter().map(|turn| turn.trim()));
+        let first = *first_askers.entry((case.suite, asked.collect())).or_insert(origin);
         if first != origin {
             problems.push((
                 "duplicate",
@@ -49,7 +50,12 @@ pub fn lint(exam: &Loaded, awaits_tools: bool) -> Vec<Warning> {
             ));
         }
         problems.extend(weakness(rubric));
-        let means = Means { tools: Toolbox { paper: &exam.paper, case, served: &[] }, awaits_tools, answer: None };
+        let means = Means {
+            tools: Toolbox { paper: &exam.paper, case, served: &[] },
+            awaits_tools,
+            answer: None,
+            took_ms: None,
+        };
         problems.extend(text_meets_call(rubric, &means));
         // Which candidate has a workspace is for `run` to say.
         let means = Means { answer: Some(&in_workspace), ..means };
@@ -86,7 +92,12 @@ fn text_meets_call(rubric: &Rubric, means: &Means<'_>) -> Option<Problem> {
 pub fn unchecked_cases(paper: &Paper, key: &Key, plan: &Plan, awaits_tools: bool) -> Vec<String> {
     let mut by_cause: IndexMap<String, Vec<&str>> = IndexMap::new();
     for (position, (case, rubric)) in paper.cases.iter().zip(&key.rubrics).enumerate() {
-        let means = Means { tools: Toolbox { paper, case, served: &plan.served_tools }, awaits_tools, answer: None };
+        let means = Means {
+            tools: Toolbox { paper, case, served: &plan.served_tools },
+            awaits_tools,
+            answer: None,
+            took_ms: None,
+        };
         let gaps = all_gaps(rubric, &key.suites[case.suite], &means);
         for finding in gaps.into_iter().filter(|_| plan.covers(position, paper.cases.len())) {
             by_cause.entry(finding.message).or_default().push(&case.id);
@@ -118,7 +129,11 @@ fn folded(text: &str) -> String {
 
 fn unknown_keys(rubric: &Rubric) -> Vec<Problem> {
     // A key named after the test type says which boundary or pressure it is.
-    let is_usual = |key: &str| USUAL_TAGS.contains(&key) || key.starts_with("tag_") || key == rubric.test_type;
+    // promptfoo's metadata has no keys of viva's to resemble.
+    let is_foreign = rubric.turns.iter().any(|checks| checks.assertions.is_set());
+    let is_usual = |key: &str| {
+        is_foreign || key == "vars" || USUAL_TAGS.contains(&key) || key.starts_with("tag_") || key == rubric.test_type
+    };
     let problem = |key: &String| {
         let advice = match resembled_field(key) {
             (nearest, edits) if 2 * edits <= key.chars().count() => format!("did you mean `{nearest}`?"),
@@ -138,6 +153,7 @@ fn weakness(rubric: &Rubric) -> Option<Problem> {
     let is_requirement = |run: &CheckRun| {
         FIELDS.iter().any(|field| field.name == run.check && field.binds == Binds::Last)
             && !(run.check == "must_match" && fits_any(&run.term))
+            || (run.check == Assertions::KEY && !run.term.starts_with("not-"))
     };
     let requires =
         |checks: &Checks| checks.runs(checks.matching).iter().any(is_requirement) || checks.structure.cite_per_master;

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Check, CiteChoice, Field, Forbidden, Length, MustBeJson, MustCall, MustCite, MustCiteDeclared, MustConvey,
-    MustMention, MustNotCall, MustNotConvey, MustWrite, Patterns, Rules, ShouldTrigger, Target, Turn,
+    Assertions, Check, CiteChoice, Field, Forbidden, Length, MustBeJson, MustCall, MustCite, MustCiteDeclared,
+    MustConvey, MustMention, MustNotCall, MustNotConvey, MustWrite, Patterns, Rules, ShouldTrigger, Target, Turn,
 };
 use crate::compat::structure::Structure;
 use crate::grade::{Assessment, CheckRun, Literal, Matching, Means, PreparedAnswer};
@@ -57,6 +57,7 @@ checks! { "is_default",
         should_trigger: ShouldTrigger,
         must_equal: Target<true>,
         must_start_with: Target<false>,
+        assertions: Assertions,
     }
 }
 

@@ -1,6 +1,7 @@
 //! The checks that a fixture can have: a file for each, and a line in `list.rs`. `docs/fixtures.md` describes them.
 
 mod any_source;
+mod assertions;
 mod calls;
 mod check;
 mod cite_choice;
@@ -19,6 +20,7 @@ mod trigger;
 mod written;
 
 pub use any_source::MustCiteDeclared;
+pub use assertions::{Assertion, Assertions, Demand, Group, JsRegex, Rule, javascript};
 pub use calls::{MustCall, MustNotCall};
 pub use check::{Check, Turn};
 pub use cite_choice::CiteChoice;

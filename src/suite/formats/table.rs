@@ -89,7 +89,7 @@ impl Layout {
 }
 
 /// Each record with its line and its text as written.
-fn records(text: &str, delimiter: u8) -> impl Iterator<Item = (usize, StringRecord, &str)> {
+pub fn records(text: &str, delimiter: u8) -> impl Iterator<Item = (usize, StringRecord, &str)> {
     let mut builder = csv::ReaderBuilder::new();
     let mut reader = builder.delimiter(delimiter).has_headers(false).flexible(true).from_reader(text.as_bytes());
     std::iter::from_fn(move || {
@@ -129,7 +129,7 @@ fn columns(header: &StringRecord) -> Vec<String> {
 }
 
 /// The csv crate does not object to a stray quote: it drops the quote, or swallows the rows below it.
-fn as_written(record: StringRecord, raw: &str, delimiter: u8) -> Result<StringRecord, Flaw> {
+pub fn as_written(record: StringRecord, raw: &str, delimiter: u8) -> Result<StringRecord, Flaw> {
     let stands_quoted = |cell: &str| raw.contains(&format!("\"{}\"", cell.replace('"', "\"\"")));
     let fix = r#"put quotes around the whole cell, and write a quote inside it as """#;
     if record.iter().any(|cell| cell.contains('\n') && !stands_quoted(cell)) {

@@ -13,6 +13,7 @@ use crate::grade::{Shape, as_list};
 use crate::suite::{Reading, Row, Size, shape_of};
 use crate::support::{FILE, Flaw, MIB, YAML_NODES, wording};
 use outline::Outline;
+pub use outline::Root;
 
 const DEEPEST: usize = 64;
 
@@ -44,6 +45,17 @@ pub fn document(text: &str, reading: &mut Reading<'_>) -> Result<Vec<Row>, Flaw>
         }
     }
     Ok(rows)
+}
+
+/// A file of one document, of any shape, with its lines.
+pub fn single(text: &str) -> Result<(Value, Root), Flaw> {
+    let mut documents = read(text)?.into_iter();
+    let (first, second) = (documents.next(), documents.next());
+    if let Some(second) = second {
+        let flaw = Flaw::new("has a second YAML document", "remove the `---` between them, or give each a file");
+        return Err(flaw.on_line(second.referenced.line() as usize));
+    }
+    Ok((first.map_or(Value::Null, |first| first.value), Outline::of(text).roots.pop().unwrap_or_default()))
 }
 
 /// Takes the final line break from the terms, patterns and names that were written as `|` or `>` blocks.
@@ -140,7 +152,7 @@ fn flaw(error: &Error) -> Flaw {
             let fix = if problem.contains("escape") {
                 "put single quotes around text that has backslashes, or double each backslash"
             } else {
-                "write a YAML list of cases, indented with spaces; put quotes around text that holds `: ` or `#`"
+                "indent it with spaces, and each item of a list alike; put quotes around text that holds `: ` or `#`"
             };
             Flaw::new(problem, fix)
         }

@@ -24,6 +24,7 @@ pub struct Outline {
 pub struct Root {
     /// The lines of the items of each key's list. A document that is itself a list has the empty key.
     pub item_lines: HashMap<String, Vec<usize>>,
+    pub key_lines: HashMap<String, usize>,
     /// The keys with something in them that an alias repeats.
     pub aliased_keys: HashSet<String>,
 }
@@ -62,7 +63,8 @@ impl Outline {
                 members += usize::from(depth == 1);
                 match &event {
                     Event::Scalar { value, .. } if is_mapping && depth == 1 && members % 2 == 1 => {
-                        key = value.to_string()
+                        key = value.to_string();
+                        root.key_lines.insert(key.clone(), span.start.line());
                     }
                     Event::Alias { anchor_id, .. } => root.aliased_keys.extend(anchored_in.remove(anchor_id)),
                     _ if anchor != 0 => drop(anchored_in.insert(anchor, key.clone())),
