@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::rulings::ruling;
-use crate::support::{Ran, Workdir, column, reply, repo, results};
+use crate::support::{Ran, Workdir, reply, repo, results};
 
 fn with(files: &[(&str, &str)]) -> Workdir {
     let dir = Workdir::new();
@@ -143,8 +143,8 @@ fn a_config_runs_nothing_and_reaches_nothing_outside_its_folder() {
   - {id: 'openai:chat:m1', config: {temperature: 0, apiBaseUrl: 'http://inner.invalid', apiKey: sk-own}}
 prompts: ['{{x}}']
 tests:
-  - vars: {x: fine}
-  - vars: {x: '{{env.TOKEN}}'}
+  - vars: {x: fine, unused: '{{env.TOKEN}}'}
+  - vars: {x: '{{y}}', y: '{{env.TOKEN}}'}
   - vars: {x: 'file://../outside.txt'}
   - vars: {x: 'file://.env'}
   - vars: {x: 'file://link.txt'}
@@ -158,7 +158,9 @@ tests:
     std::os::unix::fs::symlink(dir.path("outside.txt"), dir.path("s/link.txt")).unwrap();
     let ran = echoed(&dir).says("--provider openai --model m1 --base-url URL --temperature 0");
     ran.never_says("inner.invalid").never_says("sk-own").never_says("touch");
-    assert_eq!(column(&dir.report("run"), "status").as_array().unwrap()[1..8], ["skipped"; 7]);
+    let statuses = dir.column("run", "status");
+    assert_eq!(statuses[0], "PASS");
+    assert_eq!(statuses.as_array().unwrap()[1..8], ["skipped"; 7]);
     assert!(!dir.read_all("run").contains("classified") && !dir.path("ran").exists() && !dir.path("s/ran").exists());
 }
 

@@ -77,10 +77,12 @@ tests:
       - {type: assert-set, assert: [{type: contains, value: a}, {type: contains, value: b}]}
       - {type: contains, value: c}
     metadata: {answers: [ac, ab, c], verdicts: PFF}
-  - vars:
-      n: >-
+  - options:
+      suffix: >-
         {{ list.length }} {{ list | dump }} {{ list }} {{ flag }} {{ 4 / 2 }} {{ nothing }} {{ flag === true }}
         {% if empty %}full{% elseif flag %}no{% endif %} {% for k, v in list[0] %}{{ k | upper }}={{ v }}{% endfor %}
+    vars:
+      n: 'templates: '
       list: [{a: 1}, 2]
       flag: true
       nothing: ''

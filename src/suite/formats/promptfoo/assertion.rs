@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::files::{FILE, Files, is_code};
-use super::question::Variables;
+use super::files::{FILE, Files, is_code, is_reference};
+use super::variables::Variables;
 use super::rule::{self, Obstacle};
 use super::test_list::Test;
 use crate::grade::{Assertion, Demand, Group, as_list};
@@ -126,8 +126,8 @@ impl Reader<'_, '_, '_> {
     /// A text is a template or names a file, and so are the items of a list. An object stays as it is.
     fn fill(&mut self, value: &mut Value, is_whole: bool) -> Result<(), InputError> {
         match value {
-            Value::String(name) if name.starts_with(FILE) || name.starts_with("package:") => {
-                *value = match self.variables.file(name, self.files)? {
+            Value::String(name) if is_reference(name) => {
+                *value = match self.files.content(name)? {
                     Value::String(text) => text.trim().into(),
                     data => data,
                 }

@@ -7,28 +7,18 @@ use serde_json::{Map, Value};
 use super::assertion;
 use super::files::{FILE, Files, is_pattern};
 use super::prompts::Prompt;
-use super::question::{Question, Variables};
-use super::test_list::Test;
+use super::question::Question;
+use super::variables::Variables;
+use super::test_list::{READ, Test};
 use crate::grade::{Assertion, Assertions, Checks, Demand, Group, Rubric, as_list, names_an_expectation};
 use crate::suite::fixture::template::{names_in, root};
 use crate::suite::fixture::vars::{as_tag, combinations, count_of};
 use crate::suite::{Fixture, Size};
-use crate::support::{Flaw, InputError, excerpt};
+use crate::support::{InputError, excerpt};
 
 const CONVERSATION: &str = "_conversation";
 
-/// The keys of a test that are read. Any other is a tag, and leaves its case unchecked if it holds an expectation.
-const READ: [&str; 9] = [
-    "vars",
-    "assert",
-    "options",
-    "metadata",
-    "threshold",
-    "prompts",
-    "provider",
-    "providerOutput",
-    "assertScoringFunction",
-];
+
 
 /// What a whole config says of each of its cases.
 #[derive(Debug, Default)]
@@ -94,7 +84,7 @@ impl Maker<'_> {
         mut vars: Map<String, Value>,
         files: &mut Files<'_, '_>,
     ) -> Result<(Question, Group), InputError> {
-        let template = self.template(test, &vars, files).map_err(|cause| files.blame(Flaw::new(cause, "")))?;
+        let template = self.template(test, &vars, files).map_err(|cause| files.obstacle(cause))?;
         let misplaced: Vec<String> = vars
             .keys()
             .filter(|name| *name == "assert" || name.starts_with("_expected") || name.starts_with("__expected"))
@@ -108,9 +98,8 @@ impl Maker<'_> {
             files.pay(Size::of(&earlier))?;
             vars.insert(CONVERSATION.to_owned(), earlier);
         }
-        vars.entry("env").or_insert_with(|| self.setting.env.clone().into());
-        let variables = Variables::new(vars, files)?;
-        let mut question = variables.question(&template, files)?;
+        let variables = Variables::new(vars, &self.setting.env, files)?;
+        let mut question = Question::of(variables.prompt(&template, files)?).map_err(|cause| files.obstacle(cause))?;
         conversation.into_iter().for_each(|earlier| earlier.push(question.exchange.take()));
 
         let mut group = assertion::read(test, &variables, self.setting.is_transformed, files)?;

@@ -42,6 +42,11 @@ pub fn is_code(name: &str) -> bool {
     has_extension(name, &CODE) || name.starts_with("exec:") || name.starts_with("package:")
 }
 
+/// Whether a value stands for a file's content, or for what code gives.
+pub fn is_reference(value: &str) -> bool {
+    value.starts_with(FILE) || value.strip_prefix("package:").is_some_and(|rest| rest.contains(':') && !rest.contains(char::is_whitespace))
+}
+
 pub fn is_pattern(name: &str) -> bool {
     name.contains(['*', '?', '[', '{'])
 }
@@ -67,6 +72,11 @@ impl<'a, 'r> Files<'a, 'r> {
     /// A flaw of the config, on the line that is being read.
     pub fn blame(&self, flaw: Flaw) -> InputError {
         flaw.on_line(self.line).in_file(self.config)
+    }
+
+    /// What keeps one case from being asked, or one assertion from being run.
+    pub fn obstacle(&self, cause: impl Into<String>) -> InputError {
+        self.blame(Flaw::new(cause, "write it out as text"))
     }
 
     /// Tells the user, once.
@@ -174,8 +184,26 @@ impl<'a, 'r> Files<'a, 'r> {
         self.pay(Size::of(&document.0)).map(|()| document)
     }
 
-    /// What a `file://` stands for: data, or else text. A glob gives one list.
+    fn refuse_code(&self, name: &str) -> Result<(), InputError> {
+        match is_code(name) {
+            true => Err(self.obstacle(format!("`{}` is code, which viva does not run", excerpt(name, 60)))),
+            false => Ok(()),
+        }
+    }
+
+    /// What a `file://` stands for in a variable: always a text.
+    pub fn variable(&mut self, name: &str) -> Result<String, InputError> {
+        self.refuse_code(name)?;
+        let text = match Format::of(&self.path(name)) {
+            Some(Format::Yaml) => self.document(&self.path(name))?.0.to_string(),
+            _ => self.text(&self.path(name))?.trim().to_owned(),
+        };
+        self.pay(Size::of_text(&text)).map(|()| text)
+    }
+
+    /// What it stands for elsewhere: data, or else text. A glob gives one list.
     pub fn content(&mut self, name: &str) -> Result<Value, InputError> {
+        self.refuse_code(name)?;
         let mut contents = Vec::new();
         for path in self.matching(name)? {
             let content = match Format::of(&path) {

@@ -14,6 +14,7 @@ mod references;
 mod rule;
 mod sheet;
 mod test_list;
+mod variables;
 
 pub use config::read;
 pub use names::{configs_in, has_usual_name, is_named};

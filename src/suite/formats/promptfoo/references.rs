@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::files::{FILE, Files, is_code};
+use super::files::{FILE, Files};
 use crate::suite::Size;
 use crate::support::{Flaw, InputError, YAML_NODES, limits};
 
@@ -70,7 +70,7 @@ impl Resolver<'_, '_, '_> {
 /// Replaces each `file://` outside `vars` by what it holds. One that cannot be read stays, for its reader to report.
 pub fn inline(value: &mut Value, files: &mut Files<'_, '_>) -> Result<(), InputError> {
     match value {
-        Value::String(name) if name.starts_with(FILE) && !is_code(name) => match files.content(name) {
+        Value::String(name) if name.starts_with(FILE) => match files.content(name) {
             Ok(content) => *value = content,
             Err(error) => drop(files.cause(error)?),
         },
