@@ -29,6 +29,9 @@ fn findings(dir: &Workdir, case: usize) -> Vec<String> {
 fn assertions_mean_what_they_mean_in_promptfoo() {
     let (dir, config) = (Workdir::new(), repo("tests/promptfoo"));
     let cases = results(&dir.viva(&format!("run {config} --command cat --json")).json());
+    let filled =
+        r#"templates: 2 short [{"a":1,"length":"short"},2] [object Object],2 true 2  true full A=1LENGTH=short"#;
+    assert_eq!(cases.last().unwrap()["question"], filled);
     for round in 0..5 {
         let nth = |case: &Value| round % case["tags"]["tag_answers"].as_array().unwrap().len();
         let answer = |case: &Value| reply(&json!({"content": case["tags"]["tag_answers"][nth(case)]}));

@@ -47,6 +47,7 @@ fn a_template_that_is_wrong_reads_a_file_or_runs_away_is_refused() {
         (json!({}), "{% include 'SKILL.md' %}", "cannot be filled in"),
         (json!({}), "{{ 'ab' * 40000000 * 9 }}", "template"),
         (json!({}), "{% for a in range(9999) %}{% for b in range(9999) %}{% endfor %}{% endfor %}", "more work than"),
+        (json!({}), &format!("{{{{ '}}}}'{} }}}}", " ~ 1".repeat(100_000)), "more in its tags"),
         (json!({"a": many, "b": many, "c": many}), "{{a}}", "past the limit"),
     ] {
         let dir = Workdir::new();

@@ -79,11 +79,11 @@ tests:
     metadata: {answers: [ac, ab, c], verdicts: PFF}
   - options:
       suffix: >-
-        {{ list.length }} {{ list | dump }} {{ list }} {{ flag }} {{ 4 / 2 }} {{ nothing }} {{ flag === true }}
+        {{ list.length }} {{ list[0].length }} {{ list | dump }} {{ list }} {{ flag }} {{ 4 / 2 }} {{ nothing }} {{ flag === true }}
         {% if empty %}full{% elseif flag %}no{% endif %} {% for k, v in list[0] %}{{ k | upper }}={{ v }}{% endfor %}
     vars:
       n: 'templates: '
-      list: [{a: 1}, 2]
+      list: [{a: 1, length: short}, 2]
       flag: true
       nothing: ''
       empty: []

@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::files::{FILE, Files, is_code, is_reference};
-use super::variables::Variables;
 use super::rule::{self, Obstacle};
 use super::test_list::Test;
+use super::variables::Variables;
 use crate::grade::{Assertion, Demand, Group, as_list};
 use crate::suite::Size;
 use crate::support::{InputError, excerpt};
@@ -62,6 +62,9 @@ impl Reader<'_, '_, '_> {
             for entry in as_list(entries) {
                 members.push(self.assertion(&entry, depth)?);
             }
+        }
+        if !threshold.is_null() && !threshold.is_number() {
+            self.files.warn("a `threshold` that is no number is ignored, so every assertion must hold".to_owned());
         }
         let threshold = threshold.as_f64().filter(|_| !members.is_empty());
         if threshold.is_some_and(|threshold| threshold <= 0.0) {

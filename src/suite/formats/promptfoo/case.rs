@@ -8,8 +8,8 @@ use super::assertion;
 use super::files::{FILE, Files, is_pattern};
 use super::prompts::Prompt;
 use super::question::Question;
-use super::variables::Variables;
 use super::test_list::{READ, Test};
+use super::variables::Variables;
 use crate::grade::{Assertion, Assertions, Checks, Demand, Group, Rubric, as_list, names_an_expectation};
 use crate::suite::fixture::template::{names_in, root};
 use crate::suite::fixture::vars::{as_tag, combinations, count_of};
@@ -17,8 +17,6 @@ use crate::suite::{Fixture, Size};
 use crate::support::{InputError, excerpt};
 
 const CONVERSATION: &str = "_conversation";
-
-
 
 /// What a whole config says of each of its cases.
 #[derive(Debug, Default)]

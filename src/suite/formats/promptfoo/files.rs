@@ -44,7 +44,8 @@ pub fn is_code(name: &str) -> bool {
 
 /// Whether a value stands for a file's content, or for what code gives.
 pub fn is_reference(value: &str) -> bool {
-    value.starts_with(FILE) || value.strip_prefix("package:").is_some_and(|rest| rest.contains(':') && !rest.contains(char::is_whitespace))
+    value.starts_with(FILE)
+        || value.strip_prefix("package:").is_some_and(|rest| rest.contains(':') && !rest.contains(char::is_whitespace))
 }
 
 pub fn is_pattern(name: &str) -> bool {

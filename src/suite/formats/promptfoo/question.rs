@@ -22,12 +22,16 @@ impl Question {
     /// A list of messages is a chat, and anything else is one message. The error says why it cannot be asked.
     pub fn of(text: String) -> Result<Self, String> {
         let is_yaml = text.trim_start().starts_with("- role:");
-        let data = if is_yaml { yaml::single(&text).ok().map(|(data, _)| data) } else { serde_json::from_str(&text).ok() };
-        let messages = data.as_ref().and_then(Value::as_array).filter(|items| items.iter().any(|item| item.get("role").is_some()));
+        let data =
+            if is_yaml { yaml::single(&text).ok().map(|(data, _)| data) } else { serde_json::from_str(&text).ok() };
+        let messages =
+            data.as_ref().and_then(Value::as_array).filter(|items| items.iter().any(|item| item.get("role").is_some()));
         let (mut lead_in, mut turns) = (LeadIn::default(), Vec::new());
         match messages {
             Some(messages) => chat::add_messages(&mut lead_in, "prompts", messages).map_err(|flaw| flaw.problem)?,
-            None if data.is_none() && (is_yaml || (text.trim_start().starts_with('[') && text.contains("\"role\""))) => {
+            None if data.is_none()
+                && (is_yaml || (text.trim_start().starts_with('[') && text.contains("\"role\""))) =>
+            {
                 return Err(format!("its messages cannot be read once filled in: {}", excerpt(&text, 80)));
             }
             None => turns.push(text.clone()),

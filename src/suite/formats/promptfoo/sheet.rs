@@ -60,7 +60,7 @@ pub fn rows(text: &str) -> Result<Vec<Cells>, Flaw> {
         let cells = names.iter().zip(record.iter().chain(std::iter::repeat(""))).filter(|(name, _)| !name.is_empty());
         Ok((line, cells.map(|(name, cell)| ((*name).to_owned(), cell.to_owned())).collect()))
     };
-    records.filter(|(_, record, _)| *record != header).map(row).collect()
+    records.filter(|(_, record, raw)| *record != header && raw.trim() != "```").map(row).collect()
 }
 
 /// A row as the test that YAML would give.

@@ -14,8 +14,17 @@ use crate::support::{Flaw, InputError, excerpt, numbered_lines};
 const FIX: &str = "write each test as {vars, assert}, or as file://path";
 
 /// The keys of a test that are read. Any other is a tag, and leaves its case unchecked if it holds an expectation.
-pub const READ: [&str; 9] =
-    ["vars", "assert", "options", "metadata", "threshold", "prompts", "provider", "providerOutput", "assertScoringFunction"];
+pub const READ: [&str; 9] = [
+    "vars",
+    "assert",
+    "options",
+    "metadata",
+    "threshold",
+    "prompts",
+    "provider",
+    "providerOutput",
+    "assertScoringFunction",
+];
 
 /// The keys whose members are joined one by one.
 const MERGED: [&str; 3] = ["vars", "options", "metadata"];
@@ -151,7 +160,7 @@ fn of_file(path: &Path, files: &mut Files<'_, '_>) -> Result<Vec<(usize, Value)>
             }
             return Ok(tests);
         }
-        Some(Format::JsonLines) => {
+        Some(Format::JsonLines) if !text.trim_start().starts_with('[') => {
             files.pay(Size::of_json(&text))?;
             let parsed = numbered_lines(&text).map(|(line, json)| {
                 let flaw =
@@ -167,7 +176,9 @@ fn of_file(path: &Path, files: &mut Files<'_, '_>) -> Result<Vec<(usize, Value)>
     references::resolve(&mut tests, files)?;
     let lines = lines.into_iter().chain(std::iter::repeat(1));
     // A file of plain records, as a dataset is, holds only variables.
-    let is_record = |keys: &Map<String, Value>| !keys.keys().any(|key| READ.contains(&key.as_str()) || ["$ref", "tests", "description"].contains(&key.as_str()));
+    let is_record = |keys: &Map<String, Value>| {
+        !keys.keys().any(|key| READ.contains(&key.as_str()) || ["$ref", "tests", "description"].contains(&key.as_str()))
+    };
     let as_test = |test: Value| if test.as_object().is_some_and(is_record) { json!({"vars": test}) } else { test };
     Ok(lines.zip(as_list(tests).into_iter().map(as_test)).filter(|(_, test)| !test.is_null()).collect())
 }

@@ -30,7 +30,11 @@ pub struct Variables {
 
 impl Variables {
     /// `env` is the config's own. Nothing comes from viva's environment.
-    pub fn new(mut vars: Map<String, Value>, env: &Map<String, Value>, files: &mut Files<'_, '_>) -> Result<Self, InputError> {
+    pub fn new(
+        mut vars: Map<String, Value>,
+        env: &Map<String, Value>,
+        files: &mut Files<'_, '_>,
+    ) -> Result<Self, InputError> {
         vars.entry(ENV).or_insert_with(|| env.clone().into());
         let mut lacking = HashMap::new();
         for (name, value) in &mut vars {
@@ -47,7 +51,8 @@ impl Variables {
         let templates: Vec<String> = templates.map(|(name, _)| name.clone()).collect();
         for name in templates.iter().cycle().take(ROUNDS * templates.len()) {
             let text = vars[name].as_str().unwrap_or_default();
-            let filled = |place: &Captures<'_>| vars.get(&place[1]).map_or_else(|| place[0].to_owned(), javascript::string);
+            let filled =
+                |place: &Captures<'_>| vars.get(&place[1]).map_or_else(|| place[0].to_owned(), javascript::string);
             if let Some(cause) = lack(text, &vars, &lacking) {
                 lacking.insert(name.clone(), cause);
             } else if let Cow::Owned(text) = PLAIN.replace(text, filled) {
@@ -79,14 +84,21 @@ impl Variables {
         }
         if let Ok(mut data) = serde_json::from_str::<Value>(template) {
             let mut fill = |text: &str| self.fill(text, files).map(Value::from).map_err(|error| error.flaw);
-            return Values::fill_all(&mut data, &mut fill).map(|()| format!("{data:#}")).map_err(|flaw| files.blame(flaw));
+            return Values::fill_all(&mut data, &mut fill)
+                .map(|()| format!("{data:#}"))
+                .map_err(|flaw| files.blame(flaw));
         }
         if is_partial(template) {
-            files.warn("a prompt has `{{`, `{%` or `{#` that its line does not close, so promptfoo fills in none of it".to_owned());
+            files.warn(
+                "a prompt has `{{`, `{%` or `{#` that its line does not close, so promptfoo fills in none of it"
+                    .to_owned(),
+            );
             return Ok(template.to_owned());
         }
         let is_due = |text: &&str| {
-            is_template(text) && !is_partial(text) && names_in(text).iter().all(|name| self.vars.contains_key(root(name)))
+            is_template(text)
+                && !is_partial(text)
+                && names_in(text).iter().all(|name| self.vars.contains_key(root(name)))
         };
         let mut vars = self.vars.clone();
         for value in vars.values_mut() {
@@ -104,7 +116,10 @@ impl Variables {
 /// Why a template cannot be filled in, if it uses something that viva has not.
 fn lack(template: &str, vars: &Map<String, Value>, lacking: &HashMap<String, String>) -> Option<String> {
     let has_default = |name: &str| {
-        let is_default = |rest: &str| rest.starts_with("or ") || rest.strip_prefix('|').is_some_and(|filter| filter.trim_start().starts_with("default"));
+        let is_default = |rest: &str| {
+            rest.starts_with("or ")
+                || rest.strip_prefix('|').is_some_and(|filter| filter.trim_start().starts_with("default"))
+        };
         template.split(name).skip(1).map(str::trim_start).all(is_default)
     };
     let is_given = |name: &str| name.strip_prefix("env.").is_some_and(|key| vars[ENV].get(root(key)).is_some());
