@@ -55,6 +55,7 @@ pub fn note(text: &str) {
 pub fn error(error: &Error) {
     note(&format!("error: {error}"));
     note(&format!("  fix: {}", error.hint()));
+    error.others().iter().for_each(self::error);
 }
 
 /// Writes to the file that `-o` names, or else to stdout.

@@ -17,7 +17,7 @@ use crate::grade::{GradedSuite, Status};
 use crate::model::{DEFAULT_PROVIDER, provider_names};
 use crate::report::GateOutcome;
 use crate::session::{Exam, Options, Suites, ToolServers};
-use crate::suite::{Loaded, NO_CASES, Selection, load};
+use crate::suite::{Loaded, NO_CASES, Refusal, Selection, load};
 use crate::support::{Error, Settings, json};
 
 const FIXTURES: &str = "tests/fidelity.jsonl";
@@ -194,11 +194,13 @@ fn validate(name: &str, selection: &Selection) -> Result<(), String> {
     if !selection.paths[0].join(FIXTURES).exists() {
         return Err(missing);
     }
-    load(selection).map(drop).map_err(|error| match error.flaw.line.filter(|_| error.path.ends_with(FIXTURES)) {
-        Some(line) => {
-            format!("Unable to load fidelity suite: Invalid fidelity.jsonl line {line}: {}", error.flaw.problem)
+    load(selection).map(drop).map_err(|Refusal { first: error, .. }| {
+        match error.flaw.line.filter(|_| error.path.ends_with(FIXTURES)) {
+            Some(line) => {
+                format!("Unable to load fidelity suite: Invalid fidelity.jsonl line {line}: {}", error.flaw.problem)
+            }
+            None if error.flaw.problem == NO_CASES => missing,
+            None => format!("Unable to load fidelity suite: {error}"),
         }
-        None if error.flaw.problem == NO_CASES => missing,
-        None => format!("Unable to load fidelity suite: {error}"),
     })
 }

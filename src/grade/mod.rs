@@ -63,5 +63,5 @@ pub use run::{GradedRun, GradedSuite, RunInfo, verdicts};
 pub use seek::{Searchable, contains};
 pub use sources::{Bibliography, Edition, Sibling, Sources, Work, null_as_default};
 pub use term::{Matching, Term};
-pub use unchecked::{NO_CHECK, audit_as_check, fitted, names_an_expectation, unchecked};
+pub use unchecked::{ASSERTION, NO_CHECK, audit_as_check, fitted, names_an_expectation, unchecked};
 pub use verdict::{Verdict, WHOLE_ANSWER, apply_rulings};

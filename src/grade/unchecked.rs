@@ -10,6 +10,9 @@ use crate::exam::FindingKind;
 /// The `term` of the finding on a case that has no check at all.
 pub const NO_CHECK: &str = "checks";
 
+/// What stands before the name of another tool's assertion, in the tag that keeps it.
+pub const ASSERTION: &str = "assertion ";
+
 /// The open findings that a case has whatever its answer: what it expects and viva cannot check, or
 /// else that it checks nothing.
 pub fn unchecked(rubric: &Rubric, sources: &Sources) -> Vec<Finding> {
@@ -20,8 +23,11 @@ pub fn unchecked(rubric: &Rubric, sources: &Sources) -> Vec<Finding> {
         .tags
         .iter()
         .filter(|(key, value)| holds_an_expectation(key, value) && !(has_statements && *key == "expected_output"));
-    let unread = |key: &String| {
-        format!("`{key}` holds an expectation that viva does not check; write it as a check, or rename it `tag_{key}`")
+    let unread = |key: &String| match key.strip_prefix(ASSERTION) {
+        Some(name) => format!("viva has no check for the assertion `{name}`; write it as a statement or as a check"),
+        None => format!(
+            "`{key}` holds an expectation that viva does not check; write it as a check, or rename it `tag_{key}`"
+        ),
     };
     let mut findings: Vec<Finding> = expected.map(|(key, _)| open(key, unread(key))).collect();
     let gaps = rubric.turns.iter().flat_map(|checks| checks.gaps(checks.matching));

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
+use quick_junit::{NonSuccessKind, Property, TestCase, TestCaseStatus, TestSuite};
 
 use super::{Outlook, Score, Trust, conclusion, reasons};
 use crate::grade::{GradedCase, GradedRun, Status, Verdict};
@@ -37,6 +37,7 @@ pub fn junit(graded: &GradedRun) -> String {
             ("pass_bounds", &Outlook::of(suite.cases.iter()).pass_bounds.join("–")),
             ("score_bounds", &Score::of(&suite.cases).to_string()),
         ]);
+        tests.add_properties(graded.info.warnings.iter().map(|warning| Property::new("warning", legal(warning))));
         for (label, fact) in &trust {
             tests.add_property((label.to_lowercase().replace(' ', "_").as_str(), fact.as_str()));
         }

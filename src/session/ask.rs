@@ -93,8 +93,8 @@ impl Options {
 impl Exam {
     /// Lists the cases, and asks nothing.
     pub fn dry_run(&self, options: &Options) -> Result<DryRun, Error> {
-        let Draft { plan, paper, .. } = &self.draft;
-        options.gates.check_ahead(paper, plan, &self.access)?;
+        let Draft { plan, paper, selection, .. } = &self.draft;
+        options.gates.check_ahead(paper, plan, &self.access, selection)?;
         let (spec, instrument) = (&options.candidate, options.instrument(paper).ok());
         spec.api.check()?;
         let pricing = instrument.iter().flat_map(Instrument::model).next();
@@ -105,9 +105,9 @@ impl Exam {
 
     /// Fills in the plan, says whatever is wrong with `options`, and asks nothing. It gives the judge's plan.
     fn plan(&mut self, options: &Options) -> Result<Option<JudgePlan>, Error> {
-        let Draft { plan, paper, .. } = &mut self.draft;
+        let Draft { plan, paper, selection, .. } = &mut self.draft;
         plan.instrument = options.instrument(paper)?;
-        options.gates.check_ahead(paper, plan, &self.access)?;
+        options.gates.check_ahead(paper, plan, &self.access, selection)?;
         admit_workspace(paper, options.candidate.workspace())?;
         if options.candidate.workspace().is_some() && !options.tools.mcp.is_empty() {
             let fix = "name the server in the agent's own settings";
@@ -193,7 +193,7 @@ impl Run {
         let options = &Options { budget: options.budget.opened()?, ..options.clone() };
         let mut instrument = self.folder.plan().instrument.clone();
         options.candidate.check_same(&instrument)?;
-        options.gates.check_ahead(self.folder.paper(), self.folder.plan(), &self.access)?;
+        options.gates.check_ahead(self.folder.paper(), self.folder.plan(), &self.access, self.folder.selection())?;
         let (mut journal, mut ledger) = self.folder.hold(Hold::Engine)?;
         let retries = if retry { ledger.reopen_unmeasured() } else { Vec::new() };
         let judge = options.judge_plan(self.folder.plan().judge.as_deref(), &instrument)?;

@@ -28,7 +28,13 @@ impl Gates {
     }
 
     /// Refuses, before anything is spent, gates that could not be decided.
-    pub(crate) fn check_ahead(&self, paper: &Paper, plan: &Plan, access: &Access) -> Result<(), Error> {
+    pub(crate) fn check_ahead(
+        &self,
+        paper: &Paper,
+        plan: &Plan,
+        access: &Access,
+        selection: &Selection,
+    ) -> Result<(), Error> {
         let test_types = access.key().map(|key| {
             let covered =
                 key.rubrics.iter().enumerate().filter(|(position, _)| plan.covers(*position, paper.cases.len()));
@@ -36,7 +42,8 @@ impl Gates {
         });
         self.check_cover(test_types)?;
         let offering = Offering { skill_mode: paper.skill_mode, undeclared_tools: true, ..Offering::default() };
-        Ok(load(&Selection { paths: self.current.clone(), offering, ..Selection::default() }).map(drop)?)
+        let columns = selection.columns.clone();
+        Ok(load(&Selection { paths: self.current.clone(), offering, columns, ..Selection::default() }).map(drop)?)
     }
 
     /// How `runs`, taken together, differ from the suites that `current` names.
@@ -44,9 +51,10 @@ impl Gates {
         // Runs that were made in different ways are each held to the suites as that way reads them.
         let (mut groups, mut found): (Vec<(Selection, Vec<_>)>, _) = (Vec::new(), Vec::new());
         for Run { folder, access, .. } in runs.iter().filter(|_| !self.current.is_empty()) {
-            let Selection { fidelity_only, quotations, offering, ref prompt, .. } = *folder.selection();
-            let paths = self.current.clone();
-            let mut selection = Selection { paths, fidelity_only, quotations, offering, ..Selection::default() };
+            let Selection { fidelity_only, quotations, offering, ref prompt, ref columns, .. } = *folder.selection();
+            let (paths, columns) = (self.current.clone(), columns.clone());
+            let mut selection =
+                Selection { paths, columns, fidelity_only, quotations, offering, ..Selection::default() };
             match (prompt, system) {
                 (PromptChoice::File(_), Some(path)) => selection.prompt = PromptChoice::File(path.to_owned()),
                 // A run folder is data, so the file that it names is not read.

@@ -7,15 +7,19 @@ use std::path::Path;
 use super::NextCommand;
 use crate::model::DEFAULT_PROVIDER;
 use crate::store::StoreError;
-use crate::suite::{has_fixtures, has_skill};
+use crate::suite::{Card, Persona, has_fixtures, has_skill};
 use crate::support::{Error, json, shell_path, shell_word};
 
 const FIXTURES: &str = "tests/fidelity.jsonl";
 
-/// Writes a small working suite into `dir`, or adds starter tests to the skill that is there. It changes no file, and
-/// returns lines that say what it wrote and what to try.
+/// Writes a small working suite into `dir`, or adds starter tests to the skill that is there. Given a character card,
+/// it writes the suite beside it, in a folder of the card's name. It changes no file, and returns lines that say what
+/// it wrote and what to try.
 pub fn init(dir: impl AsRef<Path>) -> Result<Vec<String>, Error> {
     let (dir, mut lines) = (dir.as_ref(), Vec::new());
+    if dir.is_file() {
+        return of_card(dir);
+    }
     let run = NextCommand::on("run", dir).0;
     if has_fixtures(dir)? {
         return Ok(vec![format!("{} already has cases, and was left as it is. Try: {run} --dry-run", dir.display())]);
@@ -48,6 +52,34 @@ pub fn init(dir: impl AsRef<Path>) -> Result<Vec<String>, Error> {
     let switch = r#"To have quotations checked, add "quotations": true to meta.json, unless it has that."#;
     lines.extend(had_meta.then(|| switch.to_owned()));
     Ok([lines, next.into()].concat())
+}
+
+fn of_card(path: &Path) -> Result<Vec<String>, Error> {
+    let neither =
+        || Error::usage(format!("{} is a file, and no character card", path.display()), "name a folder, or a card");
+    let (persona, dir) = (Persona::of(Card::read(path)?.ok_or_else(neither)?), path.with_extension(""));
+    if dir.is_file() || has_skill(&dir) {
+        let fix = format!("move it away; or leave it, and give the card with --system {}", shell_path(path));
+        return Err(Error::usage(format!("{} is there already, and was left as it is", dir.display()), fix));
+    }
+    let (name, lore) = (persona.name(), persona.keyed_lore());
+    let front = [&name, &format!("Talk with {name}, in character.")].map(json::compact);
+    let skill =
+        format!("---\nname: {}\ndescription: {}\n---\n\n{}\n", front[0], front[1], persona.prompt(std::iter::empty()));
+    let mut lines = Vec::new();
+    let cases = if has_fixtures(&dir)? { "" } else { include_str!("starter/any-character.jsonl") };
+    for (name, text) in [("SKILL.md", skill.as_str()), ("references/lorebook.md", &lore), (FIXTURES, cases)] {
+        if !text.is_empty() && create(&dir.join(name), text)? {
+            lines.push(format!("Wrote {}", dir.join(name).display()));
+        }
+    }
+    let whole_lore = (!lore.is_empty()).then(|| "all of its lorebook is sent, whatever is asked".to_owned());
+    let differences = Vec::from_iter(persona.differences().into_iter().chain(whole_lore));
+    lines.extend(
+        (!differences.is_empty()).then(|| format!("Unlike in a chat application, {}.", differences.join("; "))),
+    );
+    let run = format!("  {} --provider {DEFAULT_PROVIDER}", NextCommand::on("run", &dir).0);
+    Ok([lines, vec!["Add questions of your own, then:".to_owned(), run]].concat())
 }
 
 /// Writes a file unless it is there, and says whether it did.

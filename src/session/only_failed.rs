@@ -20,6 +20,10 @@ impl Exam {
             suites.skill_mode = suites.skill_mode.or(Some(before.offering.skill_mode));
             suites.max_steps = suites.max_steps.or(before.offering.max_steps.map(u32::from));
             suites.quotations |= before.quotations;
+            suites.skip_suite.extend(before.skipped.iter().cloned());
+            if suites.column.is_empty() {
+                suites.column = before.columns.flags();
+            }
             suites.undeclared_tools |= before.offering.undeclared_tools;
             // A run folder is data, so it cannot name a file to be read and sent out.
             if matches!(before.prompt, PromptChoice::File(_)) && suites.system.is_none() && !suites.no_skill {

@@ -9,7 +9,8 @@ use super::ToolServers;
 use crate::candidate::Spec;
 use crate::exam::SkillMode;
 use crate::store::is_sealed_exam;
-use crate::suite::{Offering, PromptChoice, Selection, lint, survey};
+use crate::suite::formats::check_keys;
+use crate::suite::{Columns, Narrowing, Offering, PromptChoice, Selection, check_pairs, lint, survey};
 use crate::support::{Error, InputError, Settings, limits};
 
 /// Which suites to read, and with which prompt.
@@ -26,7 +27,23 @@ pub struct Suites {
     /// Only the N easiest cases of each suite
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     pub max_tests: Option<i64>,
-    /// Use this file as the system prompt
+    /// Leave out this suite (repeatable)
+    #[arg(long, value_name = "NAME")]
+    pub skip_suite: Vec<String>,
+    /// Only cases whose key K has the value V (repeatable)
+    #[arg(long, value_name = "K=V")]
+    pub tag: Vec<String>,
+    /// Only cases of this `test_type` (repeatable)
+    #[arg(long = "type", value_name = "T")]
+    #[serde(rename = "type")]
+    pub test_type: Vec<String>,
+    /// Only cases with this text, in any letter case, in a question, `name` or `description` (repeatable)
+    #[arg(long, value_name = "TEXT")]
+    pub grep: Vec<String>,
+    /// Read the column NAME as the key KEY, as in q=Question or must_convey='Best Answer' (repeatable)
+    #[arg(long, value_name = "KEY=NAME")]
+    pub column: Vec<String>,
+    /// Use this file as the system prompt: a text, or a character card
     #[arg(long, value_name = "FILE")]
     pub system: Option<PathBuf>,
     /// Ask without the skill's prompt, to see what the skill adds
@@ -53,6 +70,9 @@ pub struct Suites {
 
 impl Settings for Suites {
     fn check(&self) -> Result<(), Error> {
+        check_pairs("tag", &self.tag, "topic=refunds")?;
+        check_pairs("column", &self.column, "q=Question")?;
+        check_keys(&Columns::of(&self.column))?;
         match self.max_steps.filter(|steps| !(1..=limits::STEPS).contains(steps)) {
             Some(steps) => Err(Error::usage(format!("--max-steps is {steps}"), format!("give 1 to {}", limits::STEPS))),
             None => Ok(()),
@@ -61,11 +81,11 @@ impl Settings for Suites {
 
     fn fill(&mut self, defaults: Self) {
         if self.paths.is_empty() {
-            fill!(self, defaults: paths, master);
+            fill!(self, defaults: paths, master, skip_suite);
         }
         self.system = self.system.take().or(defaults.system.filter(|_| !self.no_skill));
         self.skill_mode = self.skill_mode.or(defaults.skill_mode.filter(|_| !self.no_skill));
-        fill!(self, defaults: max_tests, max_steps, undeclared_tools, quotations);
+        fill!(self, defaults: max_tests, max_steps, undeclared_tools, quotations, tag, test_type, grep, column);
     }
 }
 
@@ -108,7 +128,7 @@ impl Suites {
             format!("{}:{}: error: {}; {}", path.display(), flaw.line.unwrap_or(1), flaw.problem, flaw.fix)
         };
         Ok(Lint {
-            cases: exam.paper.cases.len() + exam.refused.len(),
+            cases: exam.paper.cases.len() + exam.refused_cases,
             remarks: exam.remarks(),
             errors: exam.refused.iter().map(error).collect(),
             warnings: lint(&exam, self.selection().offering.undeclared_tools).iter().map(ToString::to_string).collect(),
@@ -124,6 +144,9 @@ impl Suites {
             prompt: self.system.clone().map_or(usual, PromptChoice::File),
             fidelity_only: false,
             quotations: self.quotations,
+            skipped: self.skip_suite.clone(),
+            narrowing: Narrowing { tags: self.tag.clone(), types: self.test_type.clone(), texts: self.grep.clone() },
+            columns: Columns::of(&self.column),
             offering: Offering {
                 skill_mode: self.skill_mode.unwrap_or_default(),
                 max_steps: self.max_steps.and_then(std::num::NonZeroU32::new),
@@ -148,7 +171,8 @@ impl Suites {
     }
 
     pub(crate) fn sealed_exam(&self) -> Option<&PathBuf> {
-        let is_as_sealed = self.master.is_empty()
+        let lists = [&self.master, &self.skip_suite, &self.tag, &self.test_type, &self.grep, &self.column];
+        let is_as_sealed = lists.iter().all(|list| list.is_empty())
             && self.max_tests.is_none()
             && self.system.is_none()
             && !self.no_skill

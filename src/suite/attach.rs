@@ -3,9 +3,11 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::{Allowance, Fixture, Folder, Offering, Size, plain_files, stored_file, text_of};
+use super::{Allowance, Fixture, Folder, Offering, Reading, Size, is_case_folder, plain_files, stored_file, text_of};
 use crate::exam::{ATTACHED, Content, Files, is_confined};
 use crate::support::{FILE, Flaw, InputError, MIB, input};
+
+const IN_WORKSPACE: &str = "\n\nIn your working folder: ";
 
 /// The files that one suite's fixtures name.
 #[derive(Debug, Default)]
@@ -22,18 +24,41 @@ impl Attachments {
         Self { offering, ..Self::default() }
     }
 
-    /// Adds the files' text to the fixture, or says in it why it cannot be asked.
+    /// Adds the files' text to the fixture, or says in it why it cannot be asked. It may hold some of them already.
     pub fn attach(
         &mut self,
         fixture: &mut Fixture,
         folder: &Folder<'_>,
         written_in: &Path,
-        allowance: &mut Allowance,
+        reading: &mut Reading<'_>,
     ) -> Result<(), InputError> {
-        let (question, line) = (fixture.turns[0].len(), fixture.line);
+        let (question, line, allowance) = (fixture.turns[0].len(), fixture.line, &mut *reading.allowance);
+        let inline = std::mem::take(&mut fixture.stored);
         for name in &fixture.files {
-            let in_skill = folder.path.join(name);
-            let path = if in_skill.exists() { in_skill } else { written_in.with_file_name("").join(name) };
+            let place = place_in_workspace(name);
+            if let Some(file) = inline.get(name) {
+                match (self.offering.workspace, file.text()) {
+                    (None, Some(text)) => fixture.turns[0].extend([ATTACHED, name, "\n\n", text]),
+                    (Some(_), _) if is_confined(&place) => {
+                        fixture.turns[0].extend([IN_WORKSPACE, &place]);
+                        fixture.stored.insert(place, file.clone());
+                    }
+                    _ => {
+                        fixture.skipped = Some(format!("the file `{}` cannot be given to this candidate", shown(name)))
+                    }
+                }
+                continue;
+            }
+            // Evals that are kept apart from their skill name files from the folder above their own.
+            let beside = written_in.with_file_name("");
+            let above = beside.parent().filter(|_| reading.holds_evals && is_case_folder(&beside));
+            let places = [Some(folder.path.as_path()), Some(&beside), above].into_iter().flatten();
+            let path = places.map(|base| base.join(name)).find(|path| path.exists()).unwrap_or(beside.join(name));
+            if reading.holds_evals && folder.inside(&path).is_err() {
+                let cause = if path.exists() { "lies outside the suite" } else { "does not exist" };
+                fixture.skipped.get_or_insert_with(|| format!("the file `{}` {cause}", shown(name)));
+                continue;
+            }
             let unusable = |Flaw { problem, fix, .. }| {
                 Flaw::new(format!("the file `{name}` {problem}"), fix).on_line(line).in_file(written_in)
             };
@@ -53,7 +78,7 @@ impl Attachments {
                     }
                     fixture.stored.insert(path, file);
                 }
-                fixture.turns[0].extend(["\n\nIn your working folder: ", &place_in_workspace(name)]);
+                fixture.turns[0].extend([IN_WORKSPACE, &place]);
                 continue;
             }
             let content = match self.unfit.get(&real) {
@@ -72,13 +97,10 @@ impl Attachments {
                         && let file = stored_file(&real, allowance)?
                         && file.media().is_some() =>
                 {
-                    fixture.stored.insert(place_in_workspace(name), file);
+                    fixture.stored.insert(place, file);
                 }
                 Err(cause) => {
-                    // The cause is stored, and an absolute path tells of one machine.
-                    let own = Path::new(name);
-                    let shown = own.file_name().filter(|_| own.is_absolute()).unwrap_or(own.as_os_str()).display();
-                    fixture.skipped.get_or_insert_with(|| format!("the file `{shown}` {cause}"));
+                    fixture.skipped.get_or_insert_with(|| format!("the file `{}` {cause}", shown(name)));
                     self.unfit.insert(real, cause);
                 }
             }
@@ -89,6 +111,11 @@ impl Attachments {
         }
         Ok(())
     }
+}
+
+/// A cause is stored, and an absolute path tells of one machine.
+fn shown(name: &str) -> &str {
+    if name.starts_with('/') { name.trim_end_matches('/').rsplit('/').next().unwrap_or(name) } else { name }
 }
 
 /// A path keeps its folders, unless it leads out of its own.

@@ -25,7 +25,13 @@ pub struct Folder<'a> {
 
 /// Reads a file that the user named themselves, wherever it is.
 pub fn read_named(path: &Path, notes: &Notes) -> Result<String, InputError> {
-    input::read_text(path, limits::FILE).map(|decoded| noting_encoding(path, decoded, notes))
+    text_of_named(path, input::read_bytes(path, limits::FILE)?, notes)
+}
+
+/// The same, once its bytes have been read.
+pub fn text_of_named(path: &Path, bytes: Vec<u8>, notes: &Notes) -> Result<String, InputError> {
+    let decoded = input::decode(bytes).map_err(|flaw| flaw.in_file(path))?;
+    Ok(input::with_lf(noting_encoding(path, decoded, notes)))
 }
 
 fn noting_encoding(path: &Path, decoded: Decoded, notes: &Notes) -> String {
@@ -108,7 +114,12 @@ impl<'a> Folder<'a> {
     /// The folders inside this one.
     pub fn children(&self) -> Result<Vec<Self>, InputError> {
         let folders = entries(&self.path)?.into_iter().filter(|path| path.is_dir());
-        Ok(folders.map(|path| Self { name: name_of(&path).unwrap_or_default(), path, ..self.clone() }).collect())
+        Ok(folders.map(|path| self.below(path)).collect())
+    }
+
+    /// A folder at any depth inside this one.
+    pub fn below(&self, path: PathBuf) -> Self {
+        Self { name: name_of(&path).unwrap_or_default(), path, ..self.clone() }
     }
 
     /// The skills beside this one, itself included.
@@ -137,8 +148,15 @@ impl<'a> Folder<'a> {
         let mut files = entries(&self.path.join("tests"))?;
         files.retain(|path| Format::of(path).is_some() && !is_set_aside(path));
         files.sort_by_key(|path| !path.ends_with("fidelity.jsonl"));
-        files.extend(Some(self.path.join("evals").join("evals.json")).filter(|path| is_present(path)));
+        files.extend(self.evals_file());
         Ok(files)
+    }
+
+    /// `evals/evals.json`, or else one that a skill keeps in another usual place.
+    pub fn evals_file(&self) -> Option<PathBuf> {
+        let places = ["evals/evals.json", "evals.json", "eval/evals.json"].map(|place| self.path.join(place));
+        let mut present = places.into_iter().enumerate().filter(|(_, path)| is_present(path));
+        present.find(|(rank, _)| *rank == 0 || self.is_skill()).map(|(_, path)| path)
     }
 
     /// The trigger sets in `evals/`.

@@ -15,16 +15,13 @@ const NEVER_CASES: [&str; 23] = [
     "svg", "webp", "ico", "mp3", "mp4", "wav",
 ];
 
-/// How far below a folder other suites are looked for.
-const DEPTH: usize = 2;
-
 pub fn is_case_file(path: &Path) -> bool {
     is_among(path.file_name(), &CASE_FILES)
 }
 
 /// What may hold cases in `folder`, apart from `used`, which are real paths of files and folders.
 pub fn left_out(folder: &Folder<'_>, used: &HashSet<PathBuf>) -> Vec<String> {
-    let mut paths = suites_below(folder, DEPTH);
+    let mut paths = Vec::new();
     for entry in entries(&folder.path).unwrap_or_default() {
         if is_case_folder(&entry) && entry.is_dir() {
             let files = folder.files_under(&entry).unwrap_or_else(|error| vec![error.path]);
@@ -41,17 +38,6 @@ fn may_hold_cases(path: &Path) -> bool {
     !path.iter().any(|part| is_set_aside(Path::new(part)))
         && !is_among(path.extension(), &NEVER_CASES)
         && !is_among(path.file_stem(), &["readme", "license"])
-}
-
-/// The fixture files of skills that lie deeper than suites are sought.
-fn suites_below(folder: &Folder<'_>, depth: usize) -> Vec<PathBuf> {
-    let children = folder.children().unwrap_or_default().into_iter();
-    let suites = |child: Folder<'_>| match child.fixture_files() {
-        Ok(files) if child.is_skill() && !files.is_empty() => files,
-        _ if depth > 1 => suites_below(&child, depth - 1),
-        _ => Vec::new(),
-    };
-    children.filter(|child| !is_case_folder(&child.path) && !is_set_aside(&child.path)).flat_map(suites).collect()
 }
 
 pub fn warning(paths: &[String]) -> Option<String> {

@@ -3,109 +3,171 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use indexmap::IndexSet;
+
+use super::cases::{CaseReader, Placed, no_cases};
 use super::{
-    Allowance, Attachments, CaseFiles, Fixture, Folder, Found, Librarian, Notes, Prompt, PromptChoice, Reading,
-    Selection, Size, SkillCopier, Tally, catalog, find, formats, left_out, read_named,
+    Allowance, Card, CaseFiles, Fixture, Folder, Found, Librarian, Loaded, Notes, Origin, Persona, Prompt,
+    PromptChoice, Refusal, Search, Selection, Sieve, Size, SkillCopier, Tally, catalog, find, left_out, text_of_named,
 };
-use crate::compat::inputs::Inputs;
 use crate::compat::layout::Layout;
 use crate::compat::skills::{original_prompt, sources};
 use crate::compat::teaching::prompt_line;
-use crate::exam::{Case, Paper, SkillMode, SystemPrompt};
+use crate::exam::{Case, SkillMode, SystemPrompt};
 use crate::grade::{Key, Rules, Sources};
-use crate::support::{Flaw, InputError};
-
-/// An exam as it was read from its suites.
-#[derive(Debug, Default)]
-pub struct Loaded {
-    pub paper: Paper,
-    pub key: Key,
-    /// Where each case was written.
-    pub origins: Vec<Origin>,
-    /// What the user should know about how the files were read.
-    pub notes: Vec<String>,
-    /// What every report of the exam must say too, since it limits what the figures cover.
-    pub warnings: Vec<String>,
-    /// The cases that [`survey`] could not use.
-    pub refused: Vec<InputError>,
-    /// For each suite that has an identity, the files that it covers.
-    pub inputs: Vec<Option<Inputs>>,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct Origin {
-    pub file: PathBuf,
-    pub line: usize,
-}
-
-impl Loaded {
-    pub fn remarks(&self) -> Vec<String> {
-        let notes = self.notes.iter().map(|note| format!("note: {note}"));
-        notes.chain(self.warnings.iter().map(|warning| format!("warning: {warning}"))).collect()
-    }
-
-    /// Keeps the cases at the positions that `keep` picks. They keep their ids.
-    pub fn retain(&mut self, keep: impl Fn(usize) -> bool) {
-        fn sift<T>(items: &mut Vec<T>, keep: impl Fn(usize) -> bool) {
-            let mut positions = 0..;
-            items.retain(|_| positions.next().is_some_and(&keep));
-        }
-        sift(&mut self.paper.cases, &keep);
-        sift(&mut self.key.rubrics, &keep);
-        sift(&mut self.origins, &keep);
-    }
-}
+use crate::support::{InputError, count, input, limits};
 
 /// Reads and validates everything that `selection` names.
-pub fn load(selection: &Selection) -> Result<Loaded, InputError> {
-    let exam = survey(selection)?;
-    exam.refused.first().cloned().map_or(Ok(exam), Err)
+pub fn load(selection: &Selection) -> Result<Loaded, Refusal> {
+    survey(selection)?.unless_refused()
 }
 
 pub fn has_fixtures(folder: &Path) -> Result<bool, InputError> {
     Ok(folder.is_dir() && !Folder::named(folder, &Notes::default())?.fixture_files()?.is_empty())
 }
 
-/// Like [`load`], but goes on past a case that is at fault.
+/// Like [`load`], but goes on past a case, a file or a suite that is at fault.
 pub fn survey(selection: &Selection) -> Result<Loaded, InputError> {
-    let notes = Notes::default();
-    let fixed_prompt = match &selection.prompt {
-        PromptChoice::Skill => None,
-        PromptChoice::File(path) => Some(Prompt { text: read_named(path, &notes)?, files: 1, ..Prompt::default() }),
-        PromptChoice::Nothing => Some(Prompt::default()),
-    };
-    let (mut exam, mut allowance, mut prompts) = (Loaded::default(), Allowance::default(), Tally::default());
-    let (suites, passed_over) = find(selection, &notes)?;
-    let (mut used, offering) = (HashSet::new(), selection.offering);
-    (exam.paper.skill_mode, exam.paper.workspace) = (offering.skill_mode, offering.workspace);
+    let (notes, offering) = (Notes::default(), selection.offering);
+    let given = Given::read(&selection.prompt, &notes)?;
+    let Search { suites, passed_over, warnings } = find(selection, &notes)?;
     let fixture_files: HashSet<PathBuf> =
         suites.iter().flat_map(|found| found.cases.files()).flat_map(|file| file.canonicalize()).collect();
-    let mut layout = Layout::new(selection, fixture_files.clone());
-    let mut copier = SkillCopier { offering, fixture_files, copied: HashMap::new() };
-    let mut librarian = Librarian::default();
+    let mut loader = Loader {
+        selection,
+        given,
+        exam: Loaded { warnings, ..Loaded::default() },
+        allowance: Allowance::default(),
+        reader: CaseReader { selection, notes: &notes, has_company: suites.len() > 1, used: HashSet::new() },
+        sieve: Sieve::new(&selection.narrowing),
+        layout: Layout::new(selection, fixture_files.clone()),
+        copier: SkillCopier { offering, fixture_files, copied: HashMap::new() },
+        librarian: Librarian::default(),
+        prompts: Tally::default(),
+    };
+    (loader.exam.paper.skill_mode, loader.exam.paper.workspace) = (offering.skill_mode, offering.workspace);
     for found in &suites {
+        let sound = loader.exam.refused.len();
+        match loader.add(found) {
+            Err(error) if loader.allowance.is_spent() => return Err(error),
+            added => loader.exam.refused.extend(added.err()),
+        }
+        if loader.exam.refused.len() > sound && suites.len() > 1 {
+            loader.exam.refused_suites.push(found.name.clone());
+        }
+    }
+    let Loader { mut exam, reader: CaseReader { used, .. }, sieve, librarian, prompts, .. } = loader;
+    if exam.refused.is_empty()
+        && let Some(path) = selection.paths.first()
+    {
+        exam.warnings.extend(sieve.warning().map_err(|flaw| flaw.in_file(path))?);
+        if exam.paper.cases.is_empty() {
+            return Err(no_cases(path));
+        }
+    }
+    exam.key.library = librarian.library;
+    exam.warnings.extend(librarian.warnings);
+    unify_test_types(&mut exam.key);
+    if !selection.fidelity_only {
+        let whole = suites.iter().filter(|found| matches!(found.cases, CaseFiles::All(_)));
+        let folders = whole.map(|found| &found.folder).chain(&passed_over);
+        let unread: IndexSet<String> = folders.flat_map(|folder| left_out::left_out(folder, &used)).collect();
+        exam.warnings.extend(left_out::warning(&Vec::from_iter(unread)));
+    }
+    exam.warnings.extend(prompts.warning().filter(|_| !matches!(selection.prompt, PromptChoice::Nothing)));
+    exam.notes = notes.take().into_iter().chain(prompts.notes()).collect();
+    Ok(exam)
+}
+
+/// What stands in the place of every suite's own skill.
+enum Given {
+    Prompt(Prompt),
+    Card(Box<Persona>),
+}
+
+impl Given {
+    fn read(choice: &PromptChoice, notes: &Notes) -> Result<Option<Self>, InputError> {
+        let path = match choice {
+            PromptChoice::Skill => return Ok(None),
+            PromptChoice::Nothing => return Ok(Some(Self::Prompt(Prompt::default()))),
+            PromptChoice::File(path) => path,
+        };
+        // It is read once, since it may be a pipe.
+        let bytes = input::read_bytes(path, limits::FILE)?;
+        let Some(persona) = Card::of(path, &bytes)?.map(Persona::of) else {
+            return Ok(Some(Self::Prompt(Prompt::of_file(text_of_named(path, bytes, notes)?))));
+        };
+        let keyed = Some(persona.keyed_entries()).filter(|&entries| entries > 0).map(|entries| {
+            format!(
+                "of its {} with keys, a suite is sent those that any of its questions calls for",
+                count(entries, "lorebook entry")
+            )
+        });
+        let lead = format!("{} is read as the character card of {}", path.display(), persona.name());
+        notes
+            .borrow_mut()
+            .push(Vec::from_iter([lead].into_iter().chain(persona.differences()).chain(keyed)).join("; "));
+        Ok(Some(Self::Card(Box::new(persona))))
+    }
+
+    fn prompt(&self, cases: &[Placed<'_>]) -> Prompt {
+        let said = |Placed { fixture, .. }: &Placed<'_>| {
+            let history = fixture.lead_in.iter().flat_map(|lead_in| &lead_in.history).map(|message| &message.content);
+            Vec::from_iter(history.chain(&fixture.turns).map(String::as_str)).join("\n")
+        };
+        match self {
+            Self::Prompt(prompt) => prompt.clone(),
+            Self::Card(persona) => Prompt::of_file(persona.prompt(cases.iter().map(said))),
+        }
+    }
+}
+
+/// An exam that is being read.
+struct Loader<'a> {
+    selection: &'a Selection,
+    given: Option<Given>,
+    exam: Loaded,
+    allowance: Allowance,
+    reader: CaseReader<'a>,
+    sieve: Sieve<'a>,
+    layout: Layout,
+    copier: SkillCopier,
+    librarian: Librarian,
+    prompts: Tally,
+}
+
+impl Loader<'_> {
+    fn add(&mut self, found: &Found<'_>) -> Result<(), InputError> {
+        let Self { selection, exam, allowance, .. } = self;
+        let offering = selection.offering;
         let skill = (!matches!(found.cases, CaseFiles::Bare(_))).then_some(&found.folder);
         let (listed, inputs) =
-            skill.map_or(Ok(None), |folder| layout.read(folder, &mut exam.paper, &mut allowance))?.unzip();
-        let fixtures = read_fixtures(found, listed.is_some(), selection, &notes, &mut exam, &mut allowance, &mut used)?;
-        let mut fixtures: Vec<_> = fixtures.into_iter().enumerate().collect();
+            skill.map_or(Ok(None), |folder| self.layout.read(folder, &mut exam.paper, allowance))?.unzip();
+        let mut cases = self.reader.read(found, listed.is_some(), exam, allowance)?;
+        // It must be the same whichever of the cases are chosen.
+        let fixed_prompt = self.given.as_ref().map(|given| given.prompt(&cases));
+        let needs_catalogue =
+            |case: &Placed<'_>| case.fixture.rubric.turns.iter().any(|checks| checks.structure.needs_catalogue());
+        let any_needs_catalogue = selection.max_tests.is_none() && cases.iter().any(needs_catalogue);
+        cases.retain(|case| self.sieve.keeps(&case.fixture));
+        if cases.is_empty() {
+            return Ok(());
+        }
         if let Some(most) = selection.max_tests {
-            fixtures.sort_by_key(|(_, (_, fixture))| difficulty_rank(&fixture.rubric.difficulty));
-            fixtures.truncate(most.get());
+            cases.sort_by_key(|case| difficulty_rank(&case.fixture.rubric.difficulty));
+            cases.truncate(most.get());
         }
         if let Some(folder) = skill {
-            give_rules(folder, fixtures.iter_mut().map(|(_, (_, fixture))| fixture), &mut allowance)?;
+            give_rules(folder, cases.iter_mut().map(|case| &mut case.fixture), allowance)?;
         }
-        let given = skill.filter(|_| !matches!(selection.prompt, PromptChoice::Nothing));
-        let skills = given.map_or(Ok(Vec::new()), |folder| copier.copy(folder, &mut exam.paper, &mut allowance))?;
+        let offered = skill.filter(|_| !matches!(selection.prompt, PromptChoice::Nothing));
+        let skills = offered.map_or(Ok(Vec::new()), |folder| self.copier.copy(folder, &mut exam.paper, allowance))?;
         let mut prompt = match (&fixed_prompt, skill) {
             (Some(prompt), _) => prompt.clone(),
-            (None, Some(folder)) if selection.fidelity_only => original_prompt(folder, &mut allowance)?,
+            (None, Some(folder)) if selection.fidelity_only => original_prompt(folder, allowance)?,
             (None, Some(_)) if offering.skill_mode == SkillMode::Catalog => Prompt::default(),
-            (None, Some(folder)) if offering.skill_mode == SkillMode::Files => {
-                Prompt::skill_alone(folder, &mut allowance)?
-            }
-            (None, Some(folder)) => Prompt::whole(folder, &mut allowance)?,
+            (None, Some(folder)) if offering.skill_mode == SkillMode::Files => Prompt::skill_alone(folder, allowance)?,
+            (None, Some(folder)) => Prompt::whole(folder, allowance)?,
             (None, None) => Prompt::default(),
         };
         if let Some(teaching) = listed.as_ref().and_then(|listed| listed.teaching.as_ref()) {
@@ -117,27 +179,26 @@ pub fn survey(selection: &Selection) -> Result<Loaded, InputError> {
             prompt.text.extend((prompt.files > 0).then_some("\n\n"));
             prompt.text += &catalog(skills.iter().map(|&skill| &exam.paper.skills[skill]));
         }
-        let needs_none = prompt.text.is_empty() && fixtures.iter().all(|(_, (_, fixture))| fixture.needs_no_persona);
+        let needs_none = prompt.text.is_empty() && cases.iter().all(|case| case.fixture.needs_no_persona);
         if !is_catalog && !needs_none {
-            prompts.add(&found.name, &prompt);
+            self.prompts.add(&found.name, &prompt);
         }
-        let mut checks = fixtures.iter().flat_map(|(_, (_, fixture))| &fixture.rubric.turns);
-        let needs_catalogue = checks.any(|checks| checks.structure.needs_catalogue());
+        let needs_catalogue = any_needs_catalogue || cases.iter().any(needs_catalogue);
         let mut sources = skill.map_or_else(|| Ok(Sources::default()), |folder| sources(folder, needs_catalogue))?;
         sources.quotations |= selection.quotations;
         let given_prompt = fixed_prompt.as_ref().filter(|prompt| prompt.files > 0).map(|prompt| prompt.text.as_str());
-        librarian.add_suite(skill, given_prompt, &mut sources)?;
+        self.librarian.add_suite(skill, given_prompt, &mut sources)?;
         exam.key.suites.push(sources);
 
         let suite = exam.paper.add_suite(found.name.clone(), SystemPrompt::new(&prompt.text));
         (exam.paper.suites[suite].skills, exam.paper.suites[suite].listed) = (skills, listed);
         exam.inputs.push(inputs);
-        for (index, (place, (file, fixture))) in fixtures.into_iter().enumerate() {
+        for (position, Placed { place, file, fixture }) in cases.into_iter().enumerate() {
             let Fixture { line, lead_in, turns, tools, timeout_s, max_steps, stored, skipped, rubric, .. } = fixture;
             exam.paper.cases.push(Case {
                 id: format!("{}/{place}", found.name),
                 suite,
-                index,
+                index: if selection.max_tests.is_some() { position } else { place },
                 turns,
                 tools,
                 timeout_s,
@@ -149,19 +210,8 @@ pub fn survey(selection: &Selection) -> Result<Loaded, InputError> {
             exam.key.rubrics.push(rubric);
             exam.origins.push(Origin { file: file.to_owned(), line });
         }
+        Ok(())
     }
-    exam.key.library = librarian.library;
-    exam.warnings.extend(librarian.warnings);
-    unify_test_types(&mut exam.key);
-    if !selection.fidelity_only {
-        let whole = suites.iter().filter(|found| matches!(found.cases, CaseFiles::All(_)));
-        let folders = whole.map(|found| &found.folder).chain(&passed_over);
-        let unread: Vec<String> = folders.flat_map(|folder| left_out::left_out(folder, &used)).collect();
-        exam.warnings.extend(left_out::warning(&unread));
-    }
-    exam.warnings.extend(prompts.warning().filter(|_| !matches!(selection.prompt, PromptChoice::Nothing)));
-    exam.notes = notes.take().into_iter().chain(prompts.notes()).collect();
-    Ok(exam)
 }
 
 /// Has every answer of a suite checked against the `rules` of its meta.json.
@@ -194,57 +244,4 @@ fn difficulty_rank(difficulty: &str) -> u8 {
         "advanced" => 2,
         _ => 1,
     }
-}
-
-/// Adds the real paths of what it reads to `used`.
-fn read_fixtures<'a>(
-    found: &'a Found<'_>,
-    hashes_fixtures: bool,
-    selection: &Selection,
-    notes: &Notes,
-    exam: &mut Loaded,
-    allowance: &mut Allowance,
-    used: &mut HashSet<PathBuf>,
-) -> Result<Vec<(&'a Path, Fixture)>, InputError> {
-    let files = &found.cases.files()[..if selection.fidelity_only { 1 } else { found.cases.files().len() }];
-    let (mut all, mut attachments) = (Vec::new(), Attachments::new(selection.offering));
-    for file in files {
-        let text = match found.cases {
-            CaseFiles::All(_) => found.folder.read(file)?,
-            _ => read_named(file, notes)?,
-        };
-        let mut reading = Reading {
-            undeclared_tools: selection.offering.undeclared_tools,
-            hashes_fixtures,
-            ..Reading::new(allowance)
-        };
-        for fixture in formats::read_in(&found.folder, file, &text, &mut reading)? {
-            let attached = fixture.map_err(|flaw| flaw.in_file(file)).and_then(|mut fixture| {
-                attachments.attach(&mut fixture, &found.folder, file, reading.allowance).map(|()| fixture)
-            });
-            match attached {
-                Ok(fixture) => {
-                    if let Some(cause) = &fixture.skipped {
-                        reading
-                            .notes
-                            .add(fixture.line, format!("{cause}, so this case is not asked, and is unmeasured"));
-                    }
-                    all.push((file.as_path(), fixture));
-                }
-                Err(error) if reading.allowance.is_spent() => return Err(error),
-                Err(error) => exam.refused.push(error),
-            }
-        }
-        used.extend(reading.named);
-        notes.borrow_mut().extend(reading.notes.about(&file.display().to_string()));
-        exam.warnings.extend(reading.warnings.about(&match found.cases {
-            CaseFiles::Bare(_) => file.file_name().unwrap_or_default().display().to_string(),
-            _ => found.folder.label(file),
-        }));
-    }
-    used.extend(files.iter().filter_map(|file| file.canonicalize().ok()).chain(attachments.named));
-    if all.is_empty() && exam.refused.is_empty() {
-        return Err(Flaw::new(formats::NO_CASES, r#"add one, such as {"q": "Who are you?"}"#).in_file(&files[0]));
-    }
-    Ok(all)
 }

@@ -21,6 +21,9 @@ pub struct Prompt {
 }
 
 impl Prompt {
+    pub fn of_file(text: String) -> Self {
+        Self { text, files: 1, ..Self::default() }
+    }
     pub fn skill_alone(folder: &Folder<'_>, allowance: &mut Allowance) -> Result<Self, InputError> {
         let mut prompt = Self::default();
         if let Some(skill) = entry_called(&folder.path, SKILL) {

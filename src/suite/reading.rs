@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::Allowance;
+use super::{Allowance, Columns};
 
 /// How many remarks on one file are shown.
 const SHOWN: usize = 20;
@@ -20,6 +20,13 @@ pub struct Reading<'a> {
     pub hashes_fixtures: bool,
     /// The real paths of the other files that it names and that were read, which are therefore not left out.
     pub named: Vec<PathBuf>,
+    pub columns: Columns,
+    /// The user named this very file, so it must have each of the `columns`.
+    pub is_named: bool,
+    /// What its skill goes by.
+    pub skill_names: Vec<String>,
+    /// It has turned out to hold an Agent Skill's evals.
+    pub holds_evals: bool,
 }
 
 impl<'a> Reading<'a> {
@@ -31,6 +38,10 @@ impl<'a> Reading<'a> {
             undeclared_tools: false,
             hashes_fixtures: false,
             named: Vec::new(),
+            columns: Columns::default(),
+            is_named: false,
+            skill_names: Vec::new(),
+            holds_evals: false,
         }
     }
 }

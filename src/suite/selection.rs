@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::{Columns, Narrowing};
 use crate::exam::{SkillMode, Workspace};
 use crate::support::{is_default, settings};
 
@@ -25,6 +26,13 @@ pub struct Selection {
     /// As if every `meta.json` said `quotations: true`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub quotations: bool,
+    /// Suites that are left out, by name.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub skipped: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub narrowing: Narrowing,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub columns: Columns,
 }
 
 /// What the candidate gets besides words, and in what form.

@@ -86,13 +86,22 @@ impl SkillCopier {
     }
 }
 
+/// What a skill goes by: its folder's name, and the one in its front matter.
+pub fn names_of(folder: &Folder<'_>) -> Vec<String> {
+    let declared = folder.skill().ok().and_then(|skill| FrontMatter::of(&skill).name);
+    declared.into_iter().chain([folder.name.clone()]).collect()
+}
+
+pub fn is_run_folder(path: &Path) -> bool {
+    path.join("journal.jsonl").exists() && path.join("run.json").exists()
+}
+
 /// Tests, evals, and what viva itself writes of them.
 pub fn tells_of_cases(path: &Path) -> bool {
-    let is_run = path.join("journal.jsonl").exists() && path.join("run.json").exists();
     (is_case_folder(path) && path.is_dir())
         || is_case_file(path)
         || is_trigger_set(path)
-        || is_run
+        || is_run_folder(path)
         || path.ends_with("viva.toml")
 }
 

@@ -9,6 +9,7 @@ use super::{InputError, os};
 pub struct Error {
     cause: Box<dyn std::error::Error + Send + Sync>,
     fix: String,
+    others: Vec<Self>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -21,13 +22,22 @@ impl Error {
         self.fix.clone()
     }
 
+    /// What else was found to be wrong at the same time, as in other suites.
+    pub fn others(&self) -> &[Self] {
+        &self.others
+    }
+
+    pub(crate) fn with_others(self, others: Vec<Self>) -> Self {
+        Self { others, ..self }
+    }
+
     pub(crate) fn new(fix: impl Into<String>, cause: impl std::error::Error + Send + Sync + 'static) -> Self {
-        Self { cause: Box::new(cause), fix: fix.into() }
+        Self { cause: Box::new(cause), fix: fix.into(), others: Vec::new() }
     }
 
     /// What was asked for cannot be done as it was asked.
     pub(crate) fn usage(problem: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { cause: problem.into().into(), fix: fix.into() }
+        Self { cause: problem.into().into(), fix: fix.into(), others: Vec::new() }
     }
 
     pub(crate) fn system(action: &'static str) -> impl FnOnce(io::Error) -> Self {

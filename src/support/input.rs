@@ -36,6 +36,11 @@ impl Flaw {
         Self { line: Some(line), ..self }
     }
 
+    /// Says what the file was taken for.
+    pub(crate) fn read_as(self, kind: &str) -> Self {
+        Self { problem: format!("{} (read as {kind})", self.problem), ..self }
+    }
+
     pub(crate) fn in_file(self, path: impl Into<PathBuf>) -> InputError {
         InputError { path: path.into(), flaw: self }
     }

@@ -238,15 +238,14 @@ fn the_audit_is_a_cases_check_only_where_it_has_no_other() {
 #[test]
 fn an_assertion_that_is_more_than_words_is_kept_whole() {
     let typed = json!([
-        {"text": "Has no key", "type": "not_contains_pattern", "pattern": "sk-"},
-        {"description": "Writes it", "type": "file_exists", "path": "a.txt"},
-        {"type": "not_contains", "text": "sorry"},
-        {"name": "Scope", "check": "It is defined outside"},
+        {"text": "Has no key", "type": "script", "pattern": "sk-"},
+        {"description": "Writes it", "type": "script", "path": "a.txt"},
+        {"type": "script", "check": "test -f a.txt"},
     ]);
     let prose = json!({"id": 1, "text": "Is kind", "type": "semantic", "pattern": null});
     let evals = json!({"evals": [{"prompt": "x", "assertions": typed, "expectations": [prose]}]});
     let rubric = &rubrics("evals.json", &evals.to_string())[0];
-    assert_eq!(rubric["tags"], json!({"assertions": typed}));
+    assert_eq!(rubric["tags"], json!({"assertion script": typed}));
     assert_eq!(rubric["turns"][0]["must_convey"], json!(["Is kind"]));
 }
 

@@ -76,11 +76,8 @@ fn files_that_may_hold_cases_are_named_as_left_out() {
     no_cases.iter().for_each(|name| dir.write(&format!("all/s/tests/{name}"), CASE));
     dir.numbered_suite("all/u/deep", 1);
     let ran = dir.viva("run all --dry-run --json").exits(0);
-    assert_eq!(crate::support::column(&ran.json(), "case_id"), json!(["s/0"]));
-    ran.says(&format!(
-        "warning: left out, with any cases in them: {}, u/deep/tests/fidelity.jsonl;",
-        left_out.join(", ")
-    ));
+    assert_eq!(crate::support::column(&ran.json(), "case_id"), json!(["s/0", "deep/0"]));
+    ran.says(&format!("warning: left out, with any cases in them: {};", left_out.join(", ")));
     dir.viva("run all/s all/s/tests/more/b.jsonl --dry-run").exits(0).says("d.xlsx").never_says("more/b.jsonl");
 }
 

@@ -172,5 +172,9 @@ fn an_agent_skills_evals_become_statements_with_their_files() {
     let ran = dir.fed("run skill --run-dir run", "[BOTMARK_A] 3\n[BOTMARK_A] Hi\n").exits(3);
     assert_eq!(ran.tagged("[BOTMARK_Q]")[0]["prompt"], "Sum it.\n\n---\n# File: evals/files/a.csv\n\nn\n1\n2\n");
     assert_eq!(dir.column("run", "unverified_mentions"), json!([["It says 3", "It is brief"], ["A greeting"]]));
-    dir.shell("rm skill/evals/files/a.csv; viva run skill").exits(2).says("evals/files/a.csv");
+    dir.shell("rm skill/evals/files/a.csv; viva run skill --dry-run")
+        .exits(0)
+        .says("`evals/files/a.csv` does not exist");
+    dir.suite("s", &[json!({"q": "x", "files": "gone.csv"})]);
+    dir.viva("run s").exits(2).says("gone.csv");
 }

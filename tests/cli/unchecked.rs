@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 use crate::rulings::ruling;
 use crate::support::Workdir;
 
-fn unchecked_terms(dir: &Workdir) -> Vec<String> {
+pub fn unchecked_terms(dir: &Workdir) -> Vec<String> {
     let terms = |findings: &Value| {
         let unchecked = findings.as_array().unwrap().iter().filter(|finding| finding["kind"] == "unchecked");
         unchecked.map(|finding| finding["term"].as_str().unwrap()).collect::<Vec<_>>().join(" ")

@@ -8,6 +8,7 @@ mod corpus;
 mod later;
 mod python;
 mod quotations;
+mod samples;
 
 use libtest_mimic::{Arguments, Trial};
 
@@ -29,6 +30,7 @@ fn main() {
     let all = trials("corpus", corpus::TESTS, has_corpus)
         .chain(trials("later", later::TESTS, has_corpus))
         .chain(trials("quotations", quotations::TESTS, has_corpus))
+        .chain(trials("samples", samples::TESTS, samples::folder().is_some()))
         .chain(trials("python", python::TESTS, has_python));
     libtest_mimic::run(&Arguments::from_args(), all.collect()).exit();
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::as_fixture;
+use super::foreign::{QUESTION_KEYS, is_one_of, is_own};
 use crate::grade::names_an_expectation;
 use crate::suite::{Reading, Row, Size, refuse_if_mistyped, shape_of};
 use crate::support::Flaw;
@@ -18,9 +18,12 @@ impl Members {
     /// Refuses viva's own checks, hands other expectations to each case, and warns of other lists of cases.
     pub fn account_for(self, rows: &mut [Row], reading: &mut Reading<'_>) -> Result<(), Flaw> {
         let Self { list, line, others } = self;
+        reading.holds_evals |= list == "evals";
+        // What other tools keep beside their cases cannot be moved to suit viva.
+        let is_foreign = !rows.iter().any(|row| is_own(&row.fields));
         for (key, value) in others {
             let is_own = shape_of(&key).is_some()
-                || (LIST_KEYS.contains(&key.as_str()) && key != "queries")
+                || LIST_KEYS[..OWN_LISTS].contains(&key.as_str())
                 || key.starts_with("default");
             if holds_cases(&value) && !is_own {
                 let warning = format!("the cases under `{key}` are left out; move them under `{list}`");
@@ -28,6 +31,9 @@ impl Members {
             } else if names_an_expectation(&key) && !is_own && !is_check(&key) {
                 reading.allowance.added(Size::of(&value), rows.len())?;
                 rows.iter_mut().for_each(|row| row.unread.push((key.clone(), value.clone())));
+            } else if is_foreign && (is_own || holds_check(&value)) && !is_check(&key) {
+                reading.allowance.added(Size::of(&value), rows.len())?;
+                rows.iter_mut().for_each(|row| row.unread.push((format!("expected by {key}"), value.clone())));
             } else if is_own || is_check(&key) || holds_check(&value) {
                 let problem = format!("has `{key}` beside `{list}`, where it would count for nothing");
                 return Err(Flaw::new(problem, format!("move it into the cases under `{list}`")).on_line(line));
@@ -57,8 +63,7 @@ fn holds_check(value: &Value) -> bool {
 }
 
 fn holds_cases(value: &Value) -> bool {
-    let is_case =
-        |item: &Value| ["q", "turns", "prompt", "question", "query"].iter().any(|key| item.get(key).is_some());
+    let is_case = |item: &Value| item.as_object().is_some_and(|keys| keys.keys().any(|key| asks(key)));
     match value {
         Value::Array(items) => items.iter().any(|item| is_case(item) || holds_cases(item)),
         Value::Object(members) => members.contains_key("q") || members.values().any(holds_cases),
@@ -66,13 +71,41 @@ fn holds_cases(value: &Value) -> bool {
     }
 }
 
+/// Whether a key holds a case's question.
+pub fn asks(key: &str) -> bool {
+    key == "q" || key == "turns" || is_one_of(key, &QUESTION_KEYS)
+}
+
 /// The keys under which a document may hold its list of cases.
-pub const LIST_KEYS: [&str; 5] = ["evals", "cases", "tests", "fixtures", "queries"];
+pub const LIST_KEYS: [&str; 19] = [
+    "evals",
+    "cases",
+    "tests",
+    "fixtures",
+    "queries",
+    "test_cases",
+    "testCases",
+    "testcases",
+    "eval_cases",
+    "evaluations",
+    "scenarios",
+    "samples",
+    "questions",
+    "tasks",
+    "examples",
+    "items",
+    "rows",
+    "records",
+    "data",
+];
+
+/// So many of those lead, and are viva's own.
+const OWN_LISTS: usize = 4;
 
 /// A trigger set may have its questions in two lists.
 pub const TRIGGER_KEYS: [&str; 2] = ["should_trigger", "should_not_trigger"];
 
-/// A row from a document's list. In one called `evals`, it is an Agent Skills eval.
+/// A row from a document's list.
 pub fn listed_row(line: usize, value: Value, list: &str) -> Result<Row, Flaw> {
     let mut value = value;
     if TRIGGER_KEYS.contains(&list) {
@@ -86,6 +119,5 @@ pub fn listed_row(line: usize, value: Value, list: &str) -> Result<Row, Flaw> {
     let Value::Object(fields) = value else {
         return Err(Flaw::new("expected a JSON object", r#"write each case as {"q": "…"}"#).on_line(line));
     };
-    let row = Row { line, fields, unread: Vec::new() };
-    if list == "evals" { as_fixture(row) } else { Ok(row) }
+    Ok(Row { line, fields, unread: Vec::new() })
 }

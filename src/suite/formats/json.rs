@@ -69,7 +69,19 @@ impl<'a> Written<'a> {
         };
         let members: IndexMap<String, &RawValue> = serde_json::from_str(value.get()).unwrap_or_default();
         let is_case = members.contains_key("q") || members.contains_key("turns");
-        let listed = |key: &'static str| Some((key, as_list(members.get(key).filter(|_| !is_case)?)?));
+        // A dataset's row may have a list of its own called `tests` or `examples`.
+        let may_be_case = members.iter().any(|(key, value)| beside::asks(key) && !value.get().starts_with('{'));
+        let holds_cases = |items: &Vec<&RawValue>| {
+            let first =
+                items.first().and_then(|item| serde_json::from_str::<IndexMap<String, IgnoredAny>>(item.get()).ok());
+            first.is_some_and(|keys| {
+                keys.keys().any(|key| key == "q" || key == "turns" || key == "prompt" || key == "query")
+            })
+        };
+        let listed = |key: &'static str| {
+            let items = as_list(members.get(key).filter(|_| !is_case)?)?;
+            (!may_be_case || TRIGGER_KEYS.contains(&key) || holds_cases(&items)).then_some((key, items))
+        };
         let mut lists: Vec<_> = match LIST_KEYS.into_iter().find_map(listed) {
             Some(list) => vec![list],
             None => TRIGGER_KEYS.into_iter().filter_map(listed).collect(),

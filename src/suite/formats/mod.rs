@@ -1,9 +1,15 @@
 //! Fixture files to cases. Each format gives rows; `fixture` makes sense of them.
 
+mod assertion;
 mod beside;
+mod choices;
+mod dataset;
+mod dialect;
 mod evals;
+mod foreign;
 mod format;
 mod json;
+mod mapping;
 pub mod promptfoo;
 mod table;
 mod yaml;
@@ -14,8 +20,9 @@ use super::{Fixture, Folder, Reading};
 use crate::grade::Checks;
 use crate::support::{Flaw, InputError};
 pub use beside::{LIST_KEYS, TRIGGER_KEYS, listed_row};
-pub use evals::as_fixture;
+use dialect::Dialect;
 pub use format::Format;
+pub use mapping::check_keys;
 
 /// The problem with a suite that has no cases.
 pub const NO_CASES: &str = "holds no cases";
@@ -42,19 +49,20 @@ pub fn read_in(
 /// Reads the cases in `text`, in the format that `path` names. Each is sound or flawed by itself.
 pub fn read(path: &Path, text: &str, reading: &mut Reading<'_>) -> Result<Vec<Result<Fixture, Flaw>>, Flaw> {
     let rows = match Format::of(path) {
-        Some(Format::JsonLines) => json::lines(text, reading)?,
-        Some(Format::Json) => json::document(text, reading)?,
-        Some(Format::Yaml) => yaml::document(text, reading)?,
-        Some(Format::Table) => table::rows(text, reading)?,
+        Some(Format::JsonLines) => json::lines(text, reading),
+        Some(Format::Json) => json::document(text, reading),
+        Some(Format::Yaml) => yaml::document(text, reading),
+        Some(Format::Table) => table::rows(text, reading),
         None => {
             let fix = "name a suite's folder, a sealed exam, or a .jsonl, .json, .yaml, .csv or .tsv file";
             return Err(Flaw::new("is not a kind of file that holds fixtures", fix));
         }
     };
+    let mut rows = rows.map_err(|flaw| dialect::of_file(path, flaw))?;
+    let dialect = Dialect::of(path, &mut rows, reading)?;
     let mut fixtures = Vec::with_capacity(rows.len());
     for row in rows {
-        let line = row.line;
-        match super::fixtures(row, reading).map_err(|flaw| flaw.on_line(line)) {
+        match dialect.cases(row, reading) {
             Err(flaw) if reading.allowance.is_spent() => return Err(flaw),
             Err(flaw) => fixtures.push(Err(flaw)),
             Ok(more) => fixtures.extend(more.into_iter().map(Ok)),

@@ -1,20 +1,28 @@
 //! Fixtures in CSV and TSV, as spreadsheets save them.
 
+use std::cmp::Reverse;
+
 use csv::StringRecord;
 use serde_json::{Map, Value};
 
+use super::foreign::{QUESTION_KEYS, TARGET_KEYS, is_same_name};
 use crate::grade::{Shape, as_flag};
-use crate::suite::{Reading, Row, Size, shape_of};
-use crate::support::{COLUMNS, Flaw};
+use crate::suite::{Columns, Reading, Row, Size, shape_of};
+use crate::support::{COLUMNS, Flaw, excerpt};
 
 /// How far down a header is looked for, below titles and empty rows.
 const HEADER_WITHIN: usize = 50;
+
+/// The usual headers of the question.
+const USUAL: [&str; 3] = ["q", "question", "prompt"];
 
 struct Layout {
     delimiter: u8,
     /// The header's position among the records.
     header: usize,
     columns: Vec<String>,
+    /// The position of the question among them.
+    question: usize,
 }
 
 pub fn rows(text: &str, reading: &mut Reading<'_>) -> Result<Vec<Row>, Flaw> {
@@ -22,9 +30,11 @@ pub fn rows(text: &str, reading: &mut Reading<'_>) -> Result<Vec<Row>, Flaw> {
         return Ok(Vec::new());
     }
     reading.allowance.file(size(text))?;
-    let layout = layout(text).ok_or_else(|| {
-        Flaw::new("has no header row with a column `q`", "put the questions in a column headed `q` or `question`")
-            .on_line(1)
+    let layout = layout(text, &reading.columns).ok_or_else(|| {
+        let first = excerpt(text.trim_start().lines().next().unwrap_or_default(), 200);
+        let wanted = reading.columns.source_of("q");
+        let problem = format!("has no header row with a column `{wanted}`; it begins with `{first}`");
+        Flaw::new(problem, "head the questions' column `q` or `question`, or name it with --column q=NAME").on_line(1)
     })?;
     let filled = |skipped| records(text, layout.delimiter).skip(skipped).filter(|(_, record, _)| cells(record) > 0);
     let count = filled(layout.header + 1).count();
@@ -41,6 +51,14 @@ pub fn rows(text: &str, reading: &mut Reading<'_>) -> Result<Vec<Row>, Flaw> {
     for (line, record, raw) in filled(layout.header + 1) {
         let fields = layout.fields(record, raw).map_err(|flaw| flaw.on_line(line))?;
         rows.extend(fields.map(|fields| Row { line, fields, unread: Vec::new() }));
+    }
+    // A column whose cells are all empty is there all the same.
+    if let Some(Row { fields, .. }) = rows.first_mut() {
+        for name in
+            layout.columns.iter().filter(|name| reading.columns.0.iter().any(|column| is_same_name(name, &column.name)))
+        {
+            fields.entry(name).or_insert(Value::Null);
+        }
     }
     Ok(rows)
 }
@@ -65,8 +83,7 @@ fn cells(record: &StringRecord) -> usize {
 impl Layout {
     /// A title has one cell, and asks nothing.
     fn is_like_a_case(&self, record: &StringRecord) -> bool {
-        let question = self.columns.iter().position(|name| name == "q" || name == "turns");
-        let question = question.and_then(|position| record.get(position)).unwrap_or_default().trim();
+        let question = record.get(self.question).unwrap_or_default().trim();
         !question.is_empty() && (cells(record) > 1 || question.ends_with(['?', '？']))
     }
 
@@ -76,10 +93,16 @@ impl Layout {
             return Err(Flaw::new(format!("has more than the limit of {COLUMNS} columns"), "remove some"));
         }
         let names = columns(&record);
-        if names == self.columns {
+        let is_same = |(position, (name, own)): (usize, (&String, &String))| {
+            name == own || (position == self.question && is_usual(name))
+        };
+        if names.len() == self.columns.len()
+            && names.iter().zip(&self.columns).enumerate().all(is_same)
+            && (names.len() > 1 || names == self.columns)
+        {
             return Ok(None);
         }
-        let is_header = names.iter().any(|name| name == "q")
+        let is_header = names.iter().any(|name| is_usual(name))
             && names.iter().any(|name| name.starts_with("must_") && shape_of(name).is_some());
         if is_header {
             return Err(Flaw::new("a second header has other columns than the first", "give each table its own file"));
@@ -103,29 +126,43 @@ pub fn records(text: &str, delimiter: u8) -> impl Iterator<Item = (usize, String
 }
 
 /// The delimiter and the row under which the most columns have names that viva knows.
-fn layout(text: &str) -> Option<Layout> {
+fn layout(text: &str, mapped: &Columns) -> Option<Layout> {
+    let asked = mapped.0.iter().filter(|column| column.key == "q").map(|column| column.name.as_str());
+    let names: Vec<&str> = asked.chain(USUAL).chain(["turns"]).chain(QUESTION_KEYS).collect();
+    let is_known = |name: &str| {
+        shape_of(name).is_some()
+            || mapped.0.iter().any(|column| is_same_name(name, &column.name))
+            || TARGET_KEYS.contains(&name)
+    };
     let under = |delimiter| {
         let rows = records(text, delimiter).take(HEADER_WITHIN).enumerate();
-        let rows = rows.filter(|(_, (_, record, _))| record.len() <= COLUMNS);
-        rows.map(move |(header, (_, record, _))| Layout { delimiter, header, columns: columns(&record) })
+        rows.filter(|(_, (_, record, _))| record.len() <= COLUMNS)
+            .map(move |(header, (_, record, _))| (delimiter, header, columns(&record)))
     };
-    let headers = [b',', b'\t', b';', b'|'].into_iter().flat_map(under);
-    headers.filter(|layout| layout.columns.iter().any(|name| name == "q" || name == "turns")).min_by_key(|layout| {
-        let known = layout.columns.iter().filter(|name| shape_of(name).is_some()).count();
-        (std::cmp::Reverse(known), layout.header)
-    })
+    let ranked = |(delimiter, header, columns): (u8, usize, Vec<String>)| {
+        let question = names.iter().find_map(|wanted| columns.iter().position(|name| is_same_name(name, wanted)))?;
+        let known =
+            columns.iter().enumerate().filter(|(position, name)| *position == question || is_known(name)).count();
+        // A title such as `Task` is no header, where a row below it has a usual one.
+        let is_unusual = !is_usual(&columns[question]) && !is_known(&columns[question]);
+        Some((
+            (Reverse(known), is_unusual, columns.len() == 1 && is_unusual, header),
+            Layout { delimiter, header, columns, question },
+        ))
+    };
+    let headers = [b',', b'\t', b';', b'|'].into_iter().flat_map(under).filter_map(ranked);
+    headers.min_by_key(|(rank, _)| *rank).map(|(_, layout)| layout)
+}
+
+fn is_usual(name: &str) -> bool {
+    USUAL.contains(&name)
 }
 
 fn columns(header: &StringRecord) -> Vec<String> {
     let name = |cell: &str| {
         cell.trim().trim_matches('"').to_lowercase().split([' ', '-', '\n', '\u{a0}']).collect::<Vec<_>>().join("_")
     };
-    let mut names: Vec<String> = header.iter().map(name).collect();
-    let question = ["q", "question", "prompt"].iter().find_map(|alias| names.iter().position(|name| name == alias));
-    if let Some(position) = question {
-        names[position] = "q".to_owned();
-    }
-    names
+    header.iter().map(name).collect()
 }
 
 /// The csv crate does not object to a stray quote: it drops the quote, or swallows the rows below it.
@@ -175,7 +212,7 @@ fn fields(columns: &[String], record: &StringRecord) -> Result<Map<String, Value
 }
 
 /// What a cell stands for. One that does not fit its column stays text, for the caller to refuse.
-fn value(column: &str, cell: &str) -> Result<Value, Flaw> {
+pub fn value(column: &str, cell: &str) -> Result<Value, Flaw> {
     let split = |separators: &[char]| cell.split(separators).map(str::trim).filter(|term| !term.is_empty()).collect();
     let bare: String = cell.chars().filter(|c| !c.is_whitespace()).take(2).collect();
     let is_alternatives = bare == "{\"" && cell.contains("\"any_of\"");
