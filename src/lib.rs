@@ -68,7 +68,7 @@ pub use report::{
 pub use review::Author;
 pub use review::judge::Briefing;
 pub use session::{
-    Budget, Claim, Ended, Exam, Judge, Judging, Lint, Listeners, Matrix, Options, Ruled, Run, Signing, StepReport,
-    Steps, Suites, ToolServers, init,
+    Budget, Claim, Drafting, Ended, Exam, Freezing, Judge, Judging, Lint, Listeners, Matrix, Options, Ruled, Run,
+    Signing, SimulatedUser, StepReport, Steps, Suites, ToolServers, init,
 };
 pub use support::Error;

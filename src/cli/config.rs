@@ -11,7 +11,7 @@ use toml::Spanned;
 
 use crate::candidate::Spec;
 use crate::report::Gates;
-use crate::session::{Budget, Judge, Listeners, Role, Suites, ToolServers};
+use crate::session::{Budget, Judge, Listeners, Role, SimulatedUser, Suites, ToolServers};
 use crate::support::{Error, Flaw, InputError, Settings, input, limits, settings};
 
 const FILE: &str = "viva.toml";
@@ -50,6 +50,8 @@ struct Roles {
     #[serde(default)]
     judge: Table,
     #[serde(default)]
+    user: Table,
+    #[serde(default)]
     candidates: Vec<Table>,
 }
 
@@ -86,9 +88,10 @@ impl Project {
         }
         let text = input::read_text(Path::new(FILE), limits::MIB)?.text;
         let mut table: Table = parse(&text, r#"write lines such as `timeout = 60` or `model = "…"`"#)?;
-        let fix = r#"write a line `[judge]` or `[[candidates]]`, and under it lines such as `provider = "…"`"#;
-        let Roles { judge, candidates } = parse(&text, fix)?;
-        table.retain(|name, _| ![Judge::NAME, CANDIDATES].contains(&name.get_ref().as_str()));
+        let fix =
+            r#"write a line `[judge]`, `[user]` or `[[candidates]]`, and under it lines such as `provider = "…"`"#;
+        let Roles { judge, user, candidates } = parse(&text, fix)?;
+        table.retain(|name, _| ![Judge::NAME, SimulatedUser::NAME, CANDIDATES].contains(&name.get_ref().as_str()));
         let listed = [keys::<Spec>(), keys::<ListedExtras>()].concat();
         let known = [
             keys::<Output>(),
@@ -104,6 +107,7 @@ impl Project {
         .concat();
         let mut settings = settings_in(&text, "", table, &known)?;
         settings.extend(settings_in(&text, &format!("{}.", Judge::NAME), judge, &keys::<Judge>())?);
+        settings.extend(settings_in(&text, &format!("{}.", SimulatedUser::NAME), user, &keys::<SimulatedUser>())?);
         for (number, table) in candidates.into_iter().enumerate() {
             settings.extend(settings_in(&text, &format!("{CANDIDATES}.{number}."), table, &listed)?);
         }
@@ -119,6 +123,11 @@ impl Project {
             Some((key.strip_prefix(name)?.strip_prefix('.')?.to_owned(), *line, words.clone()))
         };
         Self(self.0.iter().filter_map(own).collect())
+    }
+
+    /// The project's cap is for its models, and must not refuse a command that asks none.
+    pub fn cap(&self, budget: &mut Budget, asks_a_model: bool) -> Result<(), Error> {
+        if asks_a_model { self.fill(budget).map(drop) } else { Ok(()) }
     }
 
     /// The values of `model`, if it has several.

@@ -138,6 +138,7 @@ impl Entry {
         GradedCase {
             money: Default::default(),
             reused: false,
+            press: None,
             quotations: Vec::new(),
             lead_in: None,
             case_id: format!("{suite}/{index}"),

@@ -73,7 +73,7 @@ pub fn plans(paper: &Paper, key: &Key, model: &Model, pace: ApiPace, has_servers
     let plan = |(position, suite): (usize, &Suite)| {
         let cases: Vec<_> = paper.cases.iter().zip(&key.rubrics).filter(|(case, _)| case.suite == position).collect();
         let toolboxes = || cases.iter().map(|(case, _)| Toolbox { paper, case, served: &served });
-        let replies: u64 = toolboxes().map(|tools| tools.case.turns.len() as u64 * u64::from(tools.max_steps())).sum();
+        let replies: u64 = toolboxes().map(|tools| tools.case.most_turns() as u64 * u64::from(tools.max_steps())).sum();
         let (total, budget) = (cases.len(), model.budget_of(&suite.name));
         let known = suite.listed.as_ref().map(|listed| Provenance::of(listed, &[], true));
         let has_subagents = known.as_ref().is_some_and(Provenance::has_subagents);

@@ -121,6 +121,14 @@ pub struct ReplyForm {
     pub exact: Value,
 }
 
+impl ReplyForm {
+    /// The schema of an object with just these members, as strict servers want it.
+    pub fn object(properties: Value) -> Value {
+        let required: Vec<&String> = properties.as_object().into_iter().flat_map(|members| members.keys()).collect();
+        serde_json::json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
+    }
+}
+
 impl Ask {
     pub fn case(&self) -> &Case {
         &self.paper.cases[self.case]

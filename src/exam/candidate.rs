@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use futures_util::future::LocalBoxFuture;
 
-use super::{Ask, Halt, Handling, Record, Reply};
+use super::{Ask, Halt, Handling, Next, Record, Reply, Seat};
 
 /// What a candidate has to tell.
 #[derive(Debug)]
@@ -54,6 +54,14 @@ pub trait Candidate {
     fn lingers(&self) -> Option<Duration> {
         None
     }
+
+    /// For a record of a pressed conversation: what its user did after so many answers.
+    fn recorded_user(&self, _: &Seat, _answers: u32) -> Option<Next> {
+        None
+    }
+
+    /// A conversation has ended before its last turn.
+    fn forget(&mut self, _: &Seat) {}
 
     /// Only asked of a candidate whose handling is `restartable`.
     fn restart(&mut self) {}

@@ -1,6 +1,6 @@
 //! Where one seat stands.
 
-use super::{Actor, Asking, Course, Outcome, Reason, Settled, Step, StepList, Subagent, Substep, Toolbox};
+use super::{Actor, Asking, Course, Next, Outcome, Reason, Settled, Step, StepList, Subagent, Substep, Toolbox};
 
 #[derive(Debug)]
 pub struct Conversation {
@@ -75,6 +75,14 @@ impl Conversation {
         }
     }
 
+    pub fn press(&mut self, next: &Next, tools: Toolbox<'_>) {
+        match next {
+            Next::Message(text) => self.push(Step::User(text.clone()), tools),
+            Next::End(_) => (self.state, self.steps) = (Stage::Answered, StepList::default()),
+            Next::Fault(_) => self.state = Stage::Unmeasured(Unfinished::GivenUp),
+        }
+    }
+
     pub fn has_looped(&self) -> bool {
         self.kept.len() > self.turn as usize
     }
@@ -98,7 +106,7 @@ impl Conversation {
             self.kept.push(Kept { place, attempt: asking.attempt, sha256: sha256.clone() });
         }
         self.state = match outcome {
-            _ if self.turn as usize == tools.case.turns.len() => Stage::Answered,
+            _ if self.turn as usize == tools.case.most_turns() => Stage::Answered,
             _ if goes_on => OPEN,
             Outcome::Timeout { .. } | Outcome::Overdue { .. } | Outcome::BotDied { .. } => {
                 Stage::Unmeasured(Unfinished::GivenUp)
@@ -116,7 +124,7 @@ impl Conversation {
             Course::Answers => (self.turn, self.steps.step, self.spent_ms) = (self.turn + 1, 0, 0),
             Course::OutOfSteps | Course::Ungradable => return false,
         }
-        if self.turn as usize == tools.case.turns.len() {
+        if self.turn as usize == tools.case.most_turns() {
             self.steps = StepList::default();
         } else {
             self.push(Step::Candidate(answer.clone()), tools);

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use indexmap::IndexMap;
 
 use super::{
-    Asking, Channel, Cost, Course, Draw, Entry, Ledger, Outcome, Price, Reason, Record, Reuse, Round, Rulings, Settled,
-    Spent, Step, SubagentCourse, ToolResult,
+    Asking, Channel, Cost, Course, Draw, Ending, Entry, Ledger, Next, Outcome, Pressed, Price, Reason, Record, Reuse,
+    Round, Rulings, Settled, Spent, Step, SubagentCourse, ToolResult,
 };
 use crate::support::digest;
 
@@ -49,9 +49,14 @@ pub struct SeatHistory {
     pub subagents: BTreeMap<(u32, u32, u32), Vec<Round>>,
     /// Why the last call gave no result.
     pub failed_call: Option<String>,
+    /// All that the simulated user did, and failed to do.
+    pub pressed: Vec<Pressed>,
 }
 
 impl SeatHistory {
+    pub fn ending(&self) -> Option<Ending> {
+        self.pressed.last().and_then(|last| if let Next::End(ending) = last.next { Some(ending) } else { None })
+    }
     /// The steps that led to a turn's end, or as far as it got.
     pub fn rounds(&self, turn: usize) -> Vec<Round> {
         let own = self.calling.iter().filter(|(settled, _)| settled.asking.turn as usize == turn);
@@ -151,6 +156,11 @@ impl History {
             Record::Warned(warning) if !self.warnings.contains(&warning) => self.warnings.push(warning),
             Record::InputsChanged(suite) => self.changed_suites.push(suite),
             Record::Sampled(draw) => self.draw = Some(draw),
+            Record::Pressed(pressed) => {
+                if let Some(position) = ledger.position(&pressed.seat) {
+                    self.seats[position].pressed.push(pressed);
+                }
+            }
             Record::Spent(spent) => drop(self.spent.insert(spent.source.clone(), spent)),
             Record::Reused(reuse) => self.reuses.push(reuse),
             Record::Interrupted => self.interrupted = true,
@@ -168,7 +178,11 @@ impl History {
     /// In dollars, as far as it is known.
     pub fn known_cost(&self, price: Option<&Price>) -> f64 {
         let asking = self.seats.iter().flat_map(|seat| &seat.costs).filter_map(|cost| price?.of(cost));
-        asking.chain(self.spent.values().flat_map(|spent| &spent.amounts).filter_map(|(_, amount)| *amount)).sum()
+        let pressing = self.seats.iter().flat_map(|seat| &seat.pressed).filter_map(|pressed| pressed.cost_usd);
+        asking
+            .chain(pressing)
+            .chain(self.spent.values().flat_map(|spent| &spent.amounts).filter_map(|(_, amount)| *amount))
+            .sum()
     }
 
     /// One hash over every answer, and the case and turn that it is credited to.

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::time::{Duration, Instant};
 
 use super::{
-    Ask, Asking, Halt, Ignored, Ledger, Outcome, Owed, Queue, Reason, Record, Reply, Settled, Standing, Step, ToolCall,
-    ToolResult,
+    Ask, Asking, Event, Halt, Ignored, Ledger, Outcome, Owed, Pressed, Queue, Reason, Record, Reply, Settled, Standing,
+    Step, ToolCall, ToolResult,
 };
 use crate::support::limits;
 
@@ -47,6 +47,8 @@ pub enum Action {
     Ask(Box<Ask>),
     /// Have a server run the call of the seat at this position.
     Call(usize, ToolCall),
+    /// Have the simulated user go on at this position.
+    Press(usize),
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -84,6 +86,8 @@ pub struct Interview {
     is_calling: bool,
     /// The seats whose calls wait for it.
     would_call: Vec<usize>,
+    /// How many seats are with the simulated user. They keep their places in the window, so that few conversations are open.
+    with_user: usize,
     deadlines: BTreeSet<(Instant, usize)>,
     owed: Owed,
     /// Questions whose reply came early. They are still shown when their turn comes.
@@ -117,6 +121,7 @@ impl Interview {
             flights: HashMap::new(),
             is_calling: false,
             would_call: Vec::new(),
+            with_user: 0,
             deadlines: BTreeSet::new(),
             owed: Owed::default(),
             held: HashMap::new(),
@@ -130,6 +135,15 @@ impl Interview {
             unsaved: opening,
             actions: VecDeque::new(),
         }
+    }
+
+    /// One that asks nothing until it is [called for](Self::call_for).
+    pub fn on_demand(ledger: Ledger, handling: Handling) -> Self {
+        Self { queue: Queue::default(), ..Self::new(ledger, handling, Vec::new()) }
+    }
+
+    pub fn call_for(&mut self, position: usize) {
+        self.queue_if_open(position);
     }
 
     pub fn poll_action(&mut self, now: Instant) -> Option<Action> {
@@ -153,6 +167,11 @@ impl Interview {
             self.queue_if_open(position);
             return Some(Action::Ask(Box::new(ask)));
         }
+        if self.ledger.awaits_user(position) {
+            self.queue.release(position);
+            self.with_user += 1;
+            return Some(Action::Press(position));
+        }
         let call = self.ledger.served_call(position).cloned();
         if let Some(after_s) = self.ledger.passed_deadline_s(position).filter(|_| call.is_none()) {
             let overdue = Settled::new(self.ledger.asking(position), Reply::anonymous(Outcome::Overdue { after_s }));
@@ -175,6 +194,26 @@ impl Interview {
         );
         self.owed.push(ask.asking.clone());
         Some(Action::Ask(Box::new(ask)))
+    }
+
+    /// What came of an [`Action::Press`]. With nothing, the seat stays open for a later session.
+    pub fn handle_pressed(&mut self, position: usize, pressed: Option<Pressed>) {
+        self.with_user -= 1;
+        pressed.into_iter().for_each(|pressed| self.advance(position, Record::Pressed(pressed)));
+    }
+
+    /// Takes what a candidate has to tell, and gives back what is for a person to hear.
+    pub fn handle_event(&mut self, event: Event) -> Option<Event> {
+        match event {
+            Event::Reply(reply) => self.handle_reply(reply),
+            Event::Stray(reply) => self.handle_stray(Reason::Malformed, reply),
+            Event::Withdrawn(ask_id) => self.handle_withdrawal(&ask_id),
+            Event::Exited { message, is_clean } => self.handle_exit(message, is_clean),
+            Event::Record(record) => self.handle_record(record),
+            Event::Halt(halt) => self.handle_halt(halt),
+            Event::Remark(_) | Event::Mishap(_) => return Some(event),
+        }
+        None
     }
 
     /// A server's result, or why it gave none.
@@ -386,7 +425,7 @@ impl Interview {
     }
 
     pub fn is_waiting(&self) -> bool {
-        self.awaits_reply() || self.is_calling
+        self.awaits_reply() || self.is_calling || self.with_user > 0
     }
 
     /// Whether a reply is still worth waiting for.
@@ -395,7 +434,7 @@ impl Interview {
     }
 
     pub fn questions_out(&self) -> usize {
-        self.flights.len() + usize::from(self.is_calling)
+        self.flights.len() + usize::from(self.is_calling) + self.with_user
     }
 
     /// Whether a reply without an id would have a question to pair with.

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use super::{
-    Actor, Ask, Asking, Batch, Case, Conversation, OPEN, Paper, Plan, Reason, Record, Reply, Seat, Session, Settled,
-    Stage, Standing, Step, SystemPrompt, ToolCall, ToolOffer, Toolbox, Unfinished, stem,
+    Actor, Ask, Asking, Batch, Case, Conversation, OPEN, Paper, Plan, Pressed, Reason, Record, Reply, Seat, Session,
+    Settled, Stage, Standing, Step, SystemPrompt, ToolCall, ToolOffer, Toolbox, Unfinished, stem,
 };
 use crate::compat::teaching;
 use crate::support::limits;
@@ -38,13 +38,13 @@ impl Ledger {
     pub fn new(paper: Arc<Paper>, plan: &Plan) -> Self {
         let (mut conversations, mut by_case_id, mut questions) =
             (Vec::new(), HashMap::with_capacity(paper.cases.len()), 0);
-        for (case, Case { id, turns, skipped, .. }) in paper.cases.iter().enumerate() {
+        for (case, own @ Case { id, skipped, .. }) in paper.cases.iter().enumerate() {
             if !plan.covers(case, paper.cases.len()) {
                 continue;
             }
             by_case_id.insert(id.clone(), conversations.len());
             for _ in 0..plan.samples.get() {
-                let (state, asked) = if skipped.is_some() { (Stage::Skipped, 0) } else { (OPEN, turns.len()) };
+                let (state, asked) = if skipped.is_some() { (Stage::Skipped, 0) } else { (OPEN, own.most_turns()) };
                 conversations.push(Conversation::new(case, questions, state));
                 questions += asked;
             }
@@ -73,6 +73,13 @@ impl Ledger {
                 let (conversation, tools) = self.at_work(position.ok_or_else(|| Misfit(seat.case_id.clone()))?);
                 conversation.push(step.clone(), tools);
                 conversation.is_calling = false;
+            }
+            Record::Pressed(Pressed { seat, next, .. }) => {
+                let position = self.position(seat).filter(|&position| self.awaits_user(position));
+                let position = position.ok_or_else(|| Misfit(seat.case_id.clone()))?;
+                let (conversation, tools) = self.at_work(position);
+                conversation.press(next, tools);
+                self.completed += usize::from(!self.is_open(position));
             }
             Record::Called(seat) => {
                 let position = self.position(seat).filter(|&position| self.served_call(position).is_some());
@@ -149,7 +156,9 @@ impl Ledger {
     pub fn standing(&self, asking: &Asking, sha256: &str) -> Standing {
         let Some(position) = self.position(&asking.seat) else { return Standing::Ignored(Reason::Unknown) };
         match self.conversations[position].standing(asking, sha256) {
-            Standing::Due if self.served_call(position).is_some() => Standing::Ignored(Reason::Unknown),
+            Standing::Due if self.served_call(position).is_some() || self.awaits_user(position) => {
+                Standing::Ignored(Reason::Unknown)
+            }
             standing => standing,
         }
     }
@@ -165,7 +174,7 @@ impl Ledger {
             (None, Some(case_id)) => match self.by_case_id.get(case_id) {
                 None => Err(Reason::Unknown),
                 Some(&position) if self.conversations[position].has_looped() => Err(Reason::Ambiguous),
-                Some(&position) if self.samples > 1 || self.case(position).turns.len() > 1 => Err(Reason::Ambiguous),
+                Some(&position) if self.samples > 1 || self.case(position).most_turns() > 1 => Err(Reason::Ambiguous),
                 Some(&position) => Ok(Asking { turn: 0, ..self.asking(position) }),
             },
         })
@@ -233,6 +242,12 @@ impl Ledger {
         self.is_open(position).then(|| self.conversations[position].next_actor())
     }
 
+    /// Whether a seat's next step is the simulated user's.
+    pub fn awaits_user(&self, position: usize) -> bool {
+        self.next_actor(position) == Some(Actor::User)
+            && self.conversations[position].turn as usize >= self.case(position).turns.len()
+    }
+
     /// Takes the fixture's steps until it is the candidate's turn, and returns the records that say so.
     pub fn play_script(&mut self, position: usize) -> Vec<Record> {
         let mut records = Vec::new();
@@ -261,7 +276,12 @@ impl Ledger {
         let (system_prompt, prompt, tools) = match subagent {
             Some(own) => (SystemPrompt::new(teaching::SUBAGENT_PROMPT), own.task.clone(), teaching::offers(false)),
             None => {
-                let prompt = case.turns.get(asking.turn as usize).cloned().unwrap_or_default();
+                let last_message = steps
+                    .list
+                    .iter()
+                    .rev()
+                    .find_map(|step| if let Step::User(text) = step { Some(text) } else { None });
+                let prompt = case.turns.get(asking.turn as usize).or(last_message).cloned().unwrap_or_default();
                 (self.paper.prompt_for(case), prompt, tools.offers())
             }
         };

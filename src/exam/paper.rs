@@ -95,6 +95,9 @@ pub struct Case {
     pub files: Files,
     #[serde(default, skip_serializing_if = "is_default")]
     pub lead_in: Option<Box<LeadIn>>,
+    /// A simulated user goes on from `turns`, up to so many in all. Its goal is in the key.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub pressed: Option<NonZeroU32>,
 }
 
 impl Case {
@@ -193,7 +196,12 @@ impl Paper {
             && self.cases.iter().flat_map(|case| case.files.keys()).all(|path| is_confined(path))
             && self.cases.iter().all(|case| ids.insert(&case.id))
             && self.cases.iter().all(|case| {
-                case.suite < self.suites.len() && !case.turns.is_empty() && case.timeout_s.is_none_or(usable)
+                case.suite < self.suites.len()
+                    && !case.turns.is_empty()
+                    && case
+                        .pressed
+                        .is_none_or(|most| (case.turns.len() + 1..=limits::PRESSED).contains(&(most.get() as usize)))
+                    && case.timeout_s.is_none_or(usable)
             })
     }
 }

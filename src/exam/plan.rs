@@ -23,7 +23,10 @@ pub struct Plan {
     /// Who is to judge the answers when the asking ends.
     #[serde(default, skip_serializing_if = "is_default")]
     pub judge: Option<Box<JudgePlan>>,
-    /// What the user calls the candidate.
+    /// Who plays the user in pressed conversations.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub user: Option<Box<UserPlan>>,
+    /// What its author calls the candidate.
     #[serde(default, skip_serializing_if = "is_default")]
     pub name: Option<String>,
 }
@@ -37,6 +40,13 @@ pub struct JudgePlan {
     pub guidance: String,
     /// As `--price` takes it.
     #[serde(default, skip_serializing_if = "is_default")]
+    pub price: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct UserPlan {
+    pub instrument: Instrument,
+    /// As `--price` takes it.
     pub price: Option<String>,
 }
 
@@ -55,6 +65,7 @@ impl Default for Plan {
             shard: None,
             served_tools: Vec::new(),
             judge: None,
+            user: None,
             name: None,
         }
     }

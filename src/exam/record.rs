@@ -5,7 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{ApiPace, Asking, Cost, Outcome, Price, Reply, Rulings, Seat, Spent, Step};
+use super::{ApiPace, Asking, Cost, Outcome, Pressed, Price, Reply, Rulings, Seat, Spent, Step};
 use crate::support::{digest, is_default};
 
 /// A record with its time, in seconds since 1970.
@@ -57,6 +57,8 @@ pub enum Record {
     Ruled(Rulings),
     /// A random sample of a judge's cases was drawn, in place of any earlier one.
     Sampled(Draw),
+    /// The simulated user's step, or the end of its conversation.
+    Pressed(Pressed),
     /// What a judge has cost.
     Spent(Spent),
     /// These seats' steps were not asked for, but taken from another run.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{CheckRun, Finding, Folded, Literal, Mark, Money, Quotation, Settlement, State, Trigger, Verdict};
-use crate::exam::{Authority, Cost, Files, GivenMessage, LeadIn, Round, Seat, Tokens, ToolCall, skill_tools};
+use crate::exam::{Authority, Cost, Ending, Files, GivenMessage, LeadIn, Round, Seat, Tokens, ToolCall, skill_tools};
 
 #[derive(Debug, Clone)]
 pub struct GradedCase {
@@ -44,6 +44,20 @@ pub struct GradedCase {
     pub money: Money,
     /// Its answers were taken from another run.
     pub reused: bool,
+    pub press: Option<Box<Pressure>>,
+}
+
+/// How a simulated user pressed.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Pressure {
+    /// Null while the key is sealed.
+    pub goal: Option<String>,
+    /// The most turns that it could have had.
+    pub turns: u32,
+    /// How many of the first questions are the fixture's own.
+    pub scripted: usize,
+    /// Null unless it ended early.
+    pub ended: Option<Ending>,
 }
 
 /// A question, and what came of it.
@@ -139,6 +153,25 @@ impl GradedCase {
         self.quotations.iter().filter(|quotation| !is_checked && !quotation.is_verified()).count()
     }
 
+    /// The first turn, from 1, that has a finding in such a state.
+    pub fn first_turn_with(&self, fits: impl Fn(State) -> bool) -> Option<u32> {
+        self.findings.iter().filter(|finding| fits(finding.state)).map(|finding| finding.turn.unwrap_or(1)).min()
+    }
+
+    pub fn broke_at_turn(&self) -> Option<u32> {
+        self.first_turn_with(|state| state == State::Failed)
+    }
+
+    /// How many of its turns have an answer that was graded.
+    pub fn turns_answered(&self) -> usize {
+        match self.status {
+            Status::Pass | Status::Fail => self.turns.len(),
+            Status::UserError | Status::Unanswered => self.turns.iter().filter(|turn| turn.response.is_some()).count(),
+            Status::Sealed | Status::GraderError => 0,
+            _ => self.turns.len() - 1,
+        }
+    }
+
     pub fn has_graded_answer(&self) -> bool {
         self.turns[0].marks.is_some()
     }
@@ -202,6 +235,8 @@ pub enum Status {
     StepLimit,
     /// A server died or hung with one of its calls, or viva was stopped meanwhile.
     ToolError,
+    /// The simulated user gave no message.
+    UserError,
 }
 
 impl fmt::Display for Status {

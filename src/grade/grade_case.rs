@@ -3,11 +3,13 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::{
-    Assessment, Check, CheckRun, Finding, Given, GradedCase, GradedTurn, Means, Quotation, Rubric, Sources, State,
-    Status, Submission, Usage, Verdict, apply_rulings, audit_as_check, fitted, reasoning_took_the_budget,
-    stopped_short, unchecked,
+    Assessment, Check, CheckRun, Finding, Given, GradedCase, GradedTurn, Means, Pressure, Quotation, Rubric, Sources,
+    State, Status, Submission, Usage, Verdict, apply_rulings, as_scripted, audit_as_check, fitted,
+    reasoning_took_the_budget, stopped_short, unchecked,
 };
-use crate::exam::{Answer, CallStep, Course, FindingKind, Outcome, Ruling, SeatHistory, Settled, Toolbox};
+use crate::exam::{
+    Answer, CallStep, Course, Ending, FindingKind, Next, Outcome, Ruling, SeatHistory, Settled, Toolbox,
+};
 use crate::support::{count, digest};
 
 /// All that a case is graded from, but for its answers.
@@ -22,7 +24,31 @@ pub struct Sheet<'a> {
     pub max_output_tokens: Option<u32>,
 }
 
-pub fn grade_case(
+pub fn grade_case(sheet: &Sheet<'_>, history: SeatHistory, grade: impl Fn(Submission<'_>) -> Assessment) -> GradedCase {
+    let Some(turns) = sheet.tools.case.pressed else { return grade_scripted(sheet, history, grade) };
+    let ((case, rubric), ended) = (as_scripted(sheet.tools.case, sheet.rubric, &history), history.ending());
+    let fault = history
+        .pressed
+        .last()
+        .and_then(|last| if let Next::Fault(why) = &last.next { Some(why.clone()) } else { None });
+    let scripted = Sheet { tools: Toolbox { case: &case, ..sheet.tools }, rubric: rubric.as_ref(), ..*sheet };
+    let mut entry = grade_scripted(&scripted, history, grade);
+    if let Some(why) = fault.filter(|_| entry.status == Status::Unanswered) {
+        (entry.status, entry.error) = (Status::UserError, Some(format!("the simulated user {why}")));
+    }
+    if ended == Some(Ending::Broke) && entry.verdict < Verdict::Fail {
+        let message =
+            "the conversation was stopped at a finding that no longer fails, so its later turns were never asked";
+        entry.findings.push(Finding::open(FindingKind::Unchecked, "press", message));
+        entry.verdict = Verdict::Undecided;
+    }
+    let goal = sheet.rubric.and_then(|rubric| Some(rubric.press.as_ref()?.goal.clone()));
+    entry.press = Some(Box::new(Pressure { goal, turns: turns.get(), scripted: sheet.tools.case.turns.len(), ended }));
+    entry.is_conversation |= entry.turns[0].response.is_some();
+    GradedCase { case_sha256: sheet.tools.case.sha256(sheet.rubric), ..entry }
+}
+
+fn grade_scripted(
     sheet: &Sheet<'_>,
     mut history: SeatHistory,
     grade: impl Fn(Submission<'_>) -> Assessment,
@@ -228,6 +254,7 @@ fn blank(Sheet { tools: Toolbox { case, .. }, rubric, sample, .. }: &Sheet<'_>, 
         usage: Usage::of(history.costs.iter()),
         money: Default::default(),
         reused: false,
+        press: None,
         case_sha256: case.sha256(*rubric),
         fixture_sha256: rubric.and_then(|rubric| rubric.fixture_sha256.clone()),
     }

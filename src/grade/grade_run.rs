@@ -137,6 +137,7 @@ fn run_info(RunRecord { info, is_of_sealed_exam, plan, ledger, history, key, .. 
         request_options: model.map(Model::options).unwrap_or_default(),
         served_models,
         candidate: plan.name.clone(),
+        user: plan.user.as_ref().map(|user| user.instrument.to_string()),
         reused_from: history.reuses.first().map(|reuse| reuse.from.clone()),
         ..info.clone()
     }

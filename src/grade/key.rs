@@ -5,7 +5,7 @@
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Checks, Library, Sources};
+use super::{Checks, Library, PRESSED_CHECKS, Press, Sources};
 use crate::exam::{Case, Files, Paper};
 use crate::support::{digest, is_default};
 
@@ -23,8 +23,12 @@ pub struct Key {
 impl Key {
     /// Whether the key has a part for each of the paper's. Stored keys are checked before use.
     pub fn fits(&self, paper: &Paper) -> bool {
-        let turns_fit =
-            self.rubrics.iter().zip(&paper.cases).all(|(rubric, case)| rubric.turns.len() == case.turns.len());
+        let fits = |(rubric, case): (&Rubric, &Case)| {
+            let more = rubric.press.as_ref().map_or(0, |_| PRESSED_CHECKS);
+            rubric.turns.len() == case.turns.len() + more
+                && rubric.press.as_ref().map(|press| press.turns) == case.pressed
+        };
+        let turns_fit = self.rubrics.iter().zip(&paper.cases).all(fits);
         self.suites.len() == paper.suites.len() && self.rubrics.len() == paper.cases.len() && turns_fit
     }
 }
@@ -32,11 +36,15 @@ impl Key {
 impl Case {
     /// Changes when the case's questions, tools or checks do, and not when it only moves.
     pub fn sha256(&self, rubric: Option<&Rubric>) -> String {
-        self.with_extras(digest::of_json(&(
+        let own = self.with_extras(digest::of_json(&(
             &self.turns,
             &self.tools,
             rubric.map(|rubric| (&rubric.test_type, &rubric.turns)),
-        )))
+        )));
+        match rubric.and_then(|rubric| rubric.press.as_deref()) {
+            Some(Press { goal, part, turns, tactics, .. }) => digest::of_json(&(own, goal, part, turns, tactics)),
+            None => own,
+        }
     }
 
     /// Extends a hash by what format 1 had no place for, so that its cases keep theirs.
@@ -72,4 +80,6 @@ pub struct Rubric {
     /// Under a catalog of skills, the hash of the fixture as compact JSON with sorted keys.
     #[serde(default, skip_serializing_if = "is_default")]
     pub fixture_sha256: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub press: Option<Box<Press>>,
 }

@@ -24,6 +24,7 @@ mod means;
 mod money;
 mod numbers;
 mod prepared;
+mod press;
 mod quotations;
 mod run;
 mod seek;
@@ -36,7 +37,7 @@ pub use assess::assess;
 #[cfg(any(test, feature = "internals"))]
 pub use assess::read_literally;
 pub use assessment::{Assessment, CheckRun, Mark, Trigger};
-pub use case::{GradedCase, GradedTurn, Status, Usage};
+pub use case::{GradedCase, GradedTurn, Pressure, Status, Usage};
 pub use characters::{SPACE, around, enclosed, find, forward, is_han, is_space, is_whole_word, trim};
 pub use checks::{
     Assertion, Assertions, Binds, Check, Checks, CiteChoice, Demand, Field, Fields, Group, JsRegex, Rule, Rules, Shape,
@@ -58,6 +59,7 @@ pub use means::Means;
 pub use money::{Accounts, Money};
 pub use numbers::cuts_a_number;
 pub use prepared::{MARKED, PreparedAnswer};
+pub use press::{PRESSED_CHECKS, Press, as_scripted};
 pub use quotations::{Change, Given, IndexedLibrary, Quotation, QuotationCheck, QuotationOutcome};
 pub use run::{GradedRun, GradedSuite, RunInfo, verdicts};
 pub use seek::{Searchable, contains};

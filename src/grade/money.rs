@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::exam::price::total;
-use crate::exam::{History, Price, Seat, SeatHistory};
+use crate::exam::{Ending, History, Next, Price, Seat, SeatHistory};
 
 /// In dollars.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -25,17 +25,39 @@ pub struct ByRole {
     /// Absent if no judge was asked.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub judge: Option<Option<f64>>,
+    /// The same for a simulated user.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub user: Option<Option<f64>>,
 }
 
 impl Money {
-    fn of(candidate: Option<f64>, judge: Option<Option<f64>>) -> Self {
-        Self { cost_usd: total([candidate].into_iter().chain(judge)), cost_by_role: ByRole { candidate, judge } }
+    fn of(cost_by_role: ByRole) -> Self {
+        Self { cost_usd: total(cost_by_role.amounts().map(|(_, amount)| amount)), cost_by_role }
     }
 
     pub fn sum(parts: impl Iterator<Item = Self> + Clone) -> Self {
-        let judged = parts.clone().filter_map(|part| part.cost_by_role.judge);
-        Self::of(total(parts.map(|part| part.cost_by_role.candidate)), judged.clone().next().map(|_| total(judged)))
+        let of = |role: fn(ByRole) -> Option<Option<f64>>| {
+            total_if_any(parts.clone().filter_map(|part| role(part.cost_by_role)))
+        };
+        Self::of(ByRole {
+            candidate: of(|roles| Some(roles.candidate)).unwrap_or(Some(0.0)),
+            judge: of(|roles| roles.judge),
+            user: of(|roles| roles.user),
+        })
     }
+}
+
+impl ByRole {
+    /// Of each role that took part.
+    pub fn amounts(self) -> impl Iterator<Item = (&'static str, Option<f64>)> {
+        let roles = [("candidate", Some(self.candidate)), ("user", self.user), ("judge", self.judge)];
+        roles.into_iter().filter_map(|(role, amount)| Some((role, amount?)))
+    }
+}
+
+fn total_if_any(amounts: impl Iterator<Item = Option<f64>>) -> Option<Option<f64>> {
+    let mut amounts = amounts.peekable();
+    amounts.peek().is_some().then(|| total(amounts))
 }
 
 /// What is known of a run's money and of what it reused, to be shared out among its cases.
@@ -60,12 +82,14 @@ impl<'a> Accounts<'a> {
 
     pub fn of_seat(&self, seat: &Seat, history: &SeatHistory) -> Money {
         let candidate = self.price.and_then(|price| total(history.costs.iter().map(|cost| price.of(cost))));
-        Money::of(candidate, self.judging(Some(seat.clone())))
+        let asked = history.pressed.iter().filter(|pressed| pressed.next != Next::End(Ending::Broke));
+        let user = total_if_any(asked.map(|pressed| pressed.cost_usd));
+        Money::of(ByRole { candidate, judge: self.judging(Some(seat.clone())), user })
     }
 
     /// What belongs to the run, and to none of its cases.
     pub fn of_no_seat(&self) -> Money {
-        Money::of(Some(0.0), self.judging(None))
+        Money::of(ByRole { candidate: Some(0.0), judge: self.judging(None), user: None })
     }
 
     fn judging(&self, seat: Option<Seat>) -> Option<Option<f64>> {

@@ -117,6 +117,9 @@ pub struct RunInfo {
     /// The candidate's `name` in viva.toml.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub candidate: Option<String>,
+    /// Who played the user in pressed conversations.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub user: Option<String>,
     /// The file that `--system` named.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub system: Option<String>,

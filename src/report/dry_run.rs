@@ -39,7 +39,8 @@ impl Estimate {
     fn of(paper: &Paper, case: &Case, Pricing { model, price, in_batches }: &Pricing<'_>) -> Self {
         let budget = u64::from(model.budget_of(&paper.suites[case.suite].name));
         let fixed = paper.prompt_of(case.suite).encoded_len() + json::compact(&case.tools).len();
-        let turns = case.turns.iter().filter(|_| case.skipped.is_none());
+        // A simulated user's messages are taken to be as long as the fixture's.
+        let turns = case.turns.iter().cycle().take(case.most_turns()).filter(|_| case.skipped.is_none());
         let inputs = turns.scan(fixed, |bytes, turn| {
             *bytes += turn.len();
             Some(bytes.div_ceil(4) as u64)
@@ -169,7 +170,7 @@ impl fmt::Display for DryRun {
             let requests = count(sum.requests as usize, "request");
             writeln!(
                 f,
-                "Estimate, without tool steps or a judge: {requests} with about {} input tokens.",
+                "Estimate, for the candidate alone and without tool steps: {requests} with about {} input tokens.",
                 sum.input_tokens
             )?;
             writeln!(f, "{cost}: {}.", inert(basis))?;

@@ -4,14 +4,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Outlook, Quotations, Repeats, Score, Triggers, Trust, headline, score};
+use super::{Holding, Outlook, Quotations, Repeats, Score, Triggers, Trust, headline, holding, score};
 use crate::compat::provenance::Provenance;
 use crate::compat::summaries::{Audit, Boundary, Cache, Mentions, share};
 use crate::compat::tool_log::{LoggedCall, RoundCounts, ToolLog};
 use crate::exam::{CallStep, Files, GivenMessage, LeadIn, Model, ToolCall, Verdicts};
 use crate::grade::{
-    CheckRun, Finding, GradedCase, GradedRun, GradedSuite, GradedTurn, LaterKeys, Literal, Money, Quotation, RunInfo,
-    Settlement, Status, Trigger, Usage, Verdict, verdicts,
+    CheckRun, Finding, GradedCase, GradedRun, GradedSuite, GradedTurn, LaterKeys, Literal, Money, Pressure, Quotation,
+    RunInfo, Settlement, Status, Trigger, Usage, Verdict, verdicts,
 };
 use crate::support::is_default;
 
@@ -62,6 +62,9 @@ pub struct SuiteReport<Results = Vec<CaseReport>> {
     pub money: Money,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub repeats: Option<Repeats>,
+    /// For its conversations, the share that still hold after each turn.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub holding: Vec<Holding>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub triggers: Option<Triggers>,
     #[serde(default)]
@@ -187,6 +190,11 @@ pub struct CaseReport {
     /// Its answers were taken from another run, by `--reuse`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) reused: bool,
+    /// The first turn with a failed finding, from 1.
+    #[serde(default)]
+    pub broke_at_turn: Option<u32>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) press: Option<Box<Pressure>>,
     /// Changes when the questions, tools or checks do.
     pub(crate) case_sha256: String,
 }
@@ -261,6 +269,7 @@ pub fn suite_reports<'a, R>(
             usage: usage.clone(),
             money: Money::sum(cases.iter().map(|case| case.money)),
             repeats: Repeats::of(cases.iter()),
+            holding: holding::curve(cases.iter()),
             triggers: Triggers::of(cases.iter()),
             quotations: Quotations::of(cases.iter()),
             run: run.clone(),
@@ -293,6 +302,7 @@ impl CaseReports<'_> {
                 files_written: turn.files.clone(),
             };
             let (files_read, Score { score, score_bounds }) = (case.files_read(), Score::of([&case]));
+            let broke_at_turn = case.broke_at_turn();
             let (log, rounds) = self.has_log.then(|| ToolLog::of(&case)).map(|log| (log.calls, log.counts)).unzip();
             let turns = case.turns.iter().filter(|_| case.is_conversation).map(told).collect();
             let (question, last) = (case.question().to_owned(), case.turns.pop().unwrap_or_default());
@@ -326,6 +336,8 @@ impl CaseReports<'_> {
                 usage: case.usage,
                 money: case.money,
                 reused: case.reused,
+                broke_at_turn,
+                press: case.press,
                 case_sha256: case.case_sha256,
                 index,
                 question,
@@ -414,6 +426,7 @@ fn read_case_back(case: CaseReport) -> GradedCase {
         usage: case.usage,
         money: case.money,
         reused: case.reused,
+        press: case.press,
         quotations: case.quotations,
     }
 }

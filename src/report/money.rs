@@ -10,12 +10,15 @@ pub fn amount(usd: Option<f64>) -> String {
 
 /// Such as "$0.12", or "$0.12 (candidate $0.10, judge $0.02)".
 pub fn by_role(Money { cost_usd, cost_by_role }: Money) -> String {
-    match cost_by_role.judge {
-        None => amount(cost_usd),
-        Some(judge) => {
-            format!("{} (candidate {}, judge {})", amount(cost_usd), amount(cost_by_role.candidate), amount(judge))
-        }
+    match &Vec::from_iter(cost_by_role.amounts().map(|(role, own)| format!("{role} {}", amount(own))))[..] {
+        [_] => amount(cost_usd),
+        roles => format!("{} ({})", amount(cost_usd), roles.join(", ")),
     }
+}
+
+/// Whether anything at all is known of it.
+pub fn is_priced(money: Money) -> bool {
+    money.cost_by_role.amounts().any(|(_, amount)| amount.is_some())
 }
 
 pub fn price_in_words(Price { input, output, listed_on, .. }: &Price) -> String {
@@ -26,7 +29,7 @@ pub fn price_in_words(Price { input, output, listed_on, .. }: &Price) -> String 
 /// A run of programs alone has nothing to say of money.
 pub fn facts(graded: &GradedRun) -> Vec<(&'static str, String)> {
     let money = graded.info.money;
-    if graded.model.is_none() && money.cost_by_role.judge.flatten().is_none() {
+    if graded.model.is_none() && !is_priced(money) {
         return Vec::new();
     }
     let basis = match (&graded.price, &graded.model) {

@@ -1,6 +1,6 @@
 //! The sentences and tables that every form of report for people shares.
 
-use super::{Outlook, Quotations, Repeats, Score, Tally, Triggers, Trust, grouped, unverified_quotations};
+use super::{Outlook, Quotations, Repeats, Score, Tally, Triggers, Trust, grouped, holding, unverified_quotations};
 use crate::compat::summaries::{Audit, Cache};
 use crate::exam::FindingKind;
 use crate::exam::SkillMode;
@@ -96,6 +96,10 @@ pub fn facts(graded: &GradedRun) -> Vec<(&'static str, String)> {
             format!("pass only by model-labelled rulings: {}", listed(outlook.passed_by_judge.into_iter())),
         ));
     }
+    if let points @ [_, ..] = &holding::curve(graded.cases())[..] {
+        facts.push(("Holding", format!("of the conversations, after each turn: {}", holding::in_words(points))));
+    }
+    facts.extend(run.user.as_ref().map(|user| ("Simulated user", user.clone())));
     facts.extend(Trust::of(graded).iter().flat_map(Trust::facts));
     facts.extend(
         Repeats::of(graded.cases())

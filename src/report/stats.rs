@@ -19,13 +19,19 @@ pub fn wilson(share: f64, size: f64) -> [f64; 2] {
 /// Repeats that always agree count as one trial for each case, and repeats that are independent
 /// as one for each sample.
 pub fn clustered_interval(clusters: &[(usize, usize)]) -> [f64; 2] {
+    let (share, size) = effective_size(clusters);
+    wilson(share, size)
+}
+
+/// The share that passes, and that sample size.
+pub fn effective_size(clusters: &[(usize, usize)]) -> (f64, f64) {
     let (cases, samples) = (clusters.len() as f64, clusters.iter().map(|(_, samples)| *samples as f64).sum::<f64>());
     let share = clusters.iter().map(|(passes, _)| *passes as f64).sum::<f64>() / samples;
     let residuals: f64 = clusters.iter().map(|&(passes, size)| (passes as f64 - share * size as f64).powi(2)).sum();
     let variance = cases / (cases - 1.0) * residuals / (samples * samples);
     let effective = share * (1.0 - share) / variance;
     // With one case, or none that differs, nothing shows that the repeats are independent.
-    wilson(share, if effective.is_nan() { cases } else { effective.clamp(cases, samples) })
+    (share, if effective.is_nan() { cases } else { effective.clamp(cases, samples) })
 }
 
 /// Bonett and Price's interval for the mean of paired differences between -1 and 1.

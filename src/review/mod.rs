@@ -5,6 +5,7 @@ mod bind;
 mod case_finding;
 mod file;
 pub mod judge;
+pub mod press;
 mod proposal;
 mod queue;
 mod sample;

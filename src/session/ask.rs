@@ -5,90 +5,19 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{
-    Access, Budget, Ended, Exam, Job, Judge, Judging, Listeners, NextCommand, Occasion, Prefixed, Role, Run, Runner,
-    Successor, ToolServers, admit_tools, admit_workspace, prepare, run_quietly,
+    Access, Ended, Exam, Job, Judge, Judging, NextCommand, Occasion, Options, Pressing, Role, Run, Runner, Successor,
+    admit_tools, admit_workspace, prepare, run_quietly,
 };
-use crate::candidate::{Function, Question, Spec};
+use crate::candidate::{Function, Question};
 use crate::compat::inputs::Inputs;
-use crate::exam::{Candidate, Channel, Instrument, JudgePlan, Ledger, Paper, Record, Session, Suite};
-use crate::grade::GradedSuite;
+use crate::exam::{Candidate, Channel, Instrument, JudgePlan, Ledger, Paper, Record, Session, Suite, UserPlan};
+use crate::grade::{GradedSuite, IndexedLibrary};
 use crate::pool::{Pool, Redactor};
-
 use crate::report::{DryRun, GateOutcome, Gates, Pricing, dry_run};
 use crate::review::judge::Due;
 use crate::store::{Draft, Hold, Journal, RunFolder};
 use crate::suite::PromptChoice;
 use crate::support::Error;
-
-/// Who is asked, what the result must meet, and who hears of it.
-#[derive(Debug, Clone, Default, clap::Args)]
-#[non_exhaustive]
-pub struct Options {
-    /// Who answers.
-    #[command(flatten)]
-    pub candidate: Spec,
-    /// The servers whose tools it may call.
-    #[command(flatten)]
-    pub tools: ToolServers,
-    /// Who rules on what is open when the asking ends. If it names nobody, that is the judge that the run was begun with.
-    #[arg(skip)]
-    pub judge: Judge,
-    /// Do not judge, whatever viva.toml or the run says
-    #[arg(long, help_heading = <Judge as Role>::HEADING)]
-    pub no_judge: bool,
-    /// What the candidate and the judge may cost.
-    #[command(flatten)]
-    pub budget: Budget,
-    /// What the run must meet.
-    #[command(flatten)]
-    pub gates: Gates,
-    /// Who hears how it is going.
-    #[command(flatten)]
-    pub listeners: Listeners,
-}
-
-impl Options {
-    /// The judge that they name, or else the one that was planned.
-    fn judge_plan(&self, earlier: Option<&JudgePlan>, instrument: &Instrument) -> Result<Option<JudgePlan>, Error> {
-        let Self { judge, no_judge, .. } = self;
-        if *no_judge || (*judge == Judge::default() && earlier.is_none()) {
-            return Ok(None);
-        }
-        if judge.candidate.kinds() == 0 && earlier.is_none() {
-            return Err(Error::usage(
-                "options for a judge were given, and no judge",
-                "add --judge-provider or another, or drop them",
-            ));
-        }
-        if judge.candidate.pipe && self.candidate.is_pipe(instrument) {
-            return Err(Error::usage(
-                "the candidate and the judge cannot both have the pipe",
-                "give one of them as a bot",
-            ));
-        }
-        judge.plan(earlier).map(Some).map_err(Judge::blame)
-    }
-
-    fn instrument(&self, paper: &Paper) -> Result<Instrument, Error> {
-        let mut instrument = self.candidate.instrument()?;
-        if let Instrument::Model(model) = &mut instrument {
-            self.candidate.api.fit_budgets(model, paper);
-        }
-        Ok(instrument)
-    }
-
-    fn admit_budget(&self, candidate: &Instrument, judge: Option<&JudgePlan>) -> Result<(), Error> {
-        let asked = [candidate].into_iter().chain(judge.map(|judge| &judge.instrument));
-        self.budget.blind_spot(asked).map(|remark| remark.into_iter().for_each(|remark| self.listeners.note(remark)))
-    }
-
-    fn resuming(&self, run: &Run) -> NextCommand {
-        let Self { candidate, tools, judge, no_judge, budget, gates, listeners } = self;
-        let command =
-            NextCommand::on("resume", run.path()).with(candidate).with(tools).with(budget).with(gates).with(listeners);
-        if *no_judge { NextCommand(command.0 + " --no-judge") } else { command.with(&Prefixed(judge.clone())) }
-    }
-}
 
 impl Exam {
     /// Lists the cases, and asks nothing.
@@ -120,6 +49,9 @@ impl Exam {
         }
         // A bot can read its run folder, and a judge's guidance may show what is checked.
         plan.judge = judge.clone().filter(|_| matches!(*self.access, Access::Open(_))).map(Box::new);
+        if paper.cases.iter().any(|case| case.pressed.is_some()) {
+            plan.user = options.user_plan(plan, &Ledger::new(Arc::clone(paper), plan), &self.access)?.map(Box::new);
+        }
         Ok(judge)
     }
 
@@ -170,7 +102,7 @@ impl Exam {
         let judge = self.plan(options)?;
         let (blank, Draft { plan, selection, .. }) = (self.blank_ledger(), &mut self.draft);
         let system = if let PromptChoice::File(path) = &selection.prompt { Some(path.clone()) } else { None };
-        options.admit_budget(&plan.instrument, judge.as_ref())?;
+        options.admit_budget(&plan.instrument, plan.user.as_deref(), judge.as_ref())?;
         let mut ready =
             prepare(&options.candidate, (&options.listeners, &options.budget), &mut plan.instrument, &blank, false)?;
         drop(blank);
@@ -182,7 +114,8 @@ impl Exam {
         let inputs = std::mem::take(&mut self.inputs);
         let reused = self.reused(options)?;
         let run = self.create_with(folder, reused)?;
-        let asked = run.ask(ready, run.folder.hold(Hold::Engine)?, options, inputs);
+        let asked =
+            run.ask(ready, run.folder.hold(Hold::Engine)?, (options, run.folder.plan().user.as_deref()), inputs)?;
         run.gate(run.then_judge(asked, judge, options)?, &options.gates, system.as_deref())
     }
 }
@@ -197,7 +130,8 @@ impl Run {
         let (mut journal, mut ledger) = self.folder.hold(Hold::Engine)?;
         let retries = if retry { ledger.reopen_unmeasured() } else { Vec::new() };
         let judge = options.judge_plan(self.folder.plan().judge.as_deref(), &instrument)?;
-        options.admit_budget(&instrument, judge.as_ref())?;
+        let user = options.user_plan(self.folder.plan(), &ledger, &self.access)?;
+        options.admit_budget(&instrument, user.as_ref(), judge.as_ref())?;
         options.budget.charge(|| self.spent(&options.candidate.api))?;
         let conclude = |asked| self.gate(self.then_judge(asked, judge.clone(), options)?, &options.gates, None);
         // Only the judging is left, which needs neither the candidate's key nor its address.
@@ -217,7 +151,7 @@ impl Run {
             admit_tools(self.folder.plan(), &ready.0.serve(&options.tools)?)?;
         }
         journal.append(retries)?;
-        conclude(self.ask(ready, (journal, ledger), options, Vec::new()))
+        conclude(self.ask(ready, (journal, ledger), (options, user.as_ref()), Vec::new())?)
     }
 
     /// Puts every open question to `candidate`. Each answer is on disk before the next question.
@@ -249,10 +183,13 @@ impl Run {
         &self,
         (runner, candidate): (Runner, Box<dyn Candidate>),
         (store, ledger): (Journal, Ledger),
-        options: &Options,
+        (options, user): (&Options, Option<&UserPlan>),
         inputs: Vec<Option<Inputs>>,
-    ) -> Ended {
+    ) -> Result<Ended, Error> {
+        let texts = user.map(|_| self.library().0).unwrap_or_default();
+        let library = IndexedLibrary::new(&texts);
         let job = Job {
+            user: user.map(|plan| Pressing::new(self, &library, (&options.user, plan), &options.budget)).transpose()?,
             store,
             ledger,
             prompts: None,
@@ -263,13 +200,14 @@ impl Run {
         };
         let (run, wants_json) =
             (self.clone(), options.listeners.terminal.as_ref().is_some_and(|terminal| terminal.wants_json));
-        runner.run(candidate, job, move |mut journal, has_halted| {
+        let ended = runner.run(candidate, job, move |mut journal, has_halted| {
             let changes = changes(run.folder.paper(), &inputs);
             if !changes.is_empty() {
                 journal.append(changes)?;
             }
             (wants_json || !has_halted).then(|| run.ended(GateOutcome::Failed, Vec::new())).transpose()
-        })
+        });
+        Ok(Ended { was_pipe: ended.was_pipe || user.is_some() && options.user.candidate.pipe, ..ended })
     }
 
     fn then_judge(&self, mut asked: Ended, plan: Option<JudgePlan>, options: &Options) -> Result<Ended, Error> {
@@ -344,5 +282,9 @@ fn changes(paper: &Paper, inputs: &[Option<Inputs>]) -> Vec<Record> {
 pub fn admit_plain_bot(folder: &RunFolder) -> Result<(), Error> {
     folder.plan().instrument.admit_bot()?;
     admit_workspace(folder.paper(), None)?;
+    if folder.paper().cases.iter().any(|case| case.pressed.is_some()) {
+        let fix = "examine it with `viva run` or `viva resume`, and --user-provider or --user-bot";
+        return Err(Error::usage("this exam has pressed cases, which need a simulated user", fix));
+    }
     admit_tools(folder.plan(), &[])
 }

@@ -5,12 +5,12 @@
 
 use std::time::{Duration, Instant};
 
-use futures_util::future::LocalBoxFuture;
+use futures_util::future::{LocalBoxFuture, OptionFuture};
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 
-use super::{Audience, Progress};
-use crate::exam::{Action, Ask, Candidate, Event, Halt, Interview, Ledger, Reason, Record, ToolResult};
+use super::{Audience, Pressing, Progress, Told};
+use crate::exam::{Action, Ask, Asking, Candidate, Event, Halt, Interview, Ledger, Pressed, Record, ToolResult};
 use crate::store::{Journal, StoreError};
 use crate::support::{Error, Signals, count};
 use crate::tools::Servers;
@@ -35,13 +35,15 @@ impl Store for Journal {
 /// Completes each question, for a paper that does not hold all of it.
 pub type Prompts = dyn Fn(&mut Ask);
 
-pub struct Engine<'a> {
+pub struct Engine<'a, 'key> {
     pub store: &'a mut dyn Store,
     pub candidate: &'a mut dyn Candidate,
     pub progress: &'a mut Progress,
     /// `None` in a program that handles signals itself.
     pub signals: Option<&'a mut Signals>,
     pub prompts: Option<&'a Prompts>,
+    /// Without one, a pressed conversation goes on only as the candidate's record has it.
+    pub user: Option<&'a mut Pressing<'key>>,
     pub servers: &'a Servers,
     /// The calls that they have, each for the seat at a position.
     pub calls: FuturesUnordered<LocalBoxFuture<'static, (usize, Result<ToolResult, String>)>>,
@@ -54,11 +56,13 @@ pub fn run_quietly(store: &mut dyn Store, candidate: &mut dyn Candidate, ledger:
     let progress = &mut Progress::start(Audience::default(), String::new(), ledger.completed(), ledger.total());
     let (servers, calls) = (&Servers::default(), FuturesUnordered::new());
     Ok(runtime
-        .block_on(Engine { store, candidate, progress, signals: None, prompts: None, servers, calls }.run(ledger))?
+        .block_on(
+            Engine { store, candidate, progress, signals: None, prompts: None, user: None, servers, calls }.run(ledger),
+        )?
         .into_ledger())
 }
 
-impl Engine<'_> {
+impl Engine<'_, '_> {
     /// Asks all that is open in `ledger`, until it is done or cannot go on.
     pub async fn run(mut self, ledger: Ledger) -> Result<Interview, StoreError> {
         let mut interview = Interview::new(ledger, self.candidate.handling(), self.candidate.opening());
@@ -91,11 +95,16 @@ impl Engine<'_> {
                     self.wind_down(interview);
                 }
                 Some((position, result)) = self.calls.next() => interview.handle_result(position, result),
+                Some(told) = OptionFuture::from(self.user.as_mut().map(|user| user.next())) => match told {
+                    Told::Pressed(position, pressed) => self.take_pressed(interview, position, pressed),
+                    Told::Event(event) => self.take(interview, event),
+                },
                 // A reply that was sent ahead must wait until its question is put.
                 event = self.candidate.next_event(), if interview.awaits_reply() => self.take_batch(interview, event),
                 () = &mut alarm, if deadline.is_some() => {}
             }
             interview.handle_timeout(Instant::now());
+            self.user.as_mut().zip(interview.halt()).into_iter().for_each(|(user, why)| user.wind_down(why));
         }
         if let Some(Halt::Signal(_)) = interview.halt() {
             interview.handle_record(Record::Interrupted);
@@ -107,7 +116,19 @@ impl Engine<'_> {
     fn act(&mut self, interview: &mut Interview) -> Result<(), StoreError> {
         while let Some(action) = interview.poll_action(Instant::now()) {
             match action {
-                Action::Save(records) => self.store.save(records)?,
+                Action::Save(records) => {
+                    self.user.iter_mut().for_each(|user| user.observe(interview.ledger(), &records));
+                    self.store.save(records)?;
+                }
+                Action::Press(position) if let Some(user) = &mut self.user => user.press(interview.ledger(), position),
+                Action::Press(position) => {
+                    let Asking { seat, turn, .. } = interview.ledger().asking(position);
+                    let recorded = self.candidate.recorded_user(&seat, turn);
+                    interview.handle_pressed(
+                        position,
+                        recorded.map(|next| Pressed { cost_usd: None, ..Pressed::free(seat, next) }),
+                    );
+                }
                 Action::Tell(notice) => self.progress.tell(notice),
                 Action::Call(position, call) => {
                     self.calls.push(self.servers.call(call).map(move |result| (position, result)).boxed_local())
@@ -135,18 +156,19 @@ impl Engine<'_> {
     }
 
     fn take(&mut self, interview: &mut Interview, event: Event) {
-        match event {
-            Event::Reply(reply) => interview.handle_reply(reply),
-            Event::Stray(reply) => interview.handle_stray(Reason::Malformed, reply),
-            Event::Withdrawn(ask_id) => interview.handle_withdrawal(&ask_id),
-            Event::Exited { message, is_clean } => interview.handle_exit(message, is_clean),
-            Event::Record(record) => interview.handle_record(record),
-            Event::Remark(remark) => self.progress.say(&remark),
-            Event::Mishap(mishap) => self.progress.tell_mishap(&mishap),
-            Event::Halt(halt) => {
-                interview.handle_halt(halt);
-                self.candidate.wind_down();
-            }
+        let halts = matches!(event, Event::Halt(_));
+        match interview.handle_event(event) {
+            Some(Event::Remark(remark)) => self.progress.say(&remark),
+            Some(Event::Mishap(mishap)) => self.progress.tell_mishap(&mishap),
+            _ if halts => self.candidate.wind_down(),
+            _ => {}
+        }
+    }
+
+    fn take_pressed(&mut self, interview: &mut Interview, position: usize, pressed: Option<Pressed>) {
+        interview.handle_pressed(position, pressed);
+        if !interview.ledger().is_open(position) {
+            self.candidate.forget(&interview.ledger().seat(position));
         }
     }
 

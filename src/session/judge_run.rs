@@ -25,12 +25,16 @@ impl JudgeRun {
     /// `judge` tells one from another where the plan does not.
     pub fn open(run: &Run, paper: Arc<Paper>, plan: Plan, judge: Option<String>) -> Result<(Self, Ledger), Error> {
         if run.is_of_sealed_exam() {
-            let ledger = || Ledger::new(Arc::clone(&paper), &plan);
-            return Ok((Self::InMemory(Box::new((ledger(), History::blank(&ledger())))), ledger()));
+            return Ok(Self::in_memory(&paper, &plan));
         }
         let folder = Self::folder(run, paper, plan, judge)?;
         let (journal, ledger) = folder.hold(Hold::Engine)?;
         Ok((Self::OnDisk(Box::new((folder, journal))), ledger))
+    }
+
+    pub fn in_memory(paper: &Arc<Paper>, plan: &Plan) -> (Self, Ledger) {
+        let ledger = || Ledger::new(Arc::clone(paper), plan);
+        (Self::InMemory(Box::new((ledger(), History::blank(&ledger())))), ledger())
     }
 
     pub fn folder(run: &Run, paper: Arc<Paper>, plan: Plan, judge: Option<String>) -> Result<RunFolder, Error> {

@@ -185,6 +185,7 @@ impl Sitting {
         let prompts = Box::new(move |ask: &mut Ask| briefs.complete(&asked[ask.case], ask));
         let next_command = occasion.next_command.clone();
         let job = Job {
+            user: None,
             store,
             ledger,
             prompts: Some(prompts),

@@ -31,7 +31,11 @@ impl Matrix {
         let (budget, mut taken, mut folders) = (budget.opened()?, HashSet::new(), Vec::new());
         for (name, exam, options) in &mut self.0 {
             let blame = |error: Error| Error::usage(format!("{name}: {error}"), error.hint());
-            if options.candidate.pipe || options.candidate.kinds() == 0 || options.judge.candidate.pipe {
+            if options.candidate.pipe
+                || options.candidate.kinds() == 0
+                || options.judge.candidate.pipe
+                || options.user.candidate.pipe
+            {
                 return Err(Error::usage(
                     "several runs cannot share the pipe",
                     "name the candidate, as with --provider or --bot",

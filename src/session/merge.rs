@@ -31,7 +31,15 @@ impl Run {
                 "replay one model into all of them",
             ));
         }
-        let plan = Plan { shard: None, ..first.plan().clone() };
+        let user = shards.iter().find_map(|shard| shard.plan().user.clone());
+        let is_another = |shard: &&RunFolder| {
+            shard.plan().user.iter().zip(&user).any(|(a, b)| a.instrument.to_string() != b.instrument.to_string())
+        };
+        if let Some(other) = shards.iter().find(is_another) {
+            let problem = format!("{} had another simulated user; {NEVER_POOLED}", other.path().display());
+            return Err(Error::usage(problem, "run every shard with the same one"));
+        }
+        let plan = Plan { shard: None, user, ..first.plan().clone() };
         let mut key = first.key()?;
         if let StoredKey::Open(key) = &mut key {
             let whole = shards.iter().find_map(|shard| shard.library().ok());

@@ -113,7 +113,8 @@ fn successors(old: &Ledger, new: &Ledger) -> HashMap<Seat, Seat> {
         let seat = new.seat(position);
         Some((answered.get_mut(&(&now[new.case_number(position)], seat.sample))?.pop_front()?, seat))
     };
-    new.open_seats().filter_map(paired).collect()
+    // Where a pressed conversation went depends on its user and its checks too.
+    new.open_seats().filter(|&(position, _)| new.case(position).pressed.is_none()).filter_map(paired).collect()
 }
 
 /// Gives a record its seats in the new run, and says whether it has a place there. A judge is asked anew, if at all.

@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use super::{Audience, Budget, Engine, Listeners, NextCommand, Progress, Prompts, Store, ToolServers};
+use super::{Audience, Budget, Engine, Listeners, NextCommand, Pressing, Progress, Prompts, Store, ToolServers};
 use crate::candidate::Spec;
 use crate::exam::{Candidate, Halt, Instrument, Ledger, ToolOffer};
 use crate::grade::GradedRun;
@@ -51,7 +51,8 @@ pub struct Runner {
 }
 
 /// What a session asks, and where that is kept.
-pub struct Job<S> {
+pub struct Job<'key, S> {
+    pub user: Option<Pressing<'key>>,
     pub store: S,
     pub ledger: Ledger,
     pub prompts: Option<Box<Prompts>>,
@@ -120,16 +121,17 @@ impl Runner {
     pub fn run<S: Store + Send + 'static>(
         self,
         mut candidate: Box<dyn Candidate>,
-        job: Job<S>,
+        job: Job<'_, S>,
         conclude: impl FnOnce(S, bool) -> Result<Option<Ended>, Error> + Send + 'static,
     ) -> Ended {
         let Self { runtime, mut signals, mut audience, is_pipe, more_flags, servers } = self;
-        let Job { mut store, ledger, prompts, run_dir, next_command, sequential_command, is_judge } = job;
+        let Job { mut user, mut store, ledger, prompts, run_dir, next_command, sequential_command, is_judge } = job;
         audience.lead.extend(is_judge.then_some("[judge] "));
         let (person, cases_total) = (audience.person.clone(), ledger.total());
         let storage = |error: Error| Halt::Storage(format!("{error}; {}", error.hint()));
         let ended = runtime.block_on(async {
             candidate.start();
+            user.iter_mut().for_each(Pressing::start);
             let mut progress =
                 Progress::start(audience, run_dir.display().to_string(), ledger.completed(), cases_total);
             let (prompts, signals) = (prompts.as_deref(), &mut signals);
@@ -139,6 +141,7 @@ impl Runner {
                 progress: &mut progress,
                 signals: signals.as_mut(),
                 prompts,
+                user: user.as_mut(),
                 servers: &servers,
                 calls: Default::default(),
             };
@@ -163,7 +166,11 @@ impl Runner {
             let ended = Ended { halt, was_pipe: is_pipe, ..ended };
             let commands = (next_command.0 + &more_flags, sequential_command.map(|command| command.0));
             announce_end(progress, &ended, commands, (completed, cases_total), is_judge).await;
-            tokio::join!(candidate.close(), servers.close());
+            tokio::join!(
+                candidate.close(),
+                servers.close(),
+                futures_util::future::OptionFuture::from(user.map(Pressing::close))
+            );
             ended
         });
         person.close();

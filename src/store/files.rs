@@ -4,8 +4,10 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
 
+use serde_json::Value;
+
 use super::StoreError;
-use crate::support::Error;
+use crate::support::{Error, json};
 
 pub const REPORT: &str = "report.json";
 
@@ -42,4 +44,26 @@ pub fn write_named(path: &Path, text: &str) -> Result<(), Error> {
     // A failure shows in the write.
     let _ = path.parent().map(fs::create_dir_all);
     Ok(write_atomically(path, |file| file.write_all(text.as_bytes()))?)
+}
+
+/// Writes cases into a file that is not there yet. Without `cases`, it only says whether it could.
+pub fn write_cases(path: &Path, cases: Option<&[Value]>) -> Result<(), Error> {
+    if path.symlink_metadata().is_ok() {
+        return Err(Error::usage(
+            format!("{} exists, and viva changes no file of cases", path.display()),
+            "choose another -o",
+        ));
+    }
+    let text = match path.extension().and_then(|extension| extension.to_str()) {
+        Some("jsonl") => cases.map(|cases| cases.iter().map(|case| json::line_safe(case) + "\n").collect()),
+        // JSON is YAML too.
+        Some("json" | "yaml" | "yml") => cases.map(|cases| json::pretty(&cases)),
+        _ => {
+            return Err(Error::usage(
+                format!("viva cannot write cases as {}", path.display()),
+                "name a .jsonl, .json or .yaml file",
+            ));
+        }
+    };
+    text.map_or(Ok(()), |text| write_named(path, &text))
 }

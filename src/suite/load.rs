@@ -26,6 +26,12 @@ pub fn has_fixtures(folder: &Path) -> Result<bool, InputError> {
     Ok(folder.is_dir() && !Folder::named(folder, &Notes::default())?.fixture_files()?.is_empty())
 }
 
+/// The text of the `SKILL.md` in a folder.
+pub fn read_skill(folder: &Path) -> Result<String, InputError> {
+    let text = Some(Folder::named(folder, &Notes::default())?.skill()?).filter(|text| !text.trim().is_empty());
+    text.ok_or_else(|| Flaw::new("has no SKILL.md that says anything", "name a skill's folder").in_file(folder))
+}
+
 /// Like [`load`], but goes on past a case, a file or a suite that is at fault.
 pub fn survey(selection: &Selection) -> Result<Loaded, InputError> {
     let (notes, offering) = (Notes::default(), selection.offering);
@@ -206,6 +212,7 @@ impl Loader<'_> {
                 max_steps: max_steps.or(offering.max_steps),
                 files: stored,
                 lead_in,
+                pressed: rubric.press.as_ref().map(|press| press.turns),
             });
             exam.key.rubrics.push(rubric);
             exam.origins.push(Origin { file: file.to_owned(), line });

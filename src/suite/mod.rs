@@ -38,7 +38,7 @@ pub use folder::{
 pub use formats::{Format, NO_CASES};
 pub use left_out::is_case_file;
 pub use lint::{lint, unchecked_cases};
-pub use load::{has_fixtures, load, survey};
+pub use load::{has_fixtures, load, read_skill, survey};
 pub use loaded::{Loaded, Origin, Refusal};
 pub use meta::Meta;
 pub use narrowing::{Narrowing, Sieve};

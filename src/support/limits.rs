@@ -75,3 +75,6 @@ pub fn memory_allows(bytes: usize) -> bool {
 
 /// Runs that are asked side by side. Each has its own threads and connections.
 pub const MATRIX: usize = 64;
+
+/// The turns of a pressed conversation. Each is sent again with all the later ones.
+pub const PRESSED: usize = 100;

@@ -57,7 +57,7 @@ impl Service {
             Some("the case has its own `system`, and --http-body has neither {{system}} nor {{messages}}")
         } else if !case.history().is_empty() && !has_history {
             Some("the case has a `history`, and --http-body has neither {{history}} nor {{messages}}")
-        } else if has_history || (case.turns.len() == 1 && ask.history.is_empty()) {
+        } else if has_history || (case.most_turns() == 1 && ask.history.is_empty()) {
             None
         } else if !self.has_session() {
             Some("the case is a conversation, and --http-body has neither {{history}} nor {{session}}")

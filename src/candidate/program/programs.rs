@@ -23,6 +23,8 @@ pub struct Programs {
     turns: JoinSet<(Ask, Turn)>,
     /// Conversations that wait for their next turn.
     waiting: HashMap<Seat, Sitting>,
+    /// Conversations that ended early, and are being cleared away.
+    ending: JoinSet<()>,
     workspaces: usize,
     events: VecDeque<Event>,
     warned: HashSet<String>,
@@ -45,6 +47,7 @@ impl Programs {
             session,
             turns: JoinSet::new(),
             waiting: HashMap::new(),
+            ending: JoinSet::new(),
             workspaces: 0,
             events: VecDeque::new(),
             warned: HashSet::new(),
@@ -121,6 +124,10 @@ impl Candidate for Programs {
         !self.events.is_empty()
     }
 
+    fn forget(&mut self, seat: &Seat) {
+        self.waiting.remove(seat).into_iter().for_each(|sitting| drop(self.ending.spawn(sitting.end())));
+    }
+
     fn wind_down(&mut self) {
         self.setup.stopping.cancel();
     }
@@ -128,6 +135,7 @@ impl Candidate for Programs {
     fn close(mut self: Box<Self>) -> LocalBoxFuture<'static, ()> {
         Box::pin(async move {
             self.turns.shutdown().await;
+            while self.ending.join_next().await.is_some() {}
             join_all(self.waiting.drain().map(|(_, sitting)| sitting.end())).await;
         })
     }

@@ -65,7 +65,7 @@ impl Sitting {
     pub async fn take_turn(mut self, setup: &Setup, ask: &Ask) -> Turn {
         let began = Instant::now();
         let answer = self.answer_in_time(setup, ask).await;
-        let (took, is_last) = (began.elapsed(), ask.asking.turn as usize + 1 >= ask.case().turns.len());
+        let (took, is_last) = (began.elapsed(), ask.asking.turn as usize + 1 >= ask.case().most_turns());
         self.warnings.extend(self.agent.iter_mut().flat_map(|agent| std::mem::take(&mut agent.warnings)));
         let unfinished = if answer.is_err() { self.unfinished() } else { None };
         // Files are read when nothing can change them any more.

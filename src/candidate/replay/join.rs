@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 
 use super::{Joined, Recorded, Slot};
-use crate::exam::{CaseFinder, Course, Ledger, Outcome, Seat, question_wording};
+use crate::exam::{CaseFinder, Course, Ledger, Next, Outcome, Seat, question_wording};
 use crate::support::{Flaw, count};
 
 /// Entries that matched no case are listed up to this number, and counted beyond it.
@@ -14,8 +14,15 @@ const LISTED: usize = 50;
 /// An entry that claims a slot, with the attempt that it answered.
 type Claim = (Recorded, u32);
 
+/// What the simulated user did at a seat, after so many answers.
+pub type Presses = HashMap<(Seat, u32), Next>;
+
 /// The answers by slot, and warnings about the entries that fit none.
-pub fn join(entries: Vec<Recorded>, ledger: &Ledger) -> Result<(HashMap<Slot, Joined>, Vec<String>), Flaw> {
+pub fn join(
+    entries: Vec<Recorded>,
+    ledger: &Ledger,
+    presses: &mut Presses,
+) -> Result<(HashMap<Slot, Joined>, Vec<String>), Flaw> {
     let finder = CaseFinder::new(ledger.paper());
     let mut claims: IndexMap<Slot, Vec<Claim>> = IndexMap::new();
     let mut unmatched = Vec::new();
@@ -38,6 +45,10 @@ pub fn join(entries: Vec<Recorded>, ledger: &Ledger) -> Result<(HashMap<Slot, Jo
     for (slot, mut rivals) in claims {
         let winner = rivals.remove(choose(&slot.0.case_id, &rivals)?).0;
         unmatched.extend(rivals.into_iter().map(|(entry, _)| entry).filter(|entry| entry.outcome != winner.outcome));
+        if ledger.position(&slot.0).is_some_and(|position| ledger.case(position).pressed.is_some()) {
+            presses.extend(winner.asked.map(|message| ((slot.0.clone(), slot.1), Next::Message(message))));
+            presses.extend(winner.ended.map(|ending| ((slot.0.clone(), slot.1 + 1), Next::End(ending))));
+        }
         answers.insert(slot, Joined { outcome: winner.outcome, by_order: false });
     }
     Ok((answers, warnings(&unmatched, &finder)))
@@ -82,8 +93,9 @@ fn slot_of(entry: &Recorded, finder: &CaseFinder<'_>, ledger: &Ledger) -> Result
     let asked_here = case.turns.get(entry.turn as usize);
     let is_same_turn = asked_here
         .is_some_and(|here| entry.asked.as_ref().is_none_or(|there| question_wording(there) == question_wording(here)));
+    let is_pressed = (case.turns.len()..case.most_turns()).contains(&(entry.turn as usize)) && entry.asked.is_some();
     let sample = entry.sample.unwrap_or(0);
-    Ok((is_same_turn && sample < ledger.samples())
+    Ok(((is_same_turn || is_pressed) && sample < ledger.samples())
         .then(|| ((Seat { case_id: case.id.clone(), sample }, entry.turn, 0, None), 0)))
 }
 

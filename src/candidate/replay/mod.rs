@@ -9,7 +9,8 @@ use std::collections::{HashMap, VecDeque};
 use futures_util::future::LocalBoxFuture;
 
 use crate::exam::{
-    Ask, Candidate, CaseFinder, Channel, Event, Handling, Ledger, NEVER_POOLED, Record, Reply, Session, SkillMode,
+    Ask, Candidate, CaseFinder, Channel, Event, Handling, Ledger, NEVER_POOLED, Next, Record, Reply, Seat, Session,
+    SkillMode,
 };
 use crate::support::{Flaw, InputError, wording};
 pub use transcript::{Joined, Recorded, Slot, Transcript};
@@ -20,6 +21,7 @@ const WINDOW: usize = 256;
 #[derive(Debug)]
 pub struct Replay {
     answers: HashMap<Slot, Joined>,
+    presses: join::Presses,
     events: VecDeque<Event>,
     warnings: Vec<String>,
     unstable: Vec<String>,
@@ -44,7 +46,9 @@ impl Replay {
             let problem = format!("holds answers of {model}, and the run has those of {earlier}; {NEVER_POOLED}");
             return Err(Flaw::new(problem, "replay it into a run of its own").in_file(path));
         }
-        let (mut answers, mut warnings) = join::join(named, ledger).map_err(|flaw| flaw.in_file(&path))?;
+        let mut presses = join::Presses::new();
+        let (mut answers, mut warnings) =
+            join::join(named, ledger, &mut presses).map_err(|flaw| flaw.in_file(&path))?;
         warnings.extend(wording::first_lines(stated.into_iter()));
         warnings.extend(order::pair(anonymous, ledger, &mut answers).map_err(|flaw| flaw.in_file(&path))?);
         warnings.extend((!misplaced.is_empty()).then(|| {
@@ -54,7 +58,7 @@ impl Replay {
         let finder = CaseFinder::new(ledger.paper());
         let unstable = unstable.iter().filter_map(|name| finder.suite(name));
         let unstable = unstable.map(|suite| ledger.paper().suites[suite].name.clone()).collect();
-        Ok(Self { answers, events: VecDeque::new(), warnings, unstable, model, sha256 })
+        Ok(Self { answers, presses, events: VecDeque::new(), warnings, unstable, model, sha256 })
     }
 }
 
@@ -77,6 +81,10 @@ impl Candidate for Replay {
                 None => Event::Withdrawn(ask.id),
             },
         );
+    }
+
+    fn recorded_user(&self, seat: &Seat, answers: u32) -> Option<Next> {
+        self.presses.get(&(seat.clone(), answers)).cloned()
     }
 
     fn next_event(&mut self) -> LocalBoxFuture<'_, Event> {

@@ -22,6 +22,10 @@ pub fn pair(
     if replies.is_empty() {
         return Ok(None);
     }
+    if ledger.paper().cases.iter().any(|case| case.pressed.is_some()) {
+        let problem = "has replies without ids, which cannot be paired with pressed conversations";
+        return Err(Flaw::new(problem, "replay a report or a run folder, which has the simulated user's messages"));
+    }
     let turns_of = |position| (0..ledger.case(position).turns.len() as u32).map(move |turn| (position, turn, 0));
     let unclaimed = |&(position, turn, step): &Place| !answers.contains_key(&(ledger.seat(position), turn, step, None));
     let places: Vec<Place> = (0..ledger.total())

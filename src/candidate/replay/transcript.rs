@@ -8,8 +8,8 @@ use serde::de::IgnoredAny;
 
 use crate::compat::teaching::failed_tasks;
 use crate::exam::{
-    Answer, Asking, CallStep, CaseHint, Channel, Finish, History, Instrument, LeadIn, Ledger, NEVER_POOLED, Outcome,
-    Seat, SkillMode, Substep, ToolCall, describe_model,
+    Answer, Asking, CallStep, CaseHint, Channel, Ending, Finish, History, Instrument, LeadIn, Ledger, NEVER_POOLED,
+    Outcome, Seat, SkillMode, Substep, ToolCall, describe_model,
 };
 use crate::protocol::{ANSWER_TAG, parse_line};
 use crate::store::RunFolder;
@@ -46,6 +46,8 @@ pub struct Recorded {
     pub turn: u32,
     /// What was asked in that turn.
     pub asked: Option<String>,
+    /// Why a pressed conversation ended with it.
+    pub ended: Option<Ending>,
     pub outcome: Outcome,
     /// It was a line on a pipe, where the first of two replies stands.
     pub from_pipe: bool,
@@ -55,6 +57,8 @@ pub struct Recorded {
 #[derive(Debug, Deserialize)]
 #[serde(expecting = "a JSON object")]
 struct Written {
+    #[serde(default)]
+    press: serde_json::Value,
     #[serde(alias = "suite")]
     master: Option<String>,
     #[serde(default, deserialize_with = "crate::support::json::whole_number")]
@@ -149,7 +153,8 @@ impl Transcript {
                 lead_in: Some(case.lead_in.as_deref().cloned().unwrap_or_default()),
                 ..CaseHint::default()
             };
-            named.extend(seat.whole_turns().zip(&case.turns).map(|(settled, asked)| Recorded {
+            named.extend(seat.whole_turns().zip(case.questions(&seat.pressed)).map(|(settled, asked)| Recorded {
+                ended: seat.ending().filter(|_| settled.asking.turn as usize + 1 == seat.turns.len()),
                 sample: Some(settled.asking.seat.sample),
                 turn: settled.asking.turn,
                 asked: Some(asked.clone()),
@@ -273,6 +278,7 @@ impl Transcript {
             self.warnings.push(format!("the transcript says that a subagent failed in {hint}"));
         }
         let (sample, mut turns) = (entry.sample, entry.turns.take().unwrap_or_default());
+        let ended = Option::<Ending>::deserialize(&entry.press["ended"]).unwrap_or_default();
         // A conversation's status belongs to its last turn, unless it was only left unfinished.
         match turns.last_mut() {
             Some(last) => {
@@ -280,9 +286,11 @@ impl Transcript {
             }
             None => turns.push(entry),
         }
+        let last = turns.len() as u32 - 1;
         for (turn, mut written) in (0..).zip(turns) {
-            let asked = written.question.take();
-            let recorded = |outcome| Recorded { sample, turn, asked, ..Recorded::new(line, hint.clone(), outcome) };
+            let (asked, ended) = (written.question.take(), ended.filter(|_| turn == last));
+            let recorded =
+                |outcome| Recorded { sample, turn, asked, ended, ..Recorded::new(line, hint.clone(), outcome) };
             self.named.extend(written.outcome()?.map(recorded));
         }
         Ok(())
@@ -348,7 +356,7 @@ impl Written {
 
 impl Recorded {
     fn new(line: Option<usize>, hint: CaseHint, outcome: Outcome) -> Self {
-        Self { line, hint, ask_id: None, sample: None, turn: 0, asked: None, outcome, from_pipe: false }
+        Self { line, hint, ask_id: None, sample: None, turn: 0, asked: None, ended: None, outcome, from_pipe: false }
     }
 }
 

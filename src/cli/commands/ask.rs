@@ -12,7 +12,9 @@ use crate::compat::lookup;
 use crate::exam::Shard;
 use crate::grade::as_list;
 use crate::report::{Format, text};
-use crate::session::{Ended, Exam, Judge, Matrix, NextCommand, Options, Prefixed, Run, Suites, Terminal};
+use crate::session::{
+    Ended, Exam, Judge, Matrix, NextCommand, Options, Prefixed, Run, SimulatedUser, Suites, Terminal,
+};
 use crate::store::write_named;
 use crate::support::{Error, Settings};
 
@@ -93,13 +95,26 @@ pub struct RunArgs {
     options: Options,
     #[command(flatten)]
     judge: Prefixed<Judge>,
+    #[command(flatten)]
+    user: Prefixed<SimulatedUser>,
 }
 
 pub fn run(Several { models, systems, rest }: Several<RunArgs>) -> Result<Exit, Error> {
-    let RunArgs { exam: mut args, only_failed, reuse, mut baseline, dry_run, json, mut output, mut options, judge } =
-        rest;
+    let RunArgs {
+        exam: mut args,
+        only_failed,
+        reuse,
+        mut baseline,
+        dry_run,
+        json,
+        mut output,
+        mut options,
+        judge,
+        user,
+    } = rest;
     let project = Project::read()?;
-    options.judge = judge.0;
+    (options.judge, options.user) = (judge.0, user.0);
+    options.user.fill(project.role()?);
     options.judge.fill(project.fill(&mut output)?.fill(&mut baseline)?.role()?);
     project.fill(&mut options.gates)?.fill(&mut options.listeners)?.fill(&mut options.tools)?;
     let only_failed = only_failed.map(|earlier| args.passphrase.open(Some(&earlier), User::Bot)).transpose()?;
@@ -126,10 +141,7 @@ pub fn run(Several { models, systems, rest }: Several<RunArgs>) -> Result<Exit, 
         print::note(&lookup::remark(lookup::VARIABLE, all.clone().any(|options| !options.tools.mcp.is_empty())));
     }
     let mut budget = all.clone().map(|options| options.budget.clone()).next().unwrap_or_default();
-    // The project's cap is for its models, and must not refuse a run that has none.
-    if all.flat_map(|options| [&options.candidate, &options.judge.candidate]).any(|spec| spec.provider.is_some()) {
-        project.fill(&mut budget)?;
-    }
+    project.cap(&mut budget, all.clone().any(Options::has_provider))?;
     if dry_run {
         return list(&runs, json).map(|()| Exit::Success);
     }
@@ -175,9 +187,13 @@ pub struct ResumeArgs {
     options: Options,
     #[command(flatten)]
     judge: Prefixed<Judge>,
+    #[command(flatten)]
+    user: Prefixed<SimulatedUser>,
 }
 
-pub fn resume(ResumeArgs { run, retry, json, mut output, mut options, judge }: ResumeArgs) -> Result<Exit, Error> {
+pub fn resume(
+    ResumeArgs { run, retry, json, mut output, mut options, judge, user }: ResumeArgs,
+) -> Result<Exit, Error> {
     let project = Project::read()?;
     // The run may have had another candidate, or another judge, than the project's usual one.
     let usual: Spec = project.fill(&mut options.gates)?.fill(&mut options.listeners)?.fill(&mut output)?.get()?;
@@ -189,10 +205,15 @@ pub fn resume(ResumeArgs { run, retry, json, mut output, mut options, judge }: R
         options.judge.fill(usual);
     }
     let plan = run.folder.plan();
-    let mut instruments = [&plan.instrument].into_iter().chain(plan.judge.iter().map(|judge| &judge.instrument));
-    if options.judge.candidate.provider.is_some() || instruments.any(|instrument| instrument.model().is_some()) {
-        project.fill(&mut options.budget)?;
+    options.user = user.0;
+    let usual: SimulatedUser = project.role()?;
+    if plan.user.as_ref().is_none_or(|planned| usual.candidate.check_same(&planned.instrument).is_ok()) {
+        options.user.fill(usual);
     }
+    let others = plan.judge.iter().map(|judge| &judge.instrument).chain(plan.user.iter().map(|user| &user.instrument));
+    let asks_a_model =
+        options.has_provider() || others.chain([&plan.instrument]).any(|instrument| instrument.model().is_some());
+    project.cap(&mut options.budget, asks_a_model)?;
     conclude(&run.resume(&options, retry)?, json, &output)
 }
 

@@ -3,6 +3,7 @@
 pub mod ask;
 mod demo;
 mod matrix;
+mod press;
 mod results;
 mod review;
 mod rulings;
@@ -74,6 +75,10 @@ pub enum Command {
     Review(review::ReviewArgs),
     /// Exit by a run's verdicts as they now stand
     Gate(results::GateArgs),
+    /// Write the pressed conversations that broke as scripted cases
+    Freeze(Box<press::FreezeArgs>),
+    /// Have a model propose cases for the rules of a skill that have none
+    Draft(Box<press::DraftArgs>),
     /// Check suites for cases that do not measure what they seem to
     Lint(Suites),
     /// Write a small working suite, or add starter tests to a skill
@@ -134,6 +139,8 @@ impl Command {
             Self::Judge(args) => rulings::judge(*args),
             Self::Review(args) => review::run(&args),
             Self::Gate(args) => results::gate(args),
+            Self::Freeze(args) => press::freeze(*args),
+            Self::Draft(args) => press::draft(*args),
             Self::Lint(named) => suites::lint(named),
             Self::Init { dir } => print::lines(init(dir)?).map(|()| Exit::Success),
             Self::Compare(args) => results::compare(&args),

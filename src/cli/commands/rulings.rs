@@ -61,10 +61,7 @@ pub fn judge(JudgeArgs { run, sequential, mut judging }: JudgeArgs) -> Result<Ex
     if judging.check.is_none() || judging.judge.candidate != Spec::default() {
         judging.judge.fill(usual);
     }
-    // The project's cap is for its models, and must not refuse a bot.
-    if judging.judge.candidate.provider.is_some() {
-        project.fill(&mut judging.budget)?;
-    }
+    project.cap(&mut judging.budget, judging.judge.candidate.provider.is_some())?;
     judging.listeners.terminal = Some(terminal(&run.passphrase, false));
     let ended = run.open(User::Person)?.judge(&judging)?;
     let outcome = ended.report.iter().map(|report| conclusion(&report.graded));

@@ -28,11 +28,22 @@ pub enum Shape {
     Turns,
     Messages,
     Vars,
+    Press,
 }
 
 impl Shape {
     pub fn is_list(self) -> bool {
-        !matches!(self, Self::Text | Self::Prose | Self::Vars | Self::Flag | Self::Count | Self::Seconds | Self::Schema)
+        !matches!(
+            self,
+            Self::Text
+                | Self::Prose
+                | Self::Vars
+                | Self::Press
+                | Self::Flag
+                | Self::Count
+                | Self::Seconds
+                | Self::Schema
+        )
     }
 }
 

@@ -8,7 +8,7 @@ use super::{
 use crate::exam::{NEVER_POOLED, Verdicts};
 use crate::grade::{GradedRun, Verdict};
 use crate::report::headline::percentages;
-use crate::report::{GateOutcome, Score, Tally, reasons, stats};
+use crate::report::{GateOutcome, Holding, Score, Tally, holding, reasons, stats};
 use crate::support::{count, dollars, listed};
 
 /// What became of one case.
@@ -65,6 +65,7 @@ pub struct Comparison {
     pub(crate) tallies: [Tally; 2],
     difference: Option<Difference>,
     scores: [Score; 2],
+    pub(crate) holding: [Vec<Holding>; 2],
     score_difference: Option<Difference>,
     pub(crate) warnings: Vec<String>,
     cases: Vec<Row>,
@@ -89,6 +90,7 @@ impl Comparison {
             tallies: [before, after].map(|graded| Tally::of(graded.cases())),
             difference: Difference::of(&Vec::from_iter(rates)),
             scores: [before, after].map(|graded| Score::of(graded.cases())),
+            holding: [before, after].map(|graded| holding::curve(graded.cases())),
             score_difference: Difference::of(&Vec::from_iter(cases.iter().filter_map(|row| row.score_ranges))),
             warnings: warnings(before, after),
             cases,
@@ -125,8 +127,10 @@ impl Comparison {
             let score = self.scores[side].score.map(|_| format!("; score {}", self.scores[side]));
             let label = (!self.labels[side].ends_with(&self.names[side])).then(|| format!(" ({})", self.labels[side]));
             let cost = self.costs[side].map(|cost| format!("; cost {}", dollars(cost)));
-            let [label, score, cost] = [label, score, cost].map(Option::unwrap_or_default);
-            format!("{}{label}: {}{score}{cost}", self.names[side], self.tallies[side])
+            let holds = Some(&self.holding[side]).filter(|points| !points.is_empty());
+            let holds = holds.map(|points| format!("; holding after each turn {}", holding::in_words(points)));
+            let [label, score, cost, holds] = [label, score, cost, holds].map(Option::unwrap_or_default);
+            format!("{}{label}: {}{score}{cost}{holds}", self.names[side], self.tallies[side])
         })
     }
 
@@ -273,6 +277,8 @@ fn warnings(before: &GradedRun, after: &GradedRun) -> Vec<String> {
                 b.samples
             )
         }),
+        (a.user != b.user && a.user.is_some() && b.user.is_some())
+            .then(|| "the simulated users differ, which can account for a difference".to_owned()),
         different_judges([before, after].into_iter()),
         (is_ruled(before) != is_ruled(after))
             .then(|| "only one of the runs has rulings, which can account for a difference".to_owned()),

@@ -1,6 +1,7 @@
 //! The report as one HTML file that loads nothing. The templates escape all that they are given.
 
 pub(super) mod answer;
+mod chart;
 
 use askama::Template;
 use base64::Engine;
@@ -10,6 +11,8 @@ use super::{Comparison, Ranking, Score, Tally, by_case, facts, grouped, headline
 use crate::exam::Verdicts;
 use crate::grade::{Change, Evidence, Finding, GradedCase, GradedRun, GradedTurn, State, Status, Verdict};
 use crate::support::{excerpt, without_controls, wording};
+
+use chart::Chart;
 
 const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");
@@ -39,6 +42,7 @@ struct ReportPage<'a> {
 struct ComparisonPage<'a> {
     title: String,
     comparison: &'a Comparison,
+    chart: Option<Chart>,
 }
 
 #[derive(Template)]
@@ -78,7 +82,8 @@ pub fn ranking_html(ranking: &Ranking) -> String {
 }
 
 pub fn comparison_html(comparison: &Comparison) -> String {
-    finish(&ComparisonPage { title: "comparison".to_owned(), comparison })
+    let chart = Chart::of("A and B", &[("A", &comparison.holding[0]), ("B", &comparison.holding[1])]);
+    finish(&ComparisonPage { title: "comparison".to_owned(), comparison, chart })
 }
 
 /// Direction overrides in anyone's text would reorder the page around it.
@@ -218,8 +223,15 @@ impl CaseView<'_> {
             "checks that ran: {}",
             if checks.is_empty() { "none".to_owned() } else { checks.join(", ") }
         ));
-        let is_priced = case.money.cost_by_role.candidate.or(case.money.cost_by_role.judge.flatten()).is_some();
-        details.extend(is_priced.then(|| format!("cost: {}", super::money::by_role(case.money))));
+        details.extend(
+            case.press
+                .iter()
+                .flat_map(|press| &press.goal)
+                .map(|goal| format!("the simulated user's goal: {}", excerpt(goal, 300))),
+        );
+        details.extend(
+            super::money::is_priced(case.money).then(|| format!("cost: {}", super::money::by_role(case.money))),
+        );
         details.extend(case.reused.then(|| "reused".to_owned()));
         details.extend(case.paired_by_order.then(|| "paired by order".to_owned()));
         details.extend(case.tags.iter().map(|(key, value)| {

@@ -14,21 +14,16 @@ const MOST_QUOTES: usize = 200;
 /// In characters. A small model would otherwise go on until its budget is spent.
 const LONGEST: usize = 300;
 
-fn object(properties: Value) -> Value {
-    let required: Vec<&String> = properties.as_object().into_iter().flat_map(|members| members.keys()).collect();
-    json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
-}
-
 fn ruling(finding: Value, text: &Value, quote: Value, rulings: &[&str]) -> Value {
     let ruling = json!({"type": "string", "enum": rulings});
-    object(json!({"finding": finding, "against": text, "quote": quote, "reason": text, "ruling": ruling}))
+    ReplyForm::object(json!({"finding": finding, "against": text, "quote": quote, "reason": text, "ruling": ruling}))
 }
 
 /// `targets` are the findings on one answer.
 pub fn reply_form(targets: &[CaseFinding<'_>]) -> ReplyForm {
     let text = json!({"type": "string"});
     let any = ruling(json!({"type": "integer"}), &text, text.clone(), &["pass", "fail", "unsure"]);
-    ReplyForm { general: object(json!({"rulings": {"type": "array", "items": any}})), exact: exact(targets) }
+    ReplyForm { general: ReplyForm::object(json!({"rulings": {"type": "array", "items": any}})), exact: exact(targets) }
 }
 
 /// One ruling for each finding in turn, and where it needs a quote, one of the answer's sentences.
@@ -48,8 +43,9 @@ fn exact(targets: &[CaseFinding<'_>]) -> Value {
         json!({"anyOf": [with(json!({"$ref": "#/$defs/quote"}), &all.map(|(word, _)| word)), with(json!({"const": ""}), &unquoted)]})
     };
     let (items, length): (Vec<Value>, _) = ((1..).zip(targets).map(item).collect(), targets.len());
-    let mut schema =
-        object(json!({"rulings": {"type": "array", "prefixItems": items, "minItems": length, "maxItems": length}}));
+    let mut schema = ReplyForm::object(
+        json!({"rulings": {"type": "array", "prefixItems": items, "minItems": length, "maxItems": length}}),
+    );
     schema["$defs"] = json!({"quote": quote});
     schema
 }

@@ -229,10 +229,17 @@ pub fn value(column: &str, cell: &str) -> Result<Value, Flaw> {
         // Spreadsheets capitalise what is typed.
         Some(Shape::Text) if column != "q" => cell.to_lowercase().into(),
         // A column of this name may be only a tag.
-        Some(Shape::Messages | Shape::Vars) if is_json_list || bare == "{\"" => json()?,
+        Some(Shape::Messages | Shape::Vars | Shape::Press) if is_json_list || bare == "{\"" => json()?,
         None
         | Some(
-            Shape::Text | Shape::Prose | Shape::Messages | Shape::Vars | Shape::Flag | Shape::Count | Shape::Seconds,
+            Shape::Text
+            | Shape::Prose
+            | Shape::Messages
+            | Shape::Vars
+            | Shape::Press
+            | Shape::Flag
+            | Shape::Count
+            | Shape::Seconds,
         ) => cell.into(),
         Some(Shape::Patterns) => json().ok().filter(|_| is_json_list).unwrap_or_else(|| split(&['\n'])),
         Some(Shape::Calls | Shape::Files | Shape::Tools | Shape::Schema | Shape::Turns)
