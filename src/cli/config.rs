@@ -109,6 +109,8 @@ impl Project {
         settings.extend(settings_in(&text, &format!("{}.", Judge::NAME), judge, &keys::<Judge>())?);
         settings.extend(settings_in(&text, &format!("{}.", SimulatedUser::NAME), user, &keys::<SimulatedUser>())?);
         for (number, table) in candidates.into_iter().enumerate() {
+            // An entry without keys is the candidate that the top of the file describes.
+            settings.push((format!("{CANDIDATES}.{number}."), 0, Vec::new()));
             settings.extend(settings_in(&text, &format!("{CANDIDATES}.{number}."), table, &listed)?);
         }
         // Several models make a run each, so no one `Spec` has them.

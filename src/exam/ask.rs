@@ -110,6 +110,8 @@ pub struct Ask {
     pub total: usize,
     pub timeout_s: f64,
     pub reply_form: Option<Arc<ReplyForm>>,
+    /// Money is held for one request, so none follows one that may have been billed.
+    pub is_capped: bool,
 }
 
 /// The JSON Schemas of a reply that is to be JSON, for a candidate that can be held to one.

@@ -1,6 +1,7 @@
 //! All that a run holds, answers included: what reports are made from.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 
@@ -34,6 +35,7 @@ pub struct History {
     pub spent: BTreeMap<String, Spent>,
     pub reuses: Vec<Reuse>,
     in_batch: bool,
+    price: Option<Arc<Price>>,
     last_at: Option<f64>,
 }
 
@@ -96,7 +98,7 @@ impl History {
         match event {
             Record::Opened(session) => {
                 (self.last_at, self.interrupted) = (Some(at), false);
-                self.in_batch = session.channel == Channel::Batch;
+                (self.in_batch, self.price) = (session.channel == Channel::Batch, session.price.map(Arc::new));
                 // A server is the same one, whether it is asked singly or in batches.
                 let channel = if session.channel == Channel::Batch { Channel::Api } else { session.channel };
                 self.source = session.identity.map(|identity| (channel, identity));
@@ -112,7 +114,11 @@ impl History {
                 }
                 let seat = &mut self.seats[position];
                 seat.costs.reserve_exact(usize::from(settled.cost.is_some()));
-                seat.costs.extend(settled.cost.take().map(|cost| Cost { in_batch: self.in_batch, ..cost }));
+                seat.costs.extend(settled.cost.take().map(|cost| Cost {
+                    in_batch: self.in_batch,
+                    price: self.price.clone(),
+                    ..cost
+                }));
                 settled.received = None;
                 seat.turns.truncate(settled.asking.turn as usize);
                 if let Asking { turn, step, subagent: Some(own), .. } = settled.asking {
@@ -177,7 +183,7 @@ impl History {
 
     /// In dollars, as far as it is known.
     pub fn known_cost(&self, price: Option<&Price>) -> f64 {
-        let asking = self.seats.iter().flat_map(|seat| &seat.costs).filter_map(|cost| price?.of(cost));
+        let asking = self.seats.iter().flat_map(|seat| &seat.costs).filter_map(|cost| cost.usd(price));
         let pressing = self.seats.iter().flat_map(|seat| &seat.pressed).filter_map(|pressed| pressed.cost_usd);
         asking
             .chain(pressing)

@@ -299,6 +299,7 @@ impl Ledger {
             total: self.questions,
             timeout_s: case.timeout_s.unwrap_or(default_timeout_s),
             reply_form: None,
+            is_capped: false,
         }
     }
 

@@ -1,10 +1,9 @@
 //! What can come of asking a question.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Files, Round, ToolCall};
+use super::{Cost, Files, Round, ToolCall};
 use crate::support::{digest, is_default, json, limits};
 
 /// How one asking ended. Only an answer can be graded; the rest say whose fault it was.
@@ -161,62 +160,5 @@ impl Reply {
 
     pub fn to(ask_id: impl Into<String>, outcome: Outcome) -> Self {
         Self { ask_id: Some(ask_id.into()), ..Self::anonymous(outcome) }
-    }
-}
-
-/// What one answer took at a provider.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Cost {
-    /// Absent when the provider gave no counts.
-    #[serde(skip_serializing_if = "is_default")]
-    pub tokens: Option<Tokens>,
-    /// How many of the output tokens were reasoning. Absent when the provider counted none.
-    #[serde(skip_serializing_if = "is_default")]
-    pub reasoning_tokens: Option<u64>,
-    /// The last request's duration. A batch has none.
-    #[serde(skip_serializing_if = "is_default")]
-    pub latency_ms: Option<u64>,
-    /// The duration of the requests that gave no whole reply.
-    #[serde(skip_serializing_if = "is_default")]
-    pub earlier_ms: u64,
-    pub requests: u32,
-    #[serde(skip_serializing_if = "is_default")]
-    pub request_id: Option<String>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub stop_reason: Option<String>,
-    /// The model that the server says it served.
-    #[serde(skip_serializing_if = "is_default")]
-    pub served_model: Option<String>,
-    /// The journal has this in the record of the session.
-    #[serde(skip)]
-    pub in_batch: bool,
-}
-
-/// Token counts. No token is in two of them.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Tokens {
-    /// Input that was neither read from a cache nor written to one.
-    pub input: u64,
-    /// Input that was read from the prompt cache.
-    pub cache_read: u64,
-    /// Input that was written to the prompt cache.
-    pub cache_created: u64,
-    /// Output, hidden reasoning included.
-    pub output: u64,
-}
-
-impl Tokens {
-    pub fn all_input(self) -> u64 {
-        self.input.saturating_add(self.cache_read).saturating_add(self.cache_created)
-    }
-
-    pub fn plus(self, other: Self) -> Self {
-        Self {
-            input: self.input.saturating_add(other.input),
-            cache_read: self.cache_read.saturating_add(other.cache_read),
-            cache_created: self.cache_created.saturating_add(other.cache_created),
-            output: self.output.saturating_add(other.output),
-        }
     }
 }

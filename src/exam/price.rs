@@ -1,9 +1,73 @@
-//! What tokens cost, and what was spent.
+//! What requests take, and what that costs.
 
+use std::sync::Arc;
+
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Ask, Cost, Seat, Tokens};
-use crate::support::{is_default, json};
+use crate::support::is_default;
+
+/// What one answer took at a provider.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Cost {
+    /// Absent when the provider gave no counts.
+    #[serde(skip_serializing_if = "is_default")]
+    pub tokens: Option<Tokens>,
+    /// How many of the output tokens were reasoning. Absent when the provider counted none.
+    #[serde(skip_serializing_if = "is_default")]
+    pub reasoning_tokens: Option<u64>,
+    /// The last request's duration. A batch has none.
+    #[serde(skip_serializing_if = "is_default")]
+    pub latency_ms: Option<u64>,
+    /// The duration of the requests that gave no whole reply.
+    #[serde(skip_serializing_if = "is_default")]
+    pub earlier_ms: u64,
+    pub requests: u32,
+    #[serde(skip_serializing_if = "is_default")]
+    pub request_id: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub stop_reason: Option<String>,
+    /// The model that the server says it served.
+    #[serde(skip_serializing_if = "is_default")]
+    pub served_model: Option<String>,
+    /// The journal has these two in the record of the session.
+    #[serde(skip)]
+    pub in_batch: bool,
+    #[serde(skip)]
+    pub price: Option<Arc<Price>>,
+    /// A try ran out of time, and may be billed all the same.
+    #[serde(skip)]
+    pub timed_out: bool,
+}
+
+/// Token counts. No token is in two of them.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Tokens {
+    /// Input that was neither read from a cache nor written to one.
+    pub input: u64,
+    /// Input that was read from the prompt cache.
+    pub cache_read: u64,
+    /// Input that was written to the prompt cache.
+    pub cache_created: u64,
+    /// Output, hidden reasoning included.
+    pub output: u64,
+}
+
+impl Tokens {
+    pub fn all_input(self) -> u64 {
+        self.input.saturating_add(self.cache_read).saturating_add(self.cache_created)
+    }
+
+    pub fn plus(self, other: Self) -> Self {
+        Self {
+            input: self.input.saturating_add(other.input),
+            cache_read: self.cache_read.saturating_add(other.cache_read),
+            cache_created: self.cache_created.saturating_add(other.cache_created),
+            output: self.output.saturating_add(other.output),
+        }
+    }
+}
 
 /// Dollars for a million tokens.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -29,12 +93,6 @@ pub struct Surcharge {
 
 const IN_A_BATCH: f64 = 0.5;
 
-/// What a provider adds to a request's own text: the roles, and its instructions on tools.
-const FRAME_TOKENS: usize = 64;
-const TOOLS_FRAME_TOKENS: usize = 1000;
-/// Providers scale an image down, so its size says nothing of its tokens.
-const IMAGE_TOKENS: usize = 6000;
-
 impl Price {
     pub fn of_tokens(&self, tokens: Tokens, in_batch: bool) -> f64 {
         let long = self.long_input.filter(|long| tokens.all_input() > long.above);
@@ -49,17 +107,9 @@ impl Price {
     /// `None` if a reply came without counts. A request that only failed is not billed.
     pub fn of(&self, cost: &Cost) -> Option<f64> {
         let has_reply = cost.latency_ms.is_some() || cost.stop_reason.is_some();
-        cost.tokens.map(|tokens| self.of_tokens(tokens, cost.in_batch)).or((!has_reply).then_some(0.0))
-    }
-
-    /// The most that a request can cost: no token is shorter than a byte, and no reply longer than its budget.
-    pub fn at_most(&self, ask: &Ask, budget: u32, in_batch: bool) -> f64 {
-        let media = ask.case().files.values().filter_map(|file| file.media());
-        let media = media.map(|(kind, base64)| if kind.starts_with("image/") { IMAGE_TOKENS } else { base64.len() });
-        let text = json::compact(&(&ask.history, &ask.prompt, &ask.tools)).len() + ask.system_prompt.encoded_len();
-        let frame =
-            FRAME_TOKENS + if ask.tools.is_empty() && ask.reply_form.is_none() { 0 } else { TOOLS_FRAME_TOKENS };
-        self.at_most_for((text + frame + media.sum::<usize>()) as u64, budget.into(), in_batch)
+        // Some servers fill in zeros, and no request is without input.
+        let tokens = cost.tokens.filter(|tokens| tokens.all_input() > 0);
+        tokens.map(|tokens| self.of_tokens(tokens, cost.in_batch)).or((!has_reply).then_some(0.0))
     }
 
     pub fn at_most_for(&self, input: u64, output: u64, in_batch: bool) -> f64 {
@@ -69,17 +119,15 @@ impl Price {
     }
 }
 
+impl Cost {
+    /// At the price of its own session, or else at `usual`.
+    pub fn usd(&self, usual: Option<&Price>) -> Option<f64> {
+        self.price.as_deref().or(usual)?.of(self)
+    }
+}
+
 /// The sum of amounts, which is unknown if one of them is.
 pub fn total(amounts: impl IntoIterator<Item = Option<f64>>) -> Option<f64> {
     // Without the rounding, reports would show the noise of binary fractions.
     amounts.into_iter().sum::<Option<f64>>().map(|sum| (sum * 1e12).round() / 1e12 + 0.0)
-}
-
-/// What a judge's requests have cost, in dollars.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Spent {
-    /// The judge's own run. A later record of the same one replaces this one.
-    pub source: String,
-    /// A sealed run does not say on which cases.
-    pub amounts: Vec<(Option<Seat>, Option<f64>)>,
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{ApiPace, Asking, Cost, Outcome, Pressed, Price, Reply, Rulings, Seat, Spent, Step};
+use super::{ApiPace, Asking, Cost, Outcome, Pressed, Price, Reply, Rulings, Seat, Step};
 use crate::support::{digest, is_default};
 
 /// A record with its time, in seconds since 1970.
@@ -225,4 +225,13 @@ pub struct Lease {
 pub struct Batch {
     pub id: String,
     pub ask_ids: Vec<String>,
+}
+
+/// What a judge's requests have cost, in dollars.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Spent {
+    /// The judge's own run. A later record of the same one replaces this one.
+    pub source: String,
+    /// A sealed run does not say on which cases.
+    pub amounts: Vec<(Option<Seat>, Option<f64>)>,
 }

@@ -138,7 +138,8 @@ fn run_info(RunRecord { info, is_of_sealed_exam, plan, ledger, history, key, .. 
         served_models,
         candidate: plan.name.clone(),
         user: plan.user.as_ref().map(|user| user.instrument.to_string()),
-        reused_from: history.reuses.first().map(|reuse| reuse.from.clone()),
+        reused_from: Some(listed(history.reuses.iter().map(|reuse| reuse.from.clone())))
+            .filter(|names| !names.is_empty()),
         ..info.clone()
     }
 }

@@ -81,7 +81,7 @@ impl<'a> Accounts<'a> {
     }
 
     pub fn of_seat(&self, seat: &Seat, history: &SeatHistory) -> Money {
-        let candidate = self.price.and_then(|price| total(history.costs.iter().map(|cost| price.of(cost))));
+        let candidate = self.price.and_then(|price| total(history.costs.iter().map(|cost| cost.usd(Some(price)))));
         let asked = history.pressed.iter().filter(|pressed| pressed.next != Next::End(Ending::Broke));
         let user = total_if_any(asked.map(|pressed| pressed.cost_usd));
         Money::of(ByRole { candidate, judge: self.judging(Some(seat.clone())), user })

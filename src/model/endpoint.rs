@@ -151,7 +151,7 @@ impl Endpoint {
         }
         spending.last_body = Some(text);
         match self.dialect.read(json, &spending.earlier).charge(&mut spending.cost) {
-            Ending::Paused(_, blocks) if spending.earlier_bodies.len() < MOST_PAUSES => {
+            Ending::Paused(_, blocks) if spending.earlier_bodies.len() < MOST_PAUSES && !ask.is_capped => {
                 spending.earlier = blocks;
                 spending.earlier_bodies.extend(spending.last_body.take());
                 Ok(Tried::Again)

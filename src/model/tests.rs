@@ -324,6 +324,7 @@ fn strict_is_sent_where_each_dialect_has_it() {
         tools: vec![tool("a", Some(true)), tool("b", Some(false)), tool("c", None)],
         paper: Paper { cases: vec![Case::default()], ..Paper::default() }.into(),
         reply_form: None,
+        is_capped: false,
         case: 0,
         number: 1,
         total: 1,

@@ -54,6 +54,9 @@ impl<A: Answerer> Caller<A> {
             let pause = if delay > left.wait { Duration::ZERO } else { delay };
             // A refusal that viva's own crowding caused is no fault of this case, and costs it no retry.
             let is_free = failure.kind == Kind::RateLimited && turn.refused(pause) && pace.max_retries > 0;
+            if ask.is_capped && (spending.cost.tokens.is_some() || spending.cost.timed_out) {
+                left = left.without_retries();
+            }
             left = match left.after(&failure, delay, is_free) {
                 Continue(left) => left,
                 Break(CallEnd::Fatal(_)) if probe_got_through => {
@@ -95,7 +98,9 @@ impl<A: Answerer> Caller<A> {
         let late =
             |_| Err(Failure::new(Kind::Passing, format!("the request timed out after {:.1} s", limit.as_secs_f64())));
         let began = Instant::now();
-        let mut tried = timeout(limit, self.answerer.answer(ask, spending)).await.unwrap_or_else(late);
+        let in_time = timeout(limit, self.answerer.answer(ask, spending)).await;
+        spending.cost.timed_out |= in_time.is_err();
+        let mut tried = in_time.unwrap_or_else(late);
         *left = left.less(began.elapsed());
         if let Some(body) = tried.as_mut().err().and_then(|failure| failure.received.take()) {
             spending.last_body = Some(body);

@@ -1,12 +1,12 @@
 //! Keeping all that is spent, and all that the requests in flight may yet cost, under a cap.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use futures_util::future::LocalBoxFuture;
 use tokio::sync::watch;
 
-use crate::exam::{Ask, Candidate, Cost, Event, Halt, Handling, Model, Price, Record};
-use crate::support::dollars;
+use crate::exam::{Ask, Candidate, Cost, Event, Halt, Handling, Model, Price, Record, Step};
+use crate::support::{dollars, json};
 
 /// What all the runs and roles of one command draw on.
 #[derive(Debug, Clone)]
@@ -30,8 +30,8 @@ enum Leave {
 }
 
 impl Balance {
-    fn hold(&mut self, most: f64) -> Leave {
-        if self.spent + self.held + most <= self.cap {
+    fn hold(&mut self, most: f64, is_paid_for: bool) -> Leave {
+        if is_paid_for || self.spent + self.held + most <= self.cap {
             (self.held, self.in_flight) = (self.held + most, self.in_flight + 1);
             return Leave::Granted;
         }
@@ -79,6 +79,8 @@ pub struct Terms {
     pub model: Model,
     pub price: Price,
     pub in_batches: bool,
+    /// The `ask_id`s in batches that are already sent, and only have to be collected.
+    pub paid_for: HashSet<String>,
 }
 
 impl Capped {
@@ -89,14 +91,14 @@ impl Capped {
     }
 
     fn send_what_fits(&mut self) {
-        let Terms { account, model, price, in_batches } = &self.terms;
+        let Terms { account, model, price, in_batches, paid_for } = &self.terms;
         self.changes.mark_unchanged();
         while let Some(ask) = self.waiting.pop_front() {
             let (most, mut leave) =
-                (price.at_most(&ask, model.budget_of(&ask.suite), *in_batches) + self.excess, Leave::NotYet);
+                (at_most(price, &ask, model.budget_of(&ask.suite), *in_batches) + self.excess, Leave::NotYet);
             // Nobody waits for money to be held, so nobody is told.
             account.0.send_if_modified(|balance| {
-                leave = balance.hold(most);
+                leave = balance.hold(most, paid_for.contains(&ask.id));
                 false
             });
             if leave != Leave::Granted {
@@ -107,7 +109,7 @@ impl Capped {
                 return;
             }
             self.held.insert(ask.id.clone(), most);
-            self.model.ask(ask);
+            self.model.ask(Ask { is_capped: true, ..ask });
         }
     }
 
@@ -124,6 +126,8 @@ impl Capped {
         let Some(held) = self.held.remove(ask_id) else { return };
         let amount = cost
             .map_or(Some(0.0), |cost| self.terms.price.of(&Cost { in_batch: self.terms.in_batches, ..cost.clone() }));
+        let amount =
+            amount.map(|amount| if cost.is_some_and(|cost| cost.timed_out) { amount.max(held) } else { amount });
         self.excess += (amount.unwrap_or(0.0) - held).max(0.0);
         self.terms.account.0.send_modify(|balance| balance.settle(held, amount.unwrap_or(held)));
         if amount.is_none() {
@@ -186,4 +190,24 @@ impl Drop for Capped {
     fn drop(&mut self) {
         self.held.values().for_each(|&held| self.terms.account.0.send_modify(|balance| balance.settle(held, held)));
     }
+}
+
+/// What a provider adds to a request's own text: the roles, and its instructions on tools.
+const FRAME_TOKENS: usize = 64;
+const TOOLS_FRAME_TOKENS: usize = 1000;
+/// Providers scale an image down, so its size says nothing of its tokens.
+const IMAGE_TOKENS: usize = 6000;
+
+/// The most that a request can cost: no token is shorter than a byte, and no reply longer than its budget.
+fn at_most(price: &Price, ask: &Ask, budget: u32, in_batch: bool) -> f64 {
+    let media = ask.case().files.values().filter_map(|file| file.media());
+    let media = media.map(|(kind, base64)| if kind.starts_with("image/") { IMAGE_TOKENS } else { base64.len() });
+    let of_step = |step: &Step| match step {
+        Step::Candidate(answer) => json::compact(answer).len(),
+        other => json::compact(other).len(),
+    };
+    let history: usize = ask.history.iter().map(of_step).sum();
+    let text = history + json::compact(&(&ask.prompt, &ask.tools)).len() + ask.system_prompt.encoded_len();
+    let frame = FRAME_TOKENS + if ask.tools.is_empty() && ask.reply_form.is_none() { 0 } else { TOOLS_FRAME_TOKENS };
+    price.at_most_for((text + frame + media.sum::<usize>()) as u64, budget.into(), in_batch)
 }

@@ -170,7 +170,7 @@ impl fmt::Display for DryRun {
             let requests = count(sum.requests as usize, "request");
             writeln!(
                 f,
-                "Estimate, for the candidate alone and without tool steps: {requests} with about {} input tokens.",
+                "Estimate, for the candidate alone, without tool steps or --reuse: {requests} with about {} input tokens.",
                 sum.input_tokens
             )?;
             writeln!(f, "{cost}: {}.", inert(basis))?;

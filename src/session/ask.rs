@@ -5,8 +5,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{
-    Access, Ended, Exam, Job, Judge, Judging, NextCommand, Occasion, Options, Pressing, Role, Run, Runner, Successor,
-    admit_tools, admit_workspace, prepare, run_quietly,
+    Access, Ended, Exam, Job, Judge, Judging, NextCommand, Occasion, Options, Pressing, Role, Run, Runner, admit_tools,
+    admit_workspace, prepare, run_quietly,
 };
 use crate::candidate::{Function, Question};
 use crate::compat::inputs::Inputs;
@@ -63,36 +63,8 @@ impl Exam {
         options.candidate.try_out(instrument, &blank)
     }
 
-    fn blank_ledger(&self) -> Ledger {
+    pub(crate) fn blank_ledger(&self) -> Ledger {
         Ledger::new(Arc::clone(&self.draft.paper), &self.draft.plan)
-    }
-
-    fn reused(&mut self, options: &Options) -> Result<Vec<Record>, Error> {
-        if self.earlier.is_empty() {
-            return Ok(Vec::new());
-        }
-        if options.candidate.replay.is_some() {
-            return Err(Error::usage(
-                "a transcript is asked nothing, so --reuse could save nothing",
-                "drop one of the two",
-            ));
-        }
-        let (identity, takes_rulings) = (self.try_out(options)?, matches!(*self.access, Access::Open(_)));
-        let (mut records, mut line) = (Vec::new(), String::new());
-        for earlier in &self.earlier {
-            let new = Successor {
-                plan: &self.draft.plan,
-                ledger: self.blank_ledger(),
-                identity: identity.clone(),
-                takes_rulings,
-            };
-            let found = earlier.answers_for(new)?;
-            if found.0.len() >= records.len() {
-                (records, line) = found;
-            }
-        }
-        options.listeners.note(&line);
-        Ok(records)
     }
 
     /// Makes a run, in `folder` or else under `.viva/runs`, asks all its questions and grades it.

@@ -63,11 +63,20 @@ impl Budget {
             let problem = format!("the price of `{}` is unknown, so --max-cost could not be kept", model.name);
             Error::usage(problem, "give --price IN,OUT, in dollars for a million tokens")
         };
+        if model.extra_body.contains_key("n") {
+            return Err(Error::usage(
+                "`n` in --extra-body multiplies each reply, so --max-cost could not be kept",
+                "drop one of the two",
+            ));
+        }
+        let paid_for =
+            ledger.iter().flat_map(|ledger| ledger.batches()).flat_map(|batch| batch.ask_ids.clone()).collect();
         let price = spec.api.price_of(&model, ledger).ok_or_else(unknown)?;
         Ok(Some(Terms {
             account,
             model,
             price,
+            paid_for,
             in_batches: ledger.is_some_and(|ledger| spec.api.uses_batches(ledger)),
         }))
     }

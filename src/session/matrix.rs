@@ -29,6 +29,7 @@ impl Matrix {
     pub fn run(mut self, folder: Option<&Path>, budget: &Budget) -> Result<Vec<Result<Ended, Error>>, Error> {
         Self::check_size(self.0.len())?;
         let (budget, mut taken, mut folders) = (budget.opened()?, HashSet::new(), Vec::new());
+        let asks_a_model = self.0.iter().any(|(.., options)| options.has_provider());
         for (name, exam, options) in &mut self.0 {
             let blame = |error: Error| Error::usage(format!("{name}: {error}"), error.hint());
             if options.candidate.pipe
@@ -41,7 +42,14 @@ impl Matrix {
                     "name the candidate, as with --provider or --bot",
                 ));
             }
-            options.budget = budget.clone();
+            // No one of them knows what the others have left of the cap, so a command that resumes it must be given its own.
+            let share = Budget { max_cost: budget.max_cost.map(|_| 0.0), ..budget.clone() };
+            options.budget = if options.has_provider() || !asks_a_model { share } else { Budget::default() };
+            if budget.max_cost.is_some() && options.budget.max_cost.is_none() {
+                options
+                    .listeners
+                    .note(&format!("note: --max-cost does not cover {name}, since viva cannot see what it spends"));
+            }
             options.listeners.terminal.iter_mut().for_each(|terminal| terminal.label = Some(name.clone()));
             exam.try_out(options).map_err(blame)?;
             let own = folder.map(|folder| folder.join(folder_name(name, &mut taken)));

@@ -56,7 +56,7 @@ pub use matrix::Matrix;
 pub use options::Options;
 pub use pressing::{Pressing, Told};
 pub use progress::{Audience, Progress};
-pub use reuse::Successor;
+
 pub use role::{Prefixed, Role};
 pub use rule::Ruled;
 pub use run::{Grading, RULINGS, Run};

@@ -2,11 +2,11 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use super::Run;
+use super::{Access, Exam, Options, Run};
 use crate::exam::{
     Authority, Case, Entry, Ledger, Paper, Plan, Record, Reuse, Ruling, Rulings, Seat, Session, Settled,
 };
-use crate::support::{Error, count, digest};
+use crate::support::{Error, count, digest, listed};
 
 /// Each case by a hash of all that the candidate is given with it. Its place and its checks are no part of that.
 fn as_asked(paper: &Paper) -> Vec<String> {
@@ -40,23 +40,59 @@ fn seat_of(record: &mut Record) -> Option<&mut Seat> {
 }
 
 /// A new run, as far as it is known before its folder is made.
-pub struct Successor<'a> {
-    pub plan: &'a Plan,
-    pub ledger: Ledger,
+struct Successor<'a> {
+    plan: &'a Plan,
+    ledger: Ledger,
     /// A hash of its candidate's command or address.
-    pub identity: Option<String>,
-    pub takes_rulings: bool,
+    identity: String,
+    takes_rulings: bool,
+}
+
+impl Exam {
+    /// The records with which its run begins, from the runs that it reuses.
+    pub(crate) fn reused(&mut self, options: &Options) -> Result<Vec<Record>, Error> {
+        if self.earlier.is_empty() {
+            return Ok(Vec::new());
+        }
+        let unknown = || {
+            Error::usage(
+                "--reuse cannot tell whether the pipe or a transcript is the same candidate",
+                "drop it, or name the candidate, as with --bot",
+            )
+        };
+        let (identity, takes_rulings) =
+            (self.try_out(options)?.ok_or_else(unknown)?, matches!(*self.access, Access::Open(_)));
+        let mut new = Successor { plan: &self.draft.plan, ledger: self.blank_ledger(), identity, takes_rulings };
+        let (before, mut records) = (new.ledger.completed(), Vec::new());
+        for earlier in &self.earlier {
+            records.extend(earlier.answers_for(&mut new)?);
+        }
+        let examined =
+            indexmap::IndexSet::<_>::from_iter(self.earlier.iter().map(|run| run.folder.plan().instrument.to_string()));
+        options.listeners.note(&match (new.ledger.completed() - before, new.plan.instrument.to_string()) {
+            (0, now) if !examined.contains(&now) => {
+                format!("Nothing is reused: this run examines {now}, and that one {}.", listed(examined.into_iter()))
+            }
+            (0, _) => {
+                "Nothing is reused: the questions, the persona, the tools, or the server or command differ.".to_owned()
+            }
+            (reused, _) => format!("Reusing the answers to {reused} of {}.", count(new.ledger.total(), "case")),
+        });
+        let unseen = "answers were reused, and viva cannot tell whether the values of --header were the same for them";
+        records.extend(
+            (!records.is_empty() && !options.candidate.api.header.is_empty())
+                .then(|| Record::Warned(unseen.to_owned())),
+        );
+        Ok(records)
+    }
 }
 
 impl Run {
-    /// The records that give a new run those of this one's answers that it would ask for again, and a line that says so.
-    pub(crate) fn answers_for(&self, mut new: Successor<'_>) -> Result<(Vec<Record>, String), Error> {
-        let (old, from) = (self.folder.plan(), self.short_path().display());
+    /// The records that give a new run those of this one's answers that it would ask for again.
+    fn answers_for(&self, new: &mut Successor<'_>) -> Result<Vec<Record>, Error> {
+        let old = self.folder.plan();
         if old.instrument.to_string() != new.plan.instrument.to_string() || old.served_tools != new.plan.served_tools {
-            return Ok((
-                Vec::new(),
-                format!("Nothing is reused: {from} examined {}, or had other tools.", old.instrument),
-            ));
+            return Ok(Vec::new());
         }
         let (records, mut ledger) =
             self.folder.fold(|_| Vec::new(), |records, _, Entry { event, .. }| records.push(without_cost(event)))?;
@@ -66,7 +102,7 @@ impl Run {
         let mut kept = Vec::new();
         for mut record in records {
             if let Record::Opened(session) = &record {
-                is_same = session.identity == new.identity && session.replayed.is_none();
+                is_same = session.identity.as_ref() == Some(&new.identity) && session.replayed.is_none();
             }
             // An answer that another command or server gave says nothing of this one.
             match &record {
@@ -79,16 +115,11 @@ impl Run {
         kept.retain_mut(|record| moved(record, &seats) && new.ledger.apply(record).is_ok());
         let mut seats = Vec::from_iter(seats.into_values());
         seats.sort();
-        let line =
-            format!("Reusing the answers to {} of {} from {from}.", seats.len(), count(new.ledger.total(), "case"));
         if seats.is_empty() {
-            return Ok((
-                Vec::new(),
-                format!("Nothing is reused: the questions, the persona or the candidate differ from those of {from}."),
-            ));
+            return Ok(Vec::new());
         }
         kept.push(Record::Reused(Reuse { from: self.name(), seats }));
-        Ok((kept, line))
+        Ok(kept)
     }
 }
 

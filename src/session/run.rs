@@ -149,6 +149,8 @@ impl Run {
     pub(crate) fn graded_under(&self, change: impl FnOnce(&mut Vec<Ruling>)) -> Result<GradedRun, Error> {
         self.check_memory()?;
         let (mut history, ledger) = self.folder.history()?;
+        let costs = history.seats.iter_mut().flat_map(|seat| &mut seat.costs);
+        costs.filter(|_| self.price.is_some()).for_each(|cost| cost.price = None);
         let mut rulings = Vec::new();
         for made in std::mem::take(&mut history.rulings) {
             match (made, &*self.access) {

@@ -33,6 +33,7 @@ mod must_write;
 mod original;
 mod original_reports;
 mod pipe;
+mod pressing;
 mod programs;
 mod progress;
 mod project;

@@ -74,6 +74,9 @@ fn a_baseline_shows_what_the_skill_adds_and_fails_no_gate() {
         .says("A  without the skill: ")
         .says("an improvement beyond noise");
     assert_eq!(dir.report("both/without-the-skill")[0]["verdicts"]["fail"], 8);
+    dir.viva("compare both").exits(0).says("8 fixed");
+    dir.viva("compare both --fail-on-regression").exits(2).says("the earlier first");
+    dir.viva("run s --reuse both").exits(2).says("cannot tell whether the pipe");
     dir.viva("run s --baseline").exits(2).says("cannot share the pipe");
 }
 

@@ -97,8 +97,33 @@ fn the_judge_has_its_own_line_and_shares_the_cap() {
 }
 
 #[test]
+fn under_a_cap_a_conversation_goes_on_and_nothing_that_was_billed_is_tried_again() {
+    let server = Server::start(|request| match request.prompt().as_str().unwrap() {
+        "q2" => Response::chat("a", "insufficient_system_resource"),
+        _ => Response::right(request),
+    });
+    let dir = Workdir::new();
+    dir.suite("s", &[json!({"turns": ["q0", "q1"], "must_mention": "a1"}), json!({"q": "q2", "must_mention": "a2"})]);
+    dir.viva(&format!("run s {} {PRICE} --max-cost 9 --max-retries 3 --run-dir run", server.flags())).exits(1);
+    assert_eq!((server.count(), dir.column("run", "cost_usd")), (3, json!([0.06, 0.03])));
+    dir.viva(&format!(r#"run s {} {PRICE} --max-cost 9 --extra-body '{{"n": 5}}'"#, server.flags())).exits(2);
+}
+
+#[test]
+fn each_shard_keeps_its_price() {
+    let (dir, server) = (Workdir::with_cases(2), Server::start(Response::right));
+    for shard in [1, 2] {
+        dir.viva(&format!("run s {} --shard {shard}/2 --price {shard}00,0 --run-dir {shard}", server.flags())).exits(0);
+    }
+    dir.viva("merge 1 2 --run-dir whole").exits(0);
+    assert_eq!(dir.column("whole", "cost_usd"), json!([0.01, 0.02]));
+}
+
+#[test]
 fn the_runs_of_a_matrix_share_one_cap() {
     let (dir, server) = (Workdir::with_cases(10), Server::start(Response::right));
-    dir.viva(&format!("run s {} --model n --model o {PRICE} --max-cost 0.32", server.flags())).exits(75);
+    dir.viva(&format!("run s {} --model n --model o {PRICE} --max-cost 0.32", server.flags()))
+        .exits(75)
+        .says("--max-cost 0\n");
     assert_eq!(server.count(), 10);
 }

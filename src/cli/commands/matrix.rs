@@ -7,7 +7,7 @@ use clap::{ArgAction, ArgMatches, Args, Command, FromArgMatches};
 use super::results::compared;
 use crate::candidate::Spec;
 use crate::cli::{Exit, Listed, Output, Project, print};
-use crate::report::{Format, Gates, headline};
+use crate::report::{Format, Gates, Report, headline};
 use crate::session::{Ended, Matrix, Options, Suites};
 use crate::support::{Error, Settings};
 
@@ -75,6 +75,12 @@ impl Variant {
         let is_named = self.options.candidate.kinds() > 0 || !models.is_empty();
         let listed = if is_named { Vec::new() } else { project.candidates()? };
         let models = if is_named { models } else { project.models() };
+        if !listed.is_empty() && !models.is_empty() {
+            return Err(Error::usage(
+                "viva.toml has both several models and [[candidates]]",
+                "give each model an entry",
+            ));
+        }
         Matrix::check_size(
             listed.len().max(models.len()).max(1).saturating_mul(systems.len().max(1) + usize::from(baseline)),
         )?;
@@ -85,8 +91,12 @@ impl Variant {
             () if models.len() > 1 => models.into_iter().map(|model| self.with_model(model)).collect(),
             () => vec![self],
         };
-        let mut all = Vec::new();
+        let (mut all, mut names) = (Vec::new(), std::collections::HashSet::new());
         for candidate in &mut candidates {
+            if !names.insert(candidate.name.clone()) {
+                candidate.name += &format!(" ({})", names.len() + 1);
+                names.insert(candidate.name.clone());
+            }
             let Options { candidate: spec, tools, .. } = &mut candidate.options;
             project.fill(spec)?;
             candidate.suites = candidate.suites.clone().for_candidate(spec, tools);
@@ -103,6 +113,7 @@ impl Variant {
     }
 
     fn of_listed(&self, Listed { name, spec, system }: Listed, number: usize) -> Self {
+        let name = name.filter(|name| !name.trim().is_empty());
         let mut own =
             self.called(&name.clone().or(spec.api.model.clone()).unwrap_or_else(|| format!("candidate {number}")));
         // Programs have nothing else by which a comparison could tell them apart.
@@ -163,7 +174,9 @@ pub fn conclude(runs: Vec<((String, bool), Result<Ended, Error>)>, json: bool, o
             exits.push(Exit::BadInput);
             continue;
         };
-        exits.extend((!is_baseline || ended.halt.is_some()).then(|| Exit::from(ended)));
+        let is_of_use = |report: &Report| report.verdicts().unmeasured < report.verdicts().total();
+        let has_served = *is_baseline && ended.halt.is_none() && ended.report.as_ref().is_some_and(is_of_use);
+        exits.extend((!has_served).then(|| Exit::from(ended)));
         let whole = ended.report.as_ref().filter(|_| ended.halt.is_none());
         lines.push(format!(
             "{name}: {}.",
@@ -179,6 +192,7 @@ pub fn conclude(runs: Vec<((String, bool), Result<Ended, Error>)>, json: bool, o
     }
     let is_whole = reports.len() == runs.len();
     let text = if is_whole { compared(&reports, Format::Text)? + "\n" } else { String::new() };
+    lines.extend((!is_whole).then(|| "There is no comparison, since not every run has its verdicts.".to_owned()));
     print::last_words(json, |_| text, &lines)?;
     if let Some(path) = output.output.as_deref().filter(|_| is_whole) {
         print::to(Some(path), &compared(&reports, Format::of(path))?)

@@ -72,7 +72,16 @@ pub fn compare(args: &CompareArgs) -> Result<Exit, Error> {
     let paths = Vec::from_iter(args.runs.iter().flat_map(|path| runs_at(path)));
     let names = Vec::from_iter(paths.iter().map(|path| path.to_string_lossy()));
     let reports = paths.iter().map(|path| report(path)).collect::<Result<Vec<_>, _>>()?;
-    let runs = Vec::from_iter(names.iter().map(AsRef::as_ref).zip(&reports));
+    let mut runs = Vec::from_iter(names.iter().map(AsRef::as_ref).zip(&reports));
+    if paths != args.runs {
+        if args.fail_on_regression {
+            return Err(Error::usage(
+                "the runs in a folder have no order, and --fail-on-regression needs one",
+                "name each, the earlier first",
+            ));
+        }
+        runs.sort_by_key(|(_, report)| !report.graded.info.without_skill);
+    }
     print::to(output, &compared(&runs, args.format.or(output.map(Format::of)).unwrap_or(Format::Text))?)?;
     let mut outcomes = Vec::new();
     for &later in runs.iter().skip(1).filter(|_| args.fail_on_regression) {

@@ -121,7 +121,9 @@ impl Ranking {
             return "No case is the same and measured in the runs, so they cannot be ranked.".to_owned();
         };
         let gaps = Vec::from_iter(self.ranking.iter().filter_map(|place| place.against_first.as_ref()));
+        let is_level = self.ranking.get(1).is_some_and(|second| second.rank == first.rank);
         let lead = match gaps.iter().filter(|gap| gap.within_noise).count() {
+            near if is_level => format!("shares the first place, and is within noise of {}", count(near, "other run")),
             _ if gaps.is_empty() => "is the only run that was measured".to_owned(),
             0 => "leads the others beyond noise".to_owned(),
             near => format!("comes first, but is within noise of {}", count(near, "other run")),
@@ -168,7 +170,7 @@ impl Ranking {
     }
 }
 
-/// A run in which nothing was measured is left out, so that the others can still be ranked.
+/// A run that measured under half as many cases as another is left out, so that the others are ranked on most of theirs.
 fn paired<'a>(runs: &[(&str, &'a GradedRun)]) -> Vec<Column<'a>> {
     let by_suite = runs.iter().any(|(_, graded)| graded.suites.len() > 1);
     let measured = |graded: &'a GradedRun| {
@@ -182,6 +184,8 @@ fn paired<'a>(runs: &[(&str, &'a GradedRun)]) -> Vec<Column<'a>> {
     };
     let mut all: Vec<_> =
         runs.iter().map(|(_, graded)| measured(graded)).enumerate().filter(|(_, cases)| !cases.is_empty()).collect();
+    let most = all.iter().map(|(_, cases)| cases.len()).max().unwrap_or(0);
+    all.retain(|(_, cases)| 2 * cases.len() >= most);
     let firsts = all.first().into_iter().flat_map(|(_, cases)| cases.keys().copied());
     let shared: Vec<_> = firsts.filter(|key| all.iter().all(|(_, cases)| cases.contains_key(key))).collect();
     all.retain(|_| !shared.is_empty());
@@ -210,6 +214,9 @@ fn warnings(runs: &[(&str, &GradedRun)], paired: usize) -> Vec<String> {
             .any(|(_, graded)| is_ruled(graded) != is_ruled(runs[0].1))
             .then(|| "only some of the runs have rulings, which can account for a difference".to_owned()),
         different_judges(runs.iter().map(|(_, graded)| *graded)),
+        runs.iter()
+            .any(|(_, graded)| graded.info.reused_from.is_some())
+            .then(|| "answers that were reused are not in the costs".to_owned()),
         undecided.then(|| "undecided cases count as not passing, so rulings may change the order".to_owned()),
     ];
     warnings.into_iter().flatten().collect()
