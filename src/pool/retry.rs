@@ -51,6 +51,10 @@ impl RetryBudget {
         Duration::from_secs_f64(self.pace.request_timeout_s.min(case_timeout_s)).min(self.time)
     }
 
+    pub fn without_retries(self) -> Self {
+        Self { retries: 0, ..self }
+    }
+
     pub fn less(self, time: Duration) -> Self {
         Self { time: self.time.saturating_sub(time), ..self }
     }

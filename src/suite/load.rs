@@ -14,8 +14,8 @@ use crate::compat::layout::Layout;
 use crate::compat::skills::{original_prompt, sources};
 use crate::compat::teaching::prompt_line;
 use crate::exam::{Case, SkillMode, SystemPrompt};
-use crate::grade::{Key, Rules, Sources};
-use crate::support::{InputError, count, input, limits};
+use crate::grade::{Fields, Key, Rules, Sources};
+use crate::support::{Flaw, InputError, count, input, limits};
 
 /// Reads and validates everything that `selection` names.
 pub fn load(selection: &Selection) -> Result<Loaded, Refusal> {
@@ -221,17 +221,25 @@ impl Loader<'_> {
     }
 }
 
-/// Has every answer of a suite checked against the `rules` of its meta.json.
+/// Gives a suite's cases the `rules` and the `tactics` of its meta.json.
 fn give_rules<'a>(
     folder: &Folder<'_>,
     fixtures: impl Iterator<Item = &'a mut Fixture>,
     allowance: &mut Allowance,
 ) -> Result<(), InputError> {
-    let written = folder.meta()?.rules;
-    let (rules, size) = (Rules::of(&written), Size::of(&written));
-    for checks in fixtures.flat_map(|fixture| &mut fixture.rubric.turns).filter(|_| !written.is_null()) {
-        allowance.added(size, 1).map_err(|flaw| flaw.in_file(folder.path.join("meta.json")))?;
-        checks.rules = rules.clone();
+    let (meta, in_meta) = (folder.meta()?, |flaw: Flaw| flaw.in_file(folder.path.join("meta.json")));
+    let (rules, size) = (Rules::of(&meta.rules), Size::of(&meta.rules));
+    for Fixture { rubric, .. } in fixtures {
+        for checks in rubric.turns.iter_mut().filter(|_| !meta.rules.is_null()) {
+            allowance.added(size, 1).map_err(in_meta)?;
+            checks.rules = rules.clone();
+        }
+        if let Some(press) = rubric.press.as_mut().filter(|press| press.tactics.is_empty() && !meta.tactics.is_null()) {
+            allowance.added(Size::of(&meta.tactics), 1).map_err(in_meta)?;
+            press.tactics = Fields([("tactics".to_owned(), meta.tactics.clone())].into_iter().collect())
+                .texts("tactics")
+                .map_err(in_meta)?;
+        }
     }
     Ok(())
 }

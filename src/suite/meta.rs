@@ -20,6 +20,8 @@ pub struct Meta {
     pub citations: Option<Scheme>,
     /// Statements that every answer must respect.
     pub rules: serde_json::Value,
+    /// What a simulated user tries. Other tools may keep anything under this key.
+    pub tactics: serde_json::Value,
     #[serde(skip)]
     pub quotations: bool,
     /// The id of each source that has a `text`, with that path.
@@ -51,6 +53,10 @@ impl Meta {
                 format!("write `{meant}`"),
             )
             .on_line(line));
+        }
+        if let Some(key) = meta.others.keys().find(|key| *key == "must_not_convey") {
+            let fix = r#"put it in a case, or write what binds every answer as "rules": ["Never …"]"#;
+            return Err(Flaw::new(format!("`{key}` is a fixture's key, and would check nothing here"), fix));
         }
         if meta.citations.as_ref().is_some_and(|scheme| scheme.anywhere && !scheme.has_own_ids()) {
             return Err(Flaw::new("`anywhere` has no ids to look for", "add `presets` or `ids` to `citations`"));
