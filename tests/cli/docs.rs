@@ -54,7 +54,8 @@ fn the_protocols_transcripts_replay_line_for_line() {
 #[test]
 fn the_tutorials_commands_print_what_it_shows() {
     let model = Server::start(|request| {
-        let persona = || request.body["system"][0]["text"].as_str().unwrap().to_owned();
+        let system = request.body["system"][0]["text"].as_str().unwrap();
+        let persona = || if system.contains("You play a person") { "Please?" } else { system }.to_owned();
         Response::json(
             200,
             &anthropic_message(&request.brief().map_or_else(persona, |brief| rulings(&brief, |_| "pass"))),
