@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::{
-    Allowance, Attachments, CaseFiles, Fixture, Found, Loaded, Notes, Reading, Selection, formats, names_of, read_named,
+    Allowance, Attachments, CaseFiles, Fixture, Found, Loaded, Notes, Reading, Selection, formats, names_of,
+    read_named, without_fence,
 };
 use crate::support::{Flaw, InputError};
 
@@ -52,7 +53,7 @@ impl CaseReader<'_> {
                     reading.skill_names = names_of(&found.folder);
                 }
                 is_placeholder &= file.ends_with("evals.json") && !text.trim().is_empty();
-                formats::read_in(&found.folder, file, &text, &mut reading)
+                formats::read_in(&found.folder, file, &without_fence(&text), &mut reading)
             });
             let (is_read, fixtures) = match fixtures {
                 Ok(fixtures) => {

@@ -48,6 +48,7 @@ fn every_version_in_json_or_png_gives_the_same_persona() {
         ("a.json", v1.to_string().into_bytes()),
         ("b.json", format!("\u{feff}{old}").into_bytes()),
         ("c.json", v2.to_string().into_bytes()),
+        ("f.json", format!("```json\n{v2}\n```\n").into_bytes()),
         ("d.png", png(&[("chara", &v1)])),
         ("e.PNG", png(&[("chara", &other), ("ccv3", &v2)])),
     ] {
@@ -114,6 +115,7 @@ fn a_card_that_cannot_be_read_is_never_sent_as_text() {
         ("a.png", b"RIFF\0\0\0\0WEBP".to_vec(), "is not a PNG"),
         ("a.charx", b"PK\x03\x04".to_vec(), "card.json"),
         ("a.json", b"{\"spec\": \"chara_card_v2\",\n\"data\": {,}}".to_vec(), "line 2"),
+        ("a.json", format!("// Mine\n{}", whole_card()).into_bytes(), "line 1"),
         ("a.json", br#"{"first_mes": "Hi"}"#.to_vec(), "has no `name`"),
         ("a.json", br#"{"name": "A", "first_mes": 4}"#.to_vec(), "wrong kind"),
     ] {

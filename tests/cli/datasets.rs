@@ -27,6 +27,7 @@ fn a_target_is_the_whole_answer_in_every_format() {
         ("d.json", r#"{"data": [{"question": "2+2?", "answer": ["4"], "tests": ["a"]}]}"#),
         ("d.yaml", "- {problem: 2+2?, answer: 4}"),
         ("d.csv", "Sums\nInput;Target\n2+2?;4\n"),
+        ("d.csv", "```csv\ninput,ideal\n2+2?,4\n```\n"),
         ("d.tsv", "question\tanswer\n2+2?\t4\n"),
     ] {
         let (dir, ran) = answered(name, text, "", &["4"]);

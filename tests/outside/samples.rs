@@ -21,8 +21,11 @@ fn every_sample() {
         if sample["format"] == "card" {
             let step = dir.viva(&format!("start s --system '{path}'")).says("character card of").step("QUESTION");
             assert!(step["system_prompt"].as_str().unwrap().starts_with("You are "), "{path}");
-        } else if sample["format"] != "promptfoo" {
+        } else {
             let listed = dir.viva(&format!("run '{path}' --dry-run --json")).exits(0).json();
+            // The count is for one prompt, and a config with several has a tag for each.
+            let first = dir.viva(&format!("run '{path}' --dry-run --json --tag prompt=1"));
+            let listed = if first.code == Some(0) { first.json() } else { listed };
             assert_eq!(results(&listed).len(), sample["cases"], "{path}");
         }
     }

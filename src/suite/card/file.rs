@@ -10,7 +10,7 @@ use serde_json::Value;
 use serde_with::{DefaultOnNull, serde_as};
 
 use super::lore::Book;
-use crate::suite::{Allowance, Size, is_among};
+use crate::suite::{Allowance, Size, is_among, without_fence};
 use crate::support::{Flaw, InputError, input, limits};
 
 const PNG: &[u8] = b"\x89PNG\r\n\x1a\n";
@@ -72,7 +72,9 @@ impl Card {
                 Err(Flaw::new("is not a PNG, and a picture that was converted has lost its card", EXPORT))
             }
             None => match input::decode(bytes.to_vec()) {
-                Ok(decoded) if looks_like_one(&decoded.text) => Self::parse(&decoded.text).map(Some),
+                Ok(decoded) if looks_like_one(path, &decoded.text) => {
+                    Self::parse(&without_fence(&decoded.text)).map(Some)
+                }
                 _ => Ok(None),
             },
         };
@@ -96,7 +98,7 @@ impl Card {
 }
 
 /// Of a text that is not valid JSON, only its words can tell.
-fn looks_like_one(text: &str) -> bool {
+fn looks_like_one(path: &Path, text: &str) -> bool {
     #[derive(Deserialize)]
     struct Marks {
         spec: Option<Value>,
@@ -111,7 +113,8 @@ fn looks_like_one(text: &str) -> bool {
             .iter()
             .any(|mark| text.contains(mark))
     };
-    text.trim_start().starts_with('{')
+    let start = text.trim_start();
+    (start.starts_with('{') || (is_among(path.extension(), &["json"]) && start.starts_with(['`', '/'])))
         && has_marks()
         && serde_json::from_str(text).map_or(true, |Marks { spec, first_mes, mes_example, char_persona }| {
             spec.is_some_and(|spec| spec.as_str().is_some_and(|spec| spec.starts_with("chara_card")))

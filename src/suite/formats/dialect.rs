@@ -54,14 +54,13 @@ impl Dialect {
     pub fn cases(&self, row: Row, reading: &mut Reading<'_>) -> Result<Vec<Fixture>, Flaw> {
         let line = row.line;
         let has_question = key_among(&row.fields, &QUESTION_KEYS).is_some();
+        let keys = (!has_question && !is_own(&row.fields)).then(|| mapping::keys_of(std::slice::from_ref(&row)));
         let (adapted, kind) = match self {
             Self::Evals { are_all } if *are_all || !is_own(&row.fields) => (evals::adapt(row, reading), Some(EVALS)),
             Self::Dataset(dataset) if !is_own(&row.fields) => (dataset.adapt(row), has_question.then_some("a dataset")),
             _ => (Ok(Adapted::of(row)), None),
         };
         let cases = adapted.and_then(|Adapted { row, inline, skipped }| {
-            let lacks_question = !row.fields.contains_key("q") && !row.fields.contains_key("turns");
-            let keys = lacks_question.then(|| mapping::keys_of(std::slice::from_ref(&row)));
             let mut cases =
                 fixtures(row, reading).map_err(|flaw| match keys.filter(|_| flaw.problem.ends_with("string q")) {
                     Some(keys) if !keys.is_empty() => {

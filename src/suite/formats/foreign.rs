@@ -67,7 +67,7 @@ impl Adapted {
                 && text_of(message).is_some()
         };
         if !history.iter().chain([&last]).all(is_plain) {
-            self.skipped = Some("its messages hold more than text, such as a picture or a tool call".to_owned());
+            self.skipped = Some("one of its messages has no text, or has a picture or a tool call".to_owned());
         } else if role(&last) == "assistant" {
             self.skipped = Some("its last message is the assistant's, so there is nothing to answer".to_owned());
         } else if !history.is_empty() {

@@ -50,15 +50,14 @@ pub fn apply(columns: &Columns, fields: &mut Map<String, Value>, is_table: bool)
     let own_question = Column { key: "q".to_owned(), name: "q".to_owned() };
     let keeps_question =
         fields.contains_key("q") && columns.0.iter().all(|column| column.key != "q" && column.name != "q");
-    for Column { key, name } in columns.0.iter().chain(keeps_question.then_some(&own_question)) {
+    let all = || columns.0.iter().chain(keeps_question.then_some(&own_question));
+    for Column { key, name } in all() {
         let value = value_of(fields, name).filter(|value| !is_blank(value)).cloned();
         let read = |value| read_as(key, value, is_one_of(name, &TARGET_KEYS), is_table);
         // An empty choice keeps its place, or the letters after it would move.
         mapped.entry(key).or_default().extend(value.map(read).transpose()?.or((key == "choices").then(|| "".into())));
     }
-    fields.retain(|key, _| {
-        !columns.0.iter().any(|column| is_same_name(key, &column.name)) && !(keeps_question && key == "q")
-    });
+    fields.retain(|key, _| !all().any(|column| is_same_name(key, &column.name)));
     for (key, mut values) in mapped {
         while values.pop_if(|last| is_blank(last)).is_some() {}
         if key == "q" {
