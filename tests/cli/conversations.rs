@@ -235,3 +235,19 @@ fn a_target_is_met_by_the_trimmed_answer_and_never_by_part_of_a_number() {
     ]);
     assert_eq!(dir.column("run", "verdict"), json!(["pass", "fail", "pass", "fail", "pass", "fail", "fail"]));
 }
+
+#[test]
+fn a_model_is_sent_the_given_messages_and_an_endpoint_without_a_place_for_them_is_not_asked() {
+    let server = Server::start(|request| {
+        let said = json!([request.body["system"][0]["text"], request.body["messages"].as_array().map(Vec::len)]);
+        Response::json(200, &anthropic_message(&said.to_string()))
+    });
+    let dir = Workdir::new().env("ANTHROPIC_API_KEY", "test-key-0123").env("ANTHROPIC_BASE_URL", &server.url);
+    dir.write_lines(
+        "s.jsonl",
+        &[json!({"system": "Own.", "history": given("Ahoy"), "q": "?", "must_equal": r#"["Own.",4]"#})],
+    );
+    dir.viva("run s.jsonl --provider anthropic").exits(0).never_says("warning");
+    dir.viva(&format!(r#"run s.jsonl --http {} --http-body '{{"q": {{{{prompt}}}}}}' --run-dir run"#, server.url));
+    assert!(dir.column("run", "error")[0].as_str().unwrap().contains("its own `system`"));
+}
