@@ -18,6 +18,7 @@ mod structured;
 #[cfg(test)]
 mod tests;
 mod transport;
+mod vendors;
 
 pub use aliases::Aliases;
 pub use batch::Batches;
@@ -36,3 +37,4 @@ pub use request::{Attachment, Echoed, Forms, Message, Request};
 pub use stream::{Assembly, MOST_PARTS, Object, Part, append, into_object, take, update};
 pub use structured::{Structure, may_refuse_the_structure};
 pub use transport::{Received, read_json, read_text, request_id, send};
+pub use vendors::provider_for;

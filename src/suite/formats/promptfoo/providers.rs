@@ -4,21 +4,8 @@ use serde_json::Value;
 
 use super::files::{FILE, Files, has_extension};
 use crate::grade::as_list;
+use crate::model::provider_for;
 use crate::support::{InputError, excerpt, shell_word};
-
-/// promptfoo's name for a vendor, and viva's.
-const VENDORS: [(&str, &str); 6] = [
-    ("openai", "openai"),
-    ("anthropic", "anthropic"),
-    ("google", "gemini"),
-    ("deepseek", "deepseek"),
-    ("azure", "azure"),
-    ("azureopenai", "azure"),
-];
-
-/// Vendors whose servers speak OpenAI's dialect.
-const COMPATIBLE: &str =
-    "ollama openrouter groq mistral togetherai xai litellm localai fireworks cerebras perplexity llama github";
 
 /// What changes an answer, and has no flag that could simply be copied.
 const UNTAKEN: [&str; 9] = [
@@ -87,22 +74,20 @@ fn advice(provider: &Value, prefix: &str) -> String {
         .split_once(':')
         .filter(|(mode, _)| ["chat", "messages", "completion", "responses"].contains(mode))
         .unwrap_or(("", rest));
-    let own = VENDORS.iter().find(|(name, _)| *name == vendor).map(|(_, own)| *own);
-    let is_compatible = COMPATIBLE.split(' ').any(|name| name == vendor);
-    match vendor {
-        "echo" => return format!("for `echo`: {prefix}command cat"),
-        "http" | "https" => return format!("for an HTTP provider: {prefix}http URL {prefix}http-body JSON"),
-        _ if (own.is_some() || is_compatible) && !model.contains("//") => {}
-        _ => return format!("for a `{}` provider, wrap it as {prefix}command CMD", excerpt(vendor, 20)),
-    }
-    let dialect = if mode == "responses" && matches!(own, Some("openai" | "azure")) { "-responses" } else { "" };
-    let mut flags = format!("{prefix}provider {}{dialect}", own.unwrap_or("openai"));
+    let Some((own, needs_address)) = provider_for(vendor, mode == "responses").filter(|_| !model.contains("//")) else {
+        return match vendor {
+            "echo" => format!("for `echo`: {prefix}command cat"),
+            "http" | "https" => format!("for an HTTP provider: {prefix}http URL {prefix}http-body JSON"),
+            _ => format!("for a `{}` provider, wrap it as {prefix}command CMD", excerpt(vendor, 20)),
+        };
+    };
+    let mut flags = format!("{prefix}provider {own}");
     let model = Some(model)
         .filter(|model| !model.is_empty())
         .or(config["model"].as_str())
         .filter(|model| !model.contains("{{"));
     flags += &format!(" {prefix}model {}", shell_word(&excerpt(model.unwrap_or("MODEL"), 100)));
-    if is_compatible || ["apiBaseUrl", "apiHost"].iter().any(|key| !config[key].is_null()) {
+    if needs_address || ["apiBaseUrl", "apiHost"].iter().any(|key| !config[key].is_null()) {
         flags += &format!(" {prefix}base-url URL");
     }
     for (key, flag) in [("temperature", "temperature"), ("max_tokens", "max-output-tokens")] {
