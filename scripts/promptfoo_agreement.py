@@ -7,6 +7,7 @@ VIVA and PROMPTFOO are the two programs; `npm install promptfoo` gives the secon
 promptfoo asks each test several times, of a stand-in that builds answers from the test's own values, so that assertions
 both hold and fail. viva is given the same answer wherever it sends the same messages. The two must send the same
 messages, and agree on each assertion, and on each verdict that rests on nothing else. Exit 1 if they do not.
+It cannot compare a config that uses `_conversation`, which promptfoo carries on from one repeat to the next.
 
 promptfoo runs the code that a config names. It gets a copy of the config's folder, an empty home folder, and a network
 namespace with only loopback. That needs Linux, and is no sandbox: give it only configs that you would run.

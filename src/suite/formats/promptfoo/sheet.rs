@@ -15,7 +15,7 @@ const EXPECTED: &str = "__expected";
 const TYPES: &str = "agent-rubric answer-relevance bleu classifier contains contains-all contains-any contains-html \
     contains-json contains-sql contains-xml context-faithfulness context-recall context-relevance conversation-relevance \
     cost equals factuality finish-reason g-eval gleu guardrails icontains icontains-all icontains-any is-html is-json \
-    is-refusal is-sql is-valid-function-call is-valid-openai-function-call is-valid-openai-tools-call is-xml javascript \
+    is-refusal is-sql is-xml javascript \
     latency levenshtein llm-rubric meteor model-graded-closedqa model-graded-factuality moderation perplexity \
     perplexity-score pi python regex rouge-n ruby search-rubric similar skill-used starts-with tool-call-f1 \
     trace-error-spans trace-span-count trace-span-duration trajectory webhook word-count";
@@ -117,6 +117,7 @@ fn assertion(cell: &str) -> Value {
     let kind = match (kind, value) {
         ("fn" | "eval", Some(_)) => "javascript",
         ("grade", Some(_)) => "llm-rubric",
+        _ if kind.trim_start_matches("not-").starts_with("is-valid-") && kind.ends_with("-call") => kind,
         _ if TYPES.split(' ').any(|known| known == kind.strip_prefix("not-").unwrap_or(kind)) => kind,
         _ => return json!({"type": "equals", "value": cell}),
     };
