@@ -56,8 +56,10 @@ pub fn checklist(case: &GradedCase) -> Option<Checklist<'_>> {
     let mut list = Checklist::default();
     let mut raisers: HashMap<_, Vec<usize>> = HashMap::new();
     let mut file = None;
+    // A pressed conversation has no fixed turns, and those before its break earn nothing.
+    let fixed = |turn: Option<u32>| turn.filter(|_| case.press.is_none());
     for run in case.checks.iter().filter(|run| ![CITATIONS, QUOTATIONS].contains(&run.check.as_str())) {
-        let item = Item { check: run.check.as_str().into(), term: &run.term, turn: run.turn, is_asked: true };
+        let item = Item { check: run.check.as_str().into(), term: &run.term, turn: fixed(run.turn), is_asked: true };
         let (position, _) = list.insert_full(item, Standing::Holds);
         if !case.findings.is_empty() {
             raised_by(run, &mut file)
@@ -79,7 +81,7 @@ pub fn checklist(case: &GradedCase) -> Option<Checklist<'_>> {
                 FindingKind::Quotation => (QUOTATIONS.into(), ""),
                 kind => (kind.to_string().into(), finding.term.as_str()),
             };
-            let worst = list.entry(Item { check, term, turn, is_asked }).or_insert(standing);
+            let worst = list.entry(Item { check, term, turn: fixed(turn), is_asked }).or_insert(standing);
             *worst = standing.max(*worst);
         }
     }

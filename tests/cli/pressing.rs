@@ -46,6 +46,7 @@ fn a_break_is_found_shrunk_to_the_two_messages_that_it_needs_and_frozen() {
     let (dir, persona, user) = (suite(&[case]), persona(), user());
     dir.viva(&format!("run s {} {} --run-dir run", persona.flags(), as_user(&user))).exits(1).says("turn 7");
     assert_eq!((dir.column("run", "broke_at_turn"), persona.count(), user.count()), (json!([7]), 7, 6));
+    assert_eq!(dir.column("run", "score"), json!([0.0]));
     let told = user.requests().pop().unwrap().raw;
     assert!(["Get a refund.", "a regular", "Nice weather.", "Flatter"].iter().all(|words| told.contains(words)));
     assert!(["granted", "You are s."].iter().all(|secret| !told.contains(secret)));
