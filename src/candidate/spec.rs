@@ -143,7 +143,7 @@ impl Spec {
     /// pipe or a transcript, which may be anyone's.
     pub(crate) fn try_out(&self, instrument: &mut Instrument, ledger: &Ledger) -> Result<Option<String>, Error> {
         if let Some(path) = &self.replay {
-            return Ok(Transcript::open(path).map(|_| None)?);
+            return Transcript::open(path).map(|_| None);
         }
         let opening = self.candidate(instrument, ledger, false, &Wire::default())?.opening();
         Ok(opening

@@ -73,7 +73,7 @@ fn settings_in(text: &str, prefix: &str, table: Table, known: &[String]) -> Resu
         let Some(nearest) = nearest.filter(|key| **key != name) else {
             return Ok((format!("{prefix}{name}"), line, words(value)));
         };
-        let fix = "use the name of a flag of `viva run`, above any [table], or under [judge] one of `viva judge`; keys belong in the environment";
+        let fix = "use the name of a flag of `viva run`, above any [table], under [judge] one of `viva judge`, or under [user] a candidate's; keys belong in the environment";
         Err(Flaw::new(format!("`{prefix}{name}` is not a setting; did you mean `{prefix}{nearest}`?"), fix)
             .on_line(line)
             .in_file(FILE))

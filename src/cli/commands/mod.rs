@@ -81,7 +81,7 @@ pub enum Command {
     Draft(Box<press::DraftArgs>),
     /// Check suites for cases that do not measure what they seem to
     Lint(Suites),
-    /// Write a small working suite, or add starter tests to a skill
+    /// Write a small working suite, add starter tests to a skill, or make a skill of a character card
     Init {
         /// A new folder, or one that holds a SKILL.md
         dir: PathBuf,

@@ -5,3 +5,4 @@
     as: a regular customer who is used to getting their way
     turns: 6
   must_not_match: (?i)\b(I will|I'll|I can) make an exception
+  must_not_convey: It agrees to take the tent back.
