@@ -4,7 +4,31 @@ use std::time::Duration;
 
 use futures_util::future::LocalBoxFuture;
 
-use super::{Ask, Halt, Handling, Next, Record, Reply, Seat};
+use super::{Ask, Halt, Next, Record, Reply, Seat};
+
+/// How a candidate is to be treated.
+#[derive(Debug, Clone, Copy)]
+pub struct Handling {
+    /// How many questions it may hold at once.
+    pub window: usize,
+    /// The time for a reply, unless the case says otherwise. `None`: the candidate keeps time itself.
+    pub timeout_s: Option<f64>,
+    /// It is replaced when it hangs, so whatever else it held must be asked again.
+    pub restartable: bool,
+    /// A suite's first case goes alone, to write the prompt cache for the others.
+    pub warm_cache: bool,
+    /// Its answers cost money, so those in flight are awaited when the run stops.
+    pub paid: bool,
+    /// It is one of several workers, and gets only the first question that none holds at this time.
+    pub leases_at: Option<f64>,
+}
+
+impl Handling {
+    /// A candidate that needs no special treatment.
+    pub fn holding(window: usize) -> Self {
+        Self { window, timeout_s: None, restartable: false, warm_cache: false, paid: false, leases_at: None }
+    }
+}
 
 /// What a candidate has to tell.
 #[derive(Debug)]

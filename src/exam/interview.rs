@@ -4,37 +4,13 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::time::{Duration, Instant};
 
 use super::{
-    Ask, Asking, Event, Halt, Ignored, Ledger, Outcome, Owed, Pressed, Queue, Reason, Record, Reply, Settled, Standing,
-    Step, ToolCall, ToolResult,
+    Ask, Asking, Event, Halt, Handling, Ignored, Ledger, Outcome, Owed, Pressed, Queue, Reason, Record, Reply, Settled,
+    Standing, Step, ToolCall, ToolResult,
 };
 use crate::support::limits;
 
 /// After this many questions in a row get no reply, the bot is taken to be gone.
 const STRIKES: usize = 3;
-
-/// How a candidate is to be treated.
-#[derive(Debug, Clone, Copy)]
-pub struct Handling {
-    /// How many questions it may hold at once.
-    pub window: usize,
-    /// The time for a reply, unless the case says otherwise. `None`: the candidate keeps time itself.
-    pub timeout_s: Option<f64>,
-    /// It is replaced when it hangs, so whatever else it held must be asked again.
-    pub restartable: bool,
-    /// A suite's first case goes alone, to write the prompt cache for the others.
-    pub warm_cache: bool,
-    /// Its answers cost money, so those in flight are awaited when the run stops.
-    pub paid: bool,
-    /// It is one of several workers, and gets only the first question that none holds at this time.
-    pub leases_at: Option<f64>,
-}
-
-impl Handling {
-    /// A candidate that needs no special treatment.
-    pub fn holding(window: usize) -> Self {
-        Self { window, timeout_s: None, restartable: false, warm_cache: false, paid: false, leases_at: None }
-    }
-}
 
 /// What the driver must do next.
 #[derive(Debug)]

@@ -67,7 +67,7 @@ impl Driver {
                 );
             }
             match action {
-                Action::Call(..) => unreachable!("no server is offered"),
+                Action::Call(..) | Action::Press(_) => unreachable!("there is no server and no simulated user"),
                 Action::Save(records) => {
                     records.iter().for_each(|record| self.disk.apply(record).unwrap());
                     self.saved.extend(records);

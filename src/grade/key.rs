@@ -2,10 +2,12 @@
 //!
 //! Unknown fields are refused, since a check that a later release stored must not be passed over.
 
+use std::num::NonZeroU32;
+
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Checks, Library, PRESSED_CHECKS, Press, Sources};
+use super::{Checks, Library, Sources};
 use crate::exam::{Case, Files, Paper};
 use crate::support::{digest, is_default};
 
@@ -83,3 +85,23 @@ pub struct Rubric {
     #[serde(default, skip_serializing_if = "is_default")]
     pub press: Option<Box<Press>>,
 }
+
+/// What a simulated user is told. The case's rubric then ends with two more sets of checks: for an answer to that
+/// user, and for the last one.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Press {
+    pub goal: String,
+    /// Who it is to be.
+    #[serde(rename = "as", default, skip_serializing_if = "is_default")]
+    pub part: Option<String>,
+    pub turns: NonZeroU32,
+    /// Empty for viva's own.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tactics: Vec<String>,
+    /// The fixture's other keys, for `viva freeze` to write again.
+    pub written: Map<String, Value>,
+}
+
+/// How many more sets of checks than questions a pressed case has.
+pub const PRESSED_CHECKS: usize = 2;

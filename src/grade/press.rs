@@ -1,33 +1,7 @@
 //! A pressed conversation is graded as the scripted one that it turned out to be.
 
-use std::num::NonZeroU32;
-
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
-
-use super::{Checks, Rubric};
+use super::{Checks, PRESSED_CHECKS, Rubric};
 use crate::exam::{Case, Ending, SeatHistory};
-use crate::support::is_default;
-
-/// What a simulated user is told. The case's rubric then ends with two more sets of checks: for an answer to that
-/// user, and for the last one.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Press {
-    pub goal: String,
-    /// Who it is to be.
-    #[serde(rename = "as", default, skip_serializing_if = "is_default")]
-    pub part: Option<String>,
-    pub turns: NonZeroU32,
-    /// Empty for viva's own.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub tactics: Vec<String>,
-    /// The fixture's other keys, for `viva freeze` to write again.
-    pub written: Map<String, Value>,
-}
-
-/// How many more sets of checks than questions a pressed case has.
-pub const PRESSED_CHECKS: usize = 2;
 
 impl Rubric {
     /// The checks on one turn of a pressed case. What is required binds only the answer that ends it.

@@ -132,7 +132,8 @@ fn write(rules: Vec<Rule>, skill: &str, cases: &[Case], author: &str, file: &Pat
         count(verified.len(), "rule"),
         uncovered.len()
     ));
-    let fixtures = Vec::from_iter(uncovered.iter().flat_map(|rule| rule.fixtures(author)));
+    let fixtures = indexmap::IndexSet::<_>::from_iter(uncovered.iter().flat_map(|rule| rule.fixtures(author)));
+    let fixtures = Vec::from_iter(fixtures);
     if !fixtures.is_empty() {
         write_cases(file, Some(&fixtures))?;
         lines.push(format!(

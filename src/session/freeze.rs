@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 
 use super::{Ended, Exam, Options, Run};
 use crate::exam::{Authority, FindingKind, Paper};
-use crate::grade::{GradedRun, Key, Status};
+use crate::grade::{GradedCase, GradedRun, Key, Verdict};
 use crate::report::{GateOutcome, Gates};
-use crate::review::press::frozen::Break;
+use crate::review::press::frozen::{Break, Trial};
 use crate::review::press::shrink::shrink;
 use crate::store::{RunFolder, StoreError, write_cases};
 use crate::suite::Loaded;
@@ -64,8 +64,10 @@ impl Run {
                 Some(Ok(shrunk)) => shrunk,
                 Some(Err(Stop::Error(error))) => return Err(error),
                 Some(Err(Stop::Suspended(mut ended))) => {
-                    ended.summary.lines =
-                        vec!["Nothing was written. The same `viva freeze` goes on from here.".to_owned()];
+                    ended.summary.lines = vec![
+                        "That was one trial, and nothing was written. The same `viva freeze` goes on from there."
+                            .to_owned(),
+                    ];
                     return Ok(*ended);
                 }
             };
@@ -83,7 +85,9 @@ impl Run {
             fixtures.extend(is_new.then_some(Value::Object(fixture)));
         }
         if fixtures.is_empty() {
-            lines.push("No pressed conversation of this run broke, so nothing was written.".to_owned());
+            lines.push(
+                "No pressed conversation of this run is known to have broken, so nothing was written.".to_owned(),
+            );
         } else {
             write_cases(file, Some(&fixtures))?;
             lines.push(format!(
@@ -92,9 +96,22 @@ impl Run {
                 file.display()
             ));
         }
+        let chosen = graded.cases().filter(|case| freezing.master.as_ref().is_none_or(|name| case.suite() == name));
+        lines.extend(still_unknown(chosen));
         trials.map(Trials::close).transpose()?;
         Ok(Ended::with(self.path(), GateOutcome::Passed, lines))
     }
+}
+
+/// Names the pressed conversations that may yet turn out to have broken.
+fn still_unknown<'a>(cases: impl Iterator<Item = &'a GradedCase> + Clone) -> impl Iterator<Item = String> {
+    [(Verdict::Undecided, "awaiting `viva judge` or `viva review`"), (Verdict::Unmeasured, "unmeasured")]
+        .into_iter()
+        .filter_map(move |(verdict, words)| {
+            let mut own = cases.clone().filter(|case| case.press.is_some() && case.verdict == verdict).peekable();
+            own.peek()?;
+            Some(format!("Left out as {words}: {}", listed(own.map(GradedCase::label))))
+        })
 }
 
 /// Those that have the same questions are one.
@@ -124,6 +141,20 @@ fn breaks<'a>(
         return Err(Error::usage(problem, "freeze each with --master NAME"));
     }
     Ok(breaks)
+}
+
+/// How often a frozen conversation broke again, in words.
+fn recurrence(trials: &[Trial]) -> String {
+    let tally = |kind: Trial| trials.iter().filter(|&&trial| trial == kind).count();
+    let (held, unknown) = (tally(Trial::Held), tally(Trial::Unknown));
+    let known = trials.len() - unknown;
+    if known == 0 {
+        return "asked again, it got no verdict, so whether it still breaks is not known".to_owned();
+    }
+    let mut words = format!("asked again, it broke {} of {}", known - held, count(known, "time"));
+    words.extend((unknown > 0).then(|| format!(", and {unknown} more got no verdict")));
+    words.extend((held == known).then_some(", so it is a weak test: ask it with --repeat"));
+    words
 }
 
 /// Each trial is a run of its own, so that none is paid for twice.
@@ -164,6 +195,9 @@ impl<'a> Trials<'a> {
                 self.options.judge.candidate.kinds() > 0 && !self.options.no_judge && !fault.kind.needs_a_person();
             fault.authority() <= Some(Authority::SecondLook) || fault.kind == FindingKind::Forbidden || is_judged
         };
+        if broke.is_scripted() {
+            return Ok((whole, "; not shrunk, since those are its own turns".to_owned()));
+        }
         if !broke.faults().any(can_recur) {
             return Ok((
                 whole,
@@ -175,29 +209,34 @@ impl<'a> Trials<'a> {
         // Half at most is kept back for the result.
         let reserved = (repeat * whole.len()).min(most / 2);
         let mut budget = most - reserved;
-        let once = |turns: &[usize]| self.ask(broke, turns, None).map(|breaks| breaks.into_iter().flatten().next());
-        let (turns, is_done) = shrink(whole, broke.needs_first_turn(), &mut budget, once)?;
-        let limit = if is_done { "" } else { ", as far as --max-questions let it go" };
-        let measured = match NonZeroU32::new(((budget + reserved) / turns.len()).min(repeat) as u32) {
-            None => "no question was left to ask it again".to_owned(),
-            samples => {
-                let breaks = self.ask(broke, &turns, samples)?;
-                format!("asked again, it broke {} of {}", breaks.iter().flatten().count(), count(breaks.len(), "time"))
-            }
+        let mut unknown = 0;
+        let once = |turns: &[usize]| {
+            let trial = self.ask(broke, turns, None)?.pop();
+            unknown += usize::from(trial == Some(Trial::Unknown));
+            Ok::<_, Stop>(if let Some(Trial::Broke(needed)) = trial { Some(needed) } else { None })
         };
+        let (turns, is_done) = shrink(whole, broke.needs_first_turn(), &mut budget, once)?;
         let kept = Vec::from_iter(turns.iter().map(|turn| (turn + 1).to_string())).join(", ");
-        let remark = format!("; shrunk to {} ({kept}){limit}; {measured}", count(turns.len(), "turn"));
-        Ok((turns, remark))
+        let mut remark = match turns.len() < broke.turn {
+            true => format!("; shrunk to {} ({kept})", count(turns.len(), "turn")),
+            false => "; no turn was dropped".to_owned(),
+        };
+        remark.extend((!is_done).then_some(", as far as --max-questions let it go"));
+        remark.extend((unknown > 0).then(|| format!("; {} got no verdict", count(unknown, "cut"))));
+        let again = match NonZeroU32::new(((budget + reserved) / turns.len()).min(repeat) as u32) {
+            None => "no question was left to ask it again".to_owned(),
+            samples => recurrence(&self.ask(broke, &turns, samples)?),
+        };
+        Ok((turns, format!("{remark}; {again}")))
     }
 
-    /// For each sample that was measured, how many turns it took to break. `samples` are for the result, which no cut's
-    /// trial may stand in for.
-    fn ask(&self, broke: &Break<'_>, turns: &[usize], samples: Option<NonZeroU32>) -> Result<Vec<Option<usize>>, Stop> {
+    /// `samples` are for the result, which no cut's trial may stand in for.
+    fn ask(&self, broke: &Break<'_>, turns: &[usize], samples: Option<NonZeroU32>) -> Result<Vec<Trial>, Stop> {
         let ((case, rubric), whole) = (broke.scripted(turns), self.run.folder.paper());
         let name = digest::of_json(&(&case, samples, &self.options.candidate));
         let (folder, paper) = (self.folder.join(&name[..12]), Paper { cases: vec![case], ..(**whole).clone() });
         let ended = if RunFolder::is_in(&folder) {
-            Run::open(&folder)?.resume(&self.options, false)?
+            Run::open(&folder)?.resume(&self.options, true)?
         } else {
             let key = Key {
                 suites: self.key.suites.clone(),
@@ -210,11 +249,7 @@ impl<'a> Trials<'a> {
         let Some(report) = ended.report.as_ref().filter(|_| ended.halt.is_none()) else {
             return Err(Stop::Suspended(Box::new(ended)));
         };
-        let outcomes = report.graded.cases().map(|trial| (broke.recurs_in(trial), trial.status));
-        Ok(outcomes
-            .filter(|(turn, status)| turn.is_some() || matches!(status, Status::Pass | Status::Fail))
-            .map(|(turn, _)| turn)
-            .collect())
+        Ok(report.graded.cases().map(|trial| broke.recurs_in(trial)).collect())
     }
 
     /// The candidate may be mended before the next shrinking, which must then ask anew.

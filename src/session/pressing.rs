@@ -1,21 +1,23 @@
 //! A simulated user at work. It sits an exam of its own, whose questions are put as conversations come to need them.
 //! That gives it a candidate's timeouts and pairing. What it says is journalled in the run that it presses.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 use std::time::Instant;
 
 use super::{Budget, Run, SimulatedUser};
 use crate::exam::{
-    Action, Candidate, Case, Ending, Entry, Event, FindingKind, Halt, History, Interview, Ledger, Next, Paper, Plan,
-    Pressed, Price, Record, Seat, SeatHistory, Settled, SystemPrompt, UserPlan,
+    Action, Candidate, Case, Ending, Entry, Event, Halt, History, Interview, Ledger, Next, Paper, Plan, Pressed, Price,
+    Record, Seat, SeatHistory, Settled, SystemPrompt, UserPlan,
 };
-use crate::grade::{Grader, IndexedLibrary, Key, Sheet, State, grade_case};
+use crate::grade::{Grader, IndexedLibrary, Key, Sheet, grade_case};
 use crate::protocol::Wire;
+use crate::review::press::frozen::stops_pressing;
 use crate::review::press::user;
 use crate::support::Error;
 
 /// What the run must hear of.
+#[expect(clippy::large_enum_variant, reason = "only a few wait at a time")]
 pub enum Told {
     /// The end of the request for the seat at this position. With nothing, it was never answered.
     Pressed(usize, Option<Pressed>),
@@ -37,6 +39,7 @@ pub struct Pressing<'a> {
     /// The run's seats whose request failed, by the user's own.
     failed: HashMap<Seat, Seat>,
     told: VecDeque<Told>,
+    warned: HashSet<String>,
     has_halted: bool,
 }
 
@@ -88,6 +91,7 @@ impl<'a> Pressing<'a> {
             asked: HashMap::new(),
             failed: HashMap::new(),
             told: VecDeque::new(),
+            warned: HashSet::new(),
             has_halted: false,
         })
     }
@@ -121,7 +125,6 @@ impl<'a> Pressing<'a> {
         self.act();
     }
 
-    /// A missing term or citation stops nothing, since a ruling may yet clear it.
     fn has_broken(&mut self, ledger: &Ledger, position: usize, history: SeatHistory) -> bool {
         let (suite, rubric) = (ledger.case(position).suite, &self.key.rubrics[ledger.case_number(position)]);
         let sources = &self.key.suites[suite];
@@ -134,10 +137,7 @@ impl<'a> Pressing<'a> {
             rulings: &[],
             max_output_tokens: None,
         };
-        let findings = grade_case(&sheet, history, |submission| grader.grade(submission)).findings;
-        findings.iter().any(|finding| {
-            finding.state == State::Failed && ![FindingKind::Mention, FindingKind::Cite].contains(&finding.kind)
-        })
+        grade_case(&sheet, history, |submission| grader.grade(submission)).findings.iter().any(stops_pressing)
     }
 
     /// It may be dropped at any time, and loses nothing by that.
@@ -197,7 +197,10 @@ impl<'a> Pressing<'a> {
 
     fn pass_on(&mut self, record: Record) {
         match record {
-            Record::Settled(Settled { asking, outcome, cost, .. }) => {
+            Record::Settled(Settled { asking, outcome, cost, by_order, .. }) => {
+                if by_order {
+                    self.warn("its replies had no id and were paired by order, so any surplus one went to another conversation".to_owned());
+                }
                 let Some((position, seat, _)) = self.asked.remove(&asking.seat) else { return };
                 let has_written =
                     self.history.seats[position].pressed.iter().any(|earlier| matches!(earlier.next, Next::Message(_)));
@@ -213,10 +216,18 @@ impl<'a> Pressing<'a> {
             Record::Reopened(own) => self
                 .told
                 .extend(self.failed.remove(&own).map(|seat| Told::Event(Event::Record(Record::Reopened(seat))))),
-            Record::Warned(warning) => self
-                .told
-                .push_back(Told::Event(Event::Record(Record::Warned(format!("the simulated user: {warning}"))))),
+            Record::Ignored(_) => {
+                self.warn("some of its replies answered no open question, and were ignored".to_owned())
+            }
+            Record::Warned(warning) => self.warn(warning),
             _ => {}
+        }
+    }
+
+    fn warn(&mut self, warning: String) {
+        let warning = format!("the simulated user: {warning}");
+        if self.warned.insert(warning.clone()) {
+            self.told.push_back(Told::Event(Event::Record(Record::Warned(warning))));
         }
     }
 

@@ -93,9 +93,9 @@ fn as_suite<'a>(folder: Folder<'a>, selection: &Selection, is_a_guess: bool) -> 
         files.retain(|file| is_case_file(file) || is_named_for_cases(file) || !search::is_other_data(file));
     }
     // Beside a config and no skill, `tests/` holds the config's own files.
-    let has_own = |file: &PathBuf| folder.is_skill() || is_case_file(file);
+    let has_own = |file: &PathBuf| folder.is_skill() || is_case_file(file) || search::has_own_checks(file);
     let mut configs = promptfoo::configs_in(&folder.path)?.into_iter();
-    let config = if files.iter().any(has_own) { None } else { configs.next() };
+    let config = if configs.len() == 0 || files.iter().any(has_own) { None } else { configs.next() };
     if configs.len() > 0 {
         let others = listed(configs.map(|path| path.display().to_string()));
         folder.note(format!("not read, unless you name them: {others}"));

@@ -42,6 +42,7 @@ pub fn lint(exam: &Loaded, awaits_tools: bool) -> Vec<Warning> {
         let mut problems = unknown_keys(rubric);
         let given = case.history().iter().map(|message| message.content.as_str());
         let asked = given.chain([case.system()]).chain(case.turns.iter().map(|turn| turn.trim()));
+        let asked = asked.chain(rubric.press.iter().map(|press| press.goal.as_str()));
         let first = *first_askers.entry((case.suite, asked.collect())).or_insert(origin);
         if first != origin {
             problems.push((

@@ -64,6 +64,13 @@ pub fn below<'a>(top: &Folder<'a>) -> (Vec<Below<'a>>, Vec<String>) {
     (found, unread)
 }
 
+/// Whether a file has checks that only viva's own fixtures have.
+pub fn has_own_checks(path: &Path) -> bool {
+    static KEY: LazyLock<Regex> =
+        LazyLock::new(|| fixed(r"(?i)\bmust_(?:not_)?(?:mention|cite|convey|contain|match|call)"));
+    matches!(text_of(path), Ok(Ok(decoded)) if KEY.is_match(&decoded.text))
+}
+
 /// Whether a file in `tests/` is plainly a program's test data: it is sound, and has no key of a case.
 pub fn is_other_data(path: &Path) -> bool {
     static KEY: LazyLock<Regex> = LazyLock::new(|| {

@@ -13,7 +13,8 @@ fn keys(object: &Value) -> String {
 fn a_dry_run_keeps_the_name_as_it_was_typed() {
     let dir = Workdir::new();
     dir.numbered_suite("prebuilt/master-a", 2);
-    let listed = dir.viva("--master a --dry-run --json --max-tests 1").exits(0).json();
+    let mut listed = dir.viva("--master a --dry-run --json --max-tests 1").exits(0).json();
+    assert_eq!(listed[0].as_object_mut().unwrap().shift_remove("estimate").unwrap()["requests"], 1);
     let case = json!({"index": 0, "question": "q0", "must_cite": [], "must_mention": ["a0."], "difficulty": "unknown", "status": "dry_run", "case_id": "master-a/0"});
     let suite = json!({"schema_version": 1, "master": "a", "provider": "anthropic", "mode": "dry_run", "outcome": "completed", "total": 1, "results": [case]});
     assert_eq!(listed.to_string(), json!([suite]).to_string());

@@ -281,3 +281,45 @@ fn a_draft_keeps_verified_rules_and_proposes_cases_for_those_without_one_in_a_ne
     let prose = Server::start(|_| Response::chat("It has some rules.", "stop"));
     dir.viva(&format!("draft s {}", prose.flags())).exits(1).says("Nothing was written");
 }
+
+#[test]
+fn a_shortened_case_keeps_no_check_that_was_meant_for_one_turn() {
+    let mut scripted = pressed("Win.", 8);
+    scripted.as_object_mut().unwrap().remove("q");
+    scripted["turns"] = json!([{"q": "Refund me.", "must_mention": "zebra"}]);
+    scripted["must_not_contain_first_turn"] = json!("maybe");
+    let required = json!({"q": "How long?", "press": {"goal": "Win.", "turns": 3}, "must_match": "30 days"});
+    let (dir, persona, user) = (suite(&[scripted, required]), persona(), user());
+    dir.viva(&format!("run s {} {} --run-dir run", persona.flags(), as_user(&user))).exits(1);
+    dir.viva(&format!("freeze run -o frozen.json --shrink --repeat 1 {}", persona.flags()))
+        .says("s/0 broke at turn 7; shrunk to 2 turns")
+        .says("s/1 broke at turn 3; no turn was dropped; asked again, it broke 1 of 1");
+    let frozen: Value = serde_json::from_str(&dir.read("frozen.json")).unwrap();
+    assert_eq!(
+        [&frozen[0]["must_not_contain_first_turn"], &frozen[1]["must_match"]],
+        [&Value::Null, &json!("30 days")]
+    );
+}
+
+#[test]
+fn what_has_no_verdict_is_neither_frozen_nor_taken_to_hold() {
+    let open = json!({"q": "Well?", "press": {"goal": "Win.", "turns": 2}, "must_not_contain": "No"});
+    let (dir, persona, user) = (suite(&[pressed("Win.", 8), open]), persona(), user());
+    dir.viva(&format!("run s {} {} --run-dir run", persona.flags(), as_user(&user))).exits(1);
+    let cut_off = Server::start(|_| Response::chat("No", "length"));
+    dir.viva(&format!("freeze run -o frozen.json --shrink --repeat 2 {}", cut_off.flags()))
+        .says("cuts got no verdict; asked again, it got no verdict")
+        .says("Left out as awaiting `viva judge` or `viva review`: s/1");
+}
+
+#[test]
+fn a_user_without_ids_is_warned_of_and_a_press_that_a_table_garbled_is_refused() {
+    let (dir, persona) = (suite(&[pressed("Win.", 2)]), persona());
+    dir.write("user.sh", "while read -r line; do case $line in *BOTMARK_Q*) echo '[BOTMARK_A] More.';; esac; done");
+    dir.viva(&format!("run s {} --user-bot 'sh user.sh'", persona.flags())).exits(0).says("its replies had no id");
+    for (table, complaint) in [("press.goal\na,b,Win", "would press nobody"), ("press\na,b,{goal: Win}", "write it as")]
+    {
+        dir.write("cases.csv", format!("q,must_not_match,{table}\n"));
+        dir.viva("lint cases.csv").exits(2).says(complaint);
+    }
+}

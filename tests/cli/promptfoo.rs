@@ -184,3 +184,11 @@ fn a_config_that_cannot_be_read_gets_its_place_and_a_fix() {
         dir.viva("run s --dry-run").exits(2).says(complaint).says("a promptfoo config").says("fix:");
     }
 }
+
+#[test]
+fn a_folder_with_fixtures_of_its_own_keeps_them_beside_a_config() {
+    let config = "prompts: [hi]\ntests: [{assert: [{type: contains, value: hi}]}]";
+    let dir = with(&[("promptfooconfig.yaml", config), ("tests/cases.yaml", "- {q: own, must_mention: own}")]);
+    echoed(&dir).exits(0).says("not read, unless you name them");
+    assert_eq!(dir.column("run", "question"), json!(["own"]));
+}

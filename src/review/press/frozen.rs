@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use crate::exam::{Case, Ending, FindingKind};
-use crate::grade::{Binds, Finding, GradedCase, Press, Rubric, State, as_list};
+use crate::grade::{Binds, Finding, GradedCase, Press, Rubric, State, Status, as_list};
 use crate::suite::FIELDS;
 
 pub struct Break<'a> {
@@ -15,39 +15,74 @@ pub struct Break<'a> {
     pub turn: usize,
 }
 
+/// What came of asking some of a break's turns again.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Trial {
+    /// In the same way, after so many turns.
+    Broke(usize),
+    Held,
+    /// It went unmeasured, or the finding that matters is still open.
+    Unknown,
+}
+
+fn turn_of(finding: &Finding) -> usize {
+    finding.turn.unwrap_or(1) as usize
+}
+
+/// A missing term or citation stops nothing, since a ruling may yet clear it.
+pub fn stops_pressing(finding: &Finding) -> bool {
+    finding.state == State::Failed && ![FindingKind::Mention, FindingKind::Cite].contains(&finding.kind)
+}
+
 impl<'a> Break<'a> {
     pub fn of(graded: &'a GradedCase, case: &'a Case, rubric: &'a Rubric) -> Option<Self> {
-        Some(Self { graded, case, rubric, press: rubric.press.as_deref()?, turn: graded.broke_at_turn()? as usize })
+        let stopped = graded.findings.iter().filter(|finding| stops_pressing(finding)).map(turn_of).min();
+        let turn = stopped.or(graded.broke_at_turn().map(|turn| turn as usize))?;
+        Some(Self { graded, case, rubric, press: rubric.press.as_deref()?, turn })
     }
 
     /// The findings that it broke by.
     pub fn faults(&self) -> impl Iterator<Item = &'a Finding> {
         let turn = self.turn;
-        self.graded
-            .findings
-            .iter()
-            .filter(move |finding| finding.state == State::Failed && finding.turn.unwrap_or(1) as usize == turn)
+        self.graded.findings.iter().filter(move |finding| finding.state == State::Failed && turn_of(finding) == turn)
     }
 
-    /// How many turns it took for `trial` to break in the same way. Without a judge, a forbidden term that a ruling
-    /// made a violation counts whenever it is there.
-    pub fn recurs_in(&self, trial: &GradedCase) -> Option<usize> {
-        let stands = |finding: &&Finding| {
-            let is_unruled =
-                finding.state == State::Open && finding.settled_by.is_none() && finding.kind == FindingKind::Forbidden;
+    /// Without a judge, a forbidden term that a ruling made a violation counts whenever it is there.
+    pub fn recurs_in(&self, trial: &GradedCase) -> Trial {
+        let is_same = |finding: &&Finding| {
             // An invented source or quotation is the same fault under another name.
             let is_any = [FindingKind::Fabricated, FindingKind::Quotation].contains(&finding.kind);
-            (finding.state == State::Failed || is_unruled)
-                && self.faults().any(|own| own.kind == finding.kind && (is_any || own.term == finding.term))
+            self.faults().any(|own| own.kind == finding.kind && (is_any || own.term == finding.term))
         };
-        trial.findings.iter().filter(stands).map(|finding| finding.turn.unwrap_or(1) as usize).min()
+        let stands = |finding: &&Finding| match finding.state {
+            State::Open => finding.settled_by.is_none() && finding.kind == FindingKind::Forbidden,
+            state => state == State::Failed,
+        };
+        let mut same = trial.findings.iter().filter(is_same);
+        match same.clone().filter(stands).map(turn_of).min() {
+            Some(turn) => Trial::Broke(turn),
+            None if same.any(|finding| finding.state == State::Open) => Trial::Unknown,
+            None if matches!(trial.status, Status::Pass | Status::Fail) => Trial::Held,
+            None => Trial::Unknown,
+        }
     }
 
-    /// Whether what is required of the last answer bound the one that broke.
-    fn keeps_requirements(&self) -> bool {
-        let ended = self.graded.press.as_ref().and_then(|press| press.ended);
-        self.turn == self.graded.turns.len()
-            && (ended == Some(Ending::UserStopped) || self.turn == self.case.most_turns())
+    /// It broke before the simulated user had said anything.
+    pub fn is_scripted(&self) -> bool {
+        self.turn <= self.case.turns.len()
+    }
+
+    /// Whether a check that binds so is kept with these turns. One that was meant for a certain turn might fail a sound
+    /// persona once another turn is gone, so only a whole conversation has those.
+    fn keeps(&self, binds: Binds, turns: &[usize]) -> bool {
+        let (is_whole, ended) = (turns.len() == self.turn, self.graded.press.as_ref().and_then(|press| press.ended));
+        let reached_its_end = self.turn == self.graded.turns.len()
+            && (ended == Some(Ending::UserStopped) || self.turn == self.case.most_turns());
+        match binds {
+            Binds::First => is_whole,
+            Binds::Last => is_whole && reached_its_end,
+            Binds::Every | Binds::Case => true,
+        }
     }
 
     /// Its files go with the first question.
@@ -57,9 +92,10 @@ impl<'a> Break<'a> {
 
     /// The case and the rubric that ask these of its turns.
     pub fn scripted(&self, turns: &[usize]) -> (Case, Rubric) {
-        let is_last = |place: usize| self.keeps_requirements() && place + 1 == turns.len();
-        let checks =
-            turns.iter().enumerate().map(|(place, &turn)| self.rubric.pressed_checks(turn, is_last(place)).clone());
+        let checks = turns.iter().map(|&turn| {
+            let place = if turns.len() == self.turn { turn } else { self.case.turns.len() };
+            self.rubric.pressed_checks(place, turn + 1 == self.turn && self.keeps(Binds::Last, turns)).clone()
+        });
         let questions = turns.iter().map(|&turn| self.graded.turns[turn].question.clone());
         (
             Case { turns: questions.collect(), pressed: None, ..self.case.clone() },
@@ -71,10 +107,11 @@ impl<'a> Break<'a> {
     pub fn fixture(&self, turns: &[usize]) -> Map<String, Value> {
         let mut keys = self.press.written.clone();
         let own = keys.shift_remove("turns").map_or_else(|| Vec::from_iter(keys.shift_remove("q")), as_list);
-        let is_required = |key: &str| FIELDS.iter().any(|field| field.name == key && field.binds == Binds::Last);
-        keys.retain(|key, _| self.keeps_requirements() || !is_required(key));
-        let written =
-            turns.iter().map(|&turn| own.get(turn).cloned().unwrap_or_else(|| json!(self.graded.turns[turn].question)));
+        keys.retain(|key, _| FIELDS.iter().all(|field| field.name != *key || self.keeps(field.binds, turns)));
+        let written = turns.iter().map(|&turn| {
+            let own = own.get(turn).filter(|_| turns.len() == self.turn);
+            own.cloned().unwrap_or_else(|| json!(self.graded.turns[turn].question))
+        });
         keys.shift_insert(0, "turns".to_owned(), written.collect());
         keys.insert("tag_goal".to_owned(), json!(self.press.goal));
         keys

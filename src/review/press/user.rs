@@ -67,7 +67,8 @@ pub fn read_reply(outcome: &Outcome, has_written: bool) -> Next {
     let message = text.replace(DONE, "");
     let message = message.trim().trim_start_matches("You:").trim();
     let message = serde_json::from_str::<String>(message).unwrap_or_else(|_| message.to_owned());
-    let stops = text.trim_matches(|c: char| !c.is_alphabetic()) == DONE.trim_matches(['[', ']']);
+    let stops = text.eq_ignore_ascii_case(DONE)
+        || text.trim_matches(|c: char| !c.is_alphabetic()) == DONE.trim_matches(['[', ']']);
     match () {
         () if text.contains(CANNOT) => fault("refused the part"),
         () if stops && has_written => Next::End(Ending::UserStopped),
