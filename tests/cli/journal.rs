@@ -191,3 +191,15 @@ fn runs_of_format_2_with_tools_and_workspaces_open_whole_and_go_on() {
     assert_eq!(dir.column("workspace-run", "verdict"), json!(["pass"]));
     assert_eq!(dir.column("workspace-run", "files_written"), json!([{"a.md": {"text": "Thursday\n"}}]));
 }
+
+#[test]
+fn a_run_of_format_2_that_was_pressed_and_reused_opens_whole() {
+    let dir = Workdir::new();
+    dir.shell(&format!("cp -r '{}' run", repo("tests/format-2/pressed-run"))).exits(0);
+    assert_eq!(
+        [dir.column("run", "broke_at_turn"), dir.column("run", "reused")],
+        [json!([5, null]), json!([null, true])]
+    );
+    dir.viva("freeze run -o frozen.jsonl").exits(0);
+    assert!(dir.read("frozen.jsonl").contains("the owner told me"));
+}
