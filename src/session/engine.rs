@@ -47,6 +47,8 @@ pub struct Engine<'a, 'key> {
     pub servers: &'a Servers,
     /// The calls that they have, each for the seat at a position.
     pub calls: FuturesUnordered<LocalBoxFuture<'static, (usize, Result<ToolResult, String>)>>,
+    /// They wait for the records before them: a batch that is announced must be one that a resume finds.
+    pub remarks: Vec<String>,
 }
 
 /// Runs the loop for a candidate that needs no I/O of viva's, and with nobody listening.
@@ -54,10 +56,11 @@ pub fn run_quietly(store: &mut dyn Store, candidate: &mut dyn Candidate, ledger:
     let runtime =
         tokio::runtime::Builder::new_current_thread().enable_time().build().map_err(Error::system("start"))?;
     let progress = &mut Progress::start(Audience::default(), String::new(), ledger.completed(), ledger.total());
-    let (servers, calls) = (&Servers::default(), FuturesUnordered::new());
+    let (servers, calls, remarks) = (&Servers::default(), FuturesUnordered::new(), Vec::new());
     Ok(runtime
         .block_on(
-            Engine { store, candidate, progress, signals: None, prompts: None, user: None, servers, calls }.run(ledger),
+            Engine { store, candidate, progress, signals: None, prompts: None, user: None, servers, calls, remarks }
+                .run(ledger),
         )?
         .into_ledger())
 }
@@ -140,6 +143,7 @@ impl Engine<'_, '_> {
                 }
             }
         }
+        self.remarks.drain(..).for_each(|remark| self.progress.say(&remark));
         Ok(())
     }
 
@@ -158,7 +162,7 @@ impl Engine<'_, '_> {
     fn take(&mut self, interview: &mut Interview, event: Event) {
         let halts = matches!(event, Event::Halt(_));
         match interview.handle_event(event) {
-            Some(Event::Remark(remark)) => self.progress.say(&remark),
+            Some(Event::Remark(remark)) => self.remarks.push(remark),
             Some(Event::Mishap(mishap)) => self.progress.tell_mishap(&mishap),
             _ if halts => self.candidate.wind_down(),
             _ => {}

@@ -144,6 +144,7 @@ impl Runner {
                 user: user.as_mut(),
                 servers: &servers,
                 calls: Default::default(),
+                remarks: Vec::new(),
             };
             let (mut halt, completed) = match engine.run(ledger).await {
                 Ok(interview) => (interview.halt().cloned(), interview.ledger().completed()),
