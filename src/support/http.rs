@@ -57,6 +57,7 @@ pub fn client_with(url: &Url, authorities: Vec<Certificate>) -> Result<Client, E
 
 fn client_trusting(url: &Url, authorities: Vec<Certificate>) -> reqwest::Result<Client> {
     // ring builds in a fraction of the default provider's time. A program that has chosen another keeps it.
+    #[expect(deprecated, reason = "it has no post-quantum key exchange")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let mut builder = Client::builder()
         .user_agent(concat!("viva/", env!("CARGO_PKG_VERSION")))
