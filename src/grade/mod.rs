@@ -40,8 +40,8 @@ pub use assessment::{Assessment, CheckRun, Mark, Trigger};
 pub use case::{GradedCase, GradedTurn, Pressure, Status, Usage};
 pub use characters::{SPACE, around, enclosed, find, forward, is_han, is_space, is_whole_word, trim};
 pub use checks::{
-    Assertion, Assertions, Binds, Check, Checks, CiteChoice, Demand, Field, Fields, Group, JsRegex, Rule, Rules, Shape,
-    Turn, as_flag, as_list, check_escapes, field, flag_in, javascript, mistyped, named,
+    Assertion, Assertions, Binds, Check, Checks, CiteChoice, Demand, Field, Fields, Group, JsRegex, MustChoose, Rule,
+    Rules, Shape, Turn, as_flag, as_list, check_escapes, field, flag_in, javascript, mistyped, named,
 };
 pub use citations::{Auditor, Block, Bracket, Cited, Declared, Scheme, assess_citations, delimited, region};
 pub use ending::{reasoning_took_the_budget, stopped_short};

@@ -25,6 +25,9 @@ pub fn text_within(real: &Path, limit: usize) -> Result<Result<Decoded, String>,
     }
     Ok(match input::decode(input::read_bytes(real, limit)?) {
         Ok(decoded) if !is_binary(&decoded) => Ok(decoded),
+        Ok(Decoded { text, guessed: None }) if let Some(at) = text.find('\0') => {
+            Err(format!("is not text: it has a NUL byte on line {}", input::line_at(text.as_bytes(), at)))
+        }
         Ok(_) => Err("is not text".to_owned()),
         Err(flaw) if flaw.line.is_some() => Err(format!("is not text: it {}", flaw.problem)),
         Err(flaw) => Err(flaw.problem),

@@ -1,5 +1,6 @@
 //! Files as people save them in; text, or an error that names the place and the fix, out.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::fs::File;
 use std::io::{self, Read};
@@ -7,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{BIG5, Encoding, GBK, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use super::{MIB, json};
 
@@ -97,6 +99,11 @@ pub fn read_text(path: &Path, limit: usize) -> Result<Decoded, InputError> {
 /// CRLF and CR become LF.
 pub fn with_lf(text: String) -> String {
     if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
+}
+
+/// In Unicode's composed form, so that an accent which was saved as a character of its own compares as equal.
+pub fn composed(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() || is_nfc(text) { text.into() } else { text.nfc().collect() }
 }
 
 fn too_large(path: &Path, limit: usize) -> InputError {

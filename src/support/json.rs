@@ -1,5 +1,6 @@
 //! Writing viva's own types as JSON, and reading JSON within bounds.
 
+use std::borrow::Cow;
 use std::io;
 
 use serde::de::{DeserializeOwned, Error};
@@ -43,6 +44,19 @@ pub fn line_safe(value: &impl Serialize) -> String {
 /// For `skip_serializing_if`: stored formats leave out what has its default value.
 pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
+}
+
+/// JSON as people type it, with spaces for its comments and trailing commas. Lines and columns keep their numbers.
+/// A text with a stray `/` or an unclosed comment stays as it is, for the parser to refuse.
+pub fn without_comments(text: &str) -> Cow<'_, str> {
+    // The library blanks the rest of the text after an unclosed `/*`, which shows in this mark.
+    let mut bytes = [text.as_bytes(), b"\n0"].concat();
+    if json_strip_comments::strip_slice(&mut bytes).is_err() || !bytes.ends_with(b"0") {
+        return text.into();
+    }
+    bytes.truncate(text.len());
+    memchr::memchr_iter(b'\n', text.as_bytes()).for_each(|at| bytes[at] = b'\n');
+    String::from_utf8(bytes).ok().filter(|plain| plain != text).map_or(text.into(), Cow::Owned)
 }
 
 /// The bytes that are in no string.

@@ -19,7 +19,7 @@ pub mod wording;
 
 pub use digest::sha256;
 pub use error::Error;
-pub use input::{Decoded, Flaw, InputError, numbered_lines};
+pub use input::{Decoded, Flaw, InputError, composed, numbered_lines};
 pub use json::is_default;
 pub use limits::{
     ADDED_TEXT, COLUMNS, FILE, FILE_VALUES, HEAD, LINE, MIB, PATTERN, SEATS, SECONDS, VALUES, YAML_NODES, memory_allows,

@@ -114,8 +114,8 @@ fn a_card_that_cannot_be_read_is_never_sent_as_text() {
         ("a.png", png(&[("chara", &json!([1]))]), "a.png: "),
         ("a.png", b"RIFF\0\0\0\0WEBP".to_vec(), "is not a PNG"),
         ("a.charx", b"PK\x03\x04".to_vec(), "card.json"),
-        ("a.json", b"{\"spec\": \"chara_card_v2\",\n\"data\": {,}}".to_vec(), "line 2"),
-        ("a.json", format!("// Mine\n{}", whole_card()).into_bytes(), "line 1"),
+        ("a.json", b"{\"spec\": \"chara_card_v2\",\n\"data\": {:}}".to_vec(), "line 2"),
+        ("a.json", format!("/* Mine\n{}", whole_card()).into_bytes(), "line 1"),
         ("a.json", br#"{"first_mes": "Hi"}"#.to_vec(), "has no `name`"),
         ("a.json", br#"{"name": "A", "first_mes": 4}"#.to_vec(), "wrong kind"),
     ] {

@@ -164,6 +164,9 @@ fn only_the_chosen_letter_counts() {
         "B\nA",
     ];
     assert_eq!(verdicts(&row, "", &wrong), json!(vec!["fail"; wrong.len()]));
+    let (dir, ran) = answered("d.jsonl", &row.to_string(), "", &["Red.\nANSWER: B"]);
+    ran.exits(1).says("does not end with \"ANSWER: A\"").never_says("(?");
+    assert_eq!(dir.column("run", "findings")[0][0]["kind"], "target");
     let several = json!({"input": "Even?", "choices": [2, 3, 4], "target": ["A", "C"]});
     assert_eq!(verdicts(&several, "", &["ANSWER: A, C", "ANSWER: A", "ANSWER: ABC"]), json!(["pass", "fail", "fail"]));
 }

@@ -172,7 +172,7 @@ fn a_repositorys_skills_are_found_however_deep() {
 fn every_bad_suite_is_named_and_nothing_is_asked_until_it_is_mended_or_skipped() {
     let dir = Workdir::new();
     ["a", "b", "c", "d", "e"].iter().for_each(|name| skill(&dir, &format!("repo/skills/{name}")));
-    dir.write("repo/skills/a/evals/evals.json", "[\n{\"prompt\": \"x\",}\n]");
+    dir.write("repo/skills/a/evals/evals.json", "[\n{\"prompt\" \"x\"}\n]");
     dir.write("repo/skills/c/evals/evals.json", "[\n{\"prompt\": \"x\"},\n{\"ask\": \"y\"}\n]");
     dir.write("repo/skills/d/meta.json", "{");
     dir.write("repo/skills/e/evals/evals.json", "[]");

@@ -5,6 +5,7 @@ mod support;
 
 mod adjudications;
 mod as_meant;
+mod as_saved;
 mod batches;
 mod cards;
 mod child;

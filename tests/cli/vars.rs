@@ -42,7 +42,8 @@ fn a_template_that_is_wrong_reads_a_file_or_runs_away_is_refused() {
     for (vars, q, complaint) in [
         (json!({"name": "a"}), "{{nmae}}", "`nmae` is not among the case's `vars`"),
         (json!({"x": []}), "{{x}}", "empty list"),
-        (json!({"x": null}), "a {{x}}", "only a text or a number"),
+        (json!({"x": null}), "a {{x}}", "`x` has no value"),
+        (json!({"x": {"y": 1}}), "a {{x}}", "only a text or a number"),
         (json!({}), "{{ env.HOME }}", "`env.HOME` is not among"),
         (json!({}), "{% include 'SKILL.md' %}", "cannot be filled in"),
         (json!({}), "{{ 'ab' * 40000000 * 9 }}", "template"),

@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Assertions, Check, CiteChoice, Field, Forbidden, Length, MustBeJson, MustCall, MustCite, MustCiteDeclared,
-    MustConvey, MustMention, MustNotCall, MustNotConvey, MustWrite, Patterns, Rules, ShouldTrigger, Target, Turn,
+    Assertions, Check, CiteChoice, Field, Forbidden, Length, MustBeJson, MustCall, MustChoose, MustCite,
+    MustCiteDeclared, MustConvey, MustMention, MustNotCall, MustNotConvey, MustWrite, Patterns, Rules, ShouldTrigger,
+    Target, Turn,
 };
 use crate::compat::structure::Structure;
 use crate::grade::{Assessment, CheckRun, Literal, Matching, Means, PreparedAnswer};
@@ -58,6 +59,7 @@ checks! { "is_default",
         must_equal: Target<true>,
         must_start_with: Target<false>,
         assertions: Assertions,
+        must_choose: MustChoose,
     }
 }
 

@@ -4,6 +4,7 @@ mod any_source;
 mod assertions;
 mod calls;
 mod check;
+mod choice;
 mod cite_choice;
 mod convey;
 mod fields;
@@ -23,6 +24,7 @@ pub use any_source::MustCiteDeclared;
 pub use assertions::{Assertion, Assertions, Demand, Group, JsRegex, Rule, javascript};
 pub use calls::{MustCall, MustNotCall};
 pub use check::{Check, Turn};
+pub use choice::MustChoose;
 pub use cite_choice::CiteChoice;
 pub use convey::MustConvey;
 pub use fields::{

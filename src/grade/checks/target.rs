@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Binds, Check, Field, Shape, Turn, field};
 use crate::exam::FindingKind;
 use crate::grade::{Assessment, CheckRun, Finding, Matching, PreparedAnswer, cuts_a_number, is_whole_word};
-use crate::support::Flaw;
+use crate::support::{Flaw, composed};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Target<const WHOLE: bool>(Box<[String]>);
@@ -18,7 +18,8 @@ impl<const WHOLE: bool> Target<WHOLE> {
     }
 
     fn is_met_by(&self, answer: &str, matching: Matching) -> bool {
-        let in_one_case = |text: &str| if matching.ignore_case { text.to_lowercase() } else { text.to_owned() };
+        let in_one_case =
+            |text: &str| if matching.ignore_case { composed(text).to_lowercase() } else { composed(text).into_owned() };
         let answer = in_one_case(answer.trim());
         self.0.iter().map(|target| in_one_case(target)).any(|target| {
             let span = 0..target.len();

@@ -11,6 +11,7 @@ use serde_with::{DefaultOnNull, serde_as};
 
 use super::lore::Book;
 use crate::suite::{Allowance, Size, is_among, without_fence};
+use crate::support::json::without_comments;
 use crate::support::{Flaw, InputError, input, limits};
 
 const PNG: &[u8] = b"\x89PNG\r\n\x1a\n";
@@ -73,7 +74,7 @@ impl Card {
             }
             None => match input::decode(bytes.to_vec()) {
                 Ok(decoded) if looks_like_one(path, &decoded.text) => {
-                    Self::parse(&without_fence(&decoded.text)).map(Some)
+                    Self::parse(&without_comments(&without_fence(&decoded.text))).map(Some)
                 }
                 _ => Ok(None),
             },
@@ -83,7 +84,9 @@ impl Card {
 
     fn parse(json: &str) -> Result<Self, Flaw> {
         Allowance::default().file(Size::of_json(json))?;
-        let mut whole: Value = serde_json::from_str(json).map_err(|error| Flaw::json(&error, EXPORT))?;
+        let mut whole: Value = serde_json::from_str(json).map_err(|error| {
+            Flaw::json(&error, "mend the JSON, which has no NaN or Infinity and only double quotes, or export it again")
+        })?;
         // Exports repeat the old fields at the top, where they may be stale.
         let mut fields = whole.get_mut("data").filter(|data| data.is_object()).map(Value::take).unwrap_or(whole);
         for (old, new) in OLD_NAMES {
@@ -116,10 +119,13 @@ fn looks_like_one(path: &Path, text: &str) -> bool {
     let start = text.trim_start();
     (start.starts_with('{') || (is_among(path.extension(), &["json"]) && start.starts_with(['`', '/'])))
         && has_marks()
-        && serde_json::from_str(text).map_or(true, |Marks { spec, first_mes, mes_example, char_persona }| {
-            spec.is_some_and(|spec| spec.as_str().is_some_and(|spec| spec.starts_with("chara_card")))
-                || first_mes.or(mes_example).or(char_persona).is_some()
-        })
+        && serde_json::from_str(&without_comments(text)).map_or(
+            true,
+            |Marks { spec, first_mes, mes_example, char_persona }| {
+                spec.is_some_and(|spec| spec.as_str().is_some_and(|spec| spec.starts_with("chara_card")))
+                    || first_mes.or(mes_example).or(char_persona).is_some()
+            },
+        )
 }
 
 /// The JSON in a PNG's text chunks. `ccv3` wins over `chara`.

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_with::{DefaultOnNull, serde_as};
 
-use crate::support::pattern;
+use crate::support::{composed, pattern};
 
 #[serde_as]
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -28,7 +28,7 @@ pub struct Entry {
     selective: Option<bool>,
     case_sensitive: Option<bool>,
     use_regex: Option<bool>,
-    insertion_order: Option<f64>,
+    insertion_order: Value,
     position: Value,
 }
 
@@ -37,7 +37,7 @@ impl Book {
     pub fn in_order(self) -> Vec<Entry> {
         let mut entries = self.entries;
         entries.retain(|entry| entry.enabled != Some(false) && !entry.text().is_empty());
-        entries.sort_by(|a, b| a.insertion_order.unwrap_or_default().total_cmp(&b.insertion_order.unwrap_or_default()));
+        entries.sort_by(|a, b| a.order().total_cmp(&b.order()));
         entries
     }
 }
@@ -47,6 +47,12 @@ impl Entry {
     pub fn text(&self) -> String {
         let lines = self.content.iter().flat_map(|content| content.lines()).filter(|line| !line.starts_with("@@"));
         Vec::from_iter(lines).join("\n").trim().to_owned()
+    }
+
+    /// Some editors save the number as text.
+    fn order(&self) -> f64 {
+        let order = &self.insertion_order;
+        order.as_f64().or_else(|| order.as_str()?.trim().parse().ok()).unwrap_or_default()
     }
 
     pub fn leads(&self) -> bool {
@@ -60,7 +66,7 @@ impl Entry {
     /// Whether a conversation calls for it.
     pub fn is_called_for(&self, conversation: &Spoken) -> bool {
         let ignores_case = self.case_sensitive != Some(true);
-        let occurs = |key: &String| match key.trim() {
+        let occurs = |key: &String| match composed(key).trim() {
             "" => false,
             key if self.use_regex == Some(true) => {
                 let slashed = key.strip_prefix('/').and_then(|rest| rest.rsplit_once('/'));
@@ -83,6 +89,7 @@ pub struct Spoken {
 
 impl Spoken {
     pub fn of(text: String) -> Self {
+        let text = composed(&text).into_owned();
         Self { lower: text.to_lowercase(), text }
     }
 }

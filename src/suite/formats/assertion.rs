@@ -4,6 +4,7 @@
 use serde_json::{Map, Value, json};
 
 use super::foreign::{as_text, is_one_of, items, words};
+use crate::support::composed;
 
 /// One of viva's keys, and a value for it.
 pub type Meant = (&'static str, Value);
@@ -125,7 +126,7 @@ impl Kind {
         };
         Some((
             if self.is_negated { "must_not_match" } else { "must_match" },
-            grouped(terms.iter().map(pattern).collect()),
+            grouped(terms.iter().map(pattern).map(in_either_form).collect()),
         ))
     }
 
@@ -140,6 +141,14 @@ impl Kind {
             _ => return None,
         }
         Some(())
+    }
+}
+
+/// A pattern whose accents were saved as characters of their own must also meet the usual, composed text.
+fn in_either_form(pattern: String) -> String {
+    match composed(&pattern) {
+        whole if whole == pattern || pattern.starts_with('/') => pattern.clone(),
+        whole => format!("(?:{pattern})|(?:{whole})"),
     }
 }
 

@@ -3,8 +3,8 @@
 use serde_json::{Map, Value};
 
 use super::foreign::{as_text, items, key_among};
-use crate::grade::mistyped;
-use crate::support::Flaw;
+use crate::grade::{MustChoose, mistyped};
+use crate::support::{Flaw, composed};
 
 const LETTERS: &str = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
@@ -93,7 +93,7 @@ impl Choices {
             Naming::Letter => {
                 only(&|choice| choice.label.eq_ignore_ascii_case(name.trim_matches(['(', ')', '.', ' '])))
             }
-            Naming::Text => only(&|choice| choice.text == name),
+            Naming::Text => only(&|choice| composed(&choice.text) == composed(name)),
             Naming::FromZero => name.parse().ok(),
             Naming::FromOne => name.parse::<usize>().ok()?.checked_sub(1),
         };
@@ -125,18 +125,12 @@ impl Choices {
         self.0.iter().enumerate().map(line).fold("\n".to_owned(), |shown, line| shown + &line)
     }
 
-    /// What the last line of a right answer is. A letter anywhere else may be a word, or one that was weighed.
-    pub fn pattern(&self, right: &[usize]) -> String {
-        let letters = right.iter().map(|&position| letter(position)).collect::<Vec<_>>().join("(?:[, ]|and)*");
+    pub fn check(&self, right: &[usize]) -> MustChoose {
         let text = match right {
-            [only] if self.0[*only].text.len() <= REPEATED => {
-                format!("(?:[).:*] *{})?", regex::escape(&self.0[*only].text))
-            }
-            _ => String::new(),
+            [only] => Some(self.0[*only].text.clone()).filter(|text| text.len() <= REPEATED),
+            _ => None,
         };
-        format!(
-            r"(?i)(?:\A|(?:\A|\n|[.!] )[*#> ]*(?:the |final |correct )*answer(?: is|[*]*[:：]))[\s:*(]*{letters}{text}[\s*).]*\z"
-        )
+        MustChoose::of(right.iter().map(|&position| letter(position).to_owned()).collect(), text)
     }
 }
 

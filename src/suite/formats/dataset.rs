@@ -139,24 +139,18 @@ impl Dataset {
         let mut after = choices.as_ref().map(Choices::shown).unwrap_or_default();
         if let Some(key) = target {
             let written = as_text(fields[&key].clone());
-            let check = match &choices {
-                Some(choices) => self.naming.and_then(|naming| choices.named_by(&written, naming)).map(|right| {
-                    after += choices::instruction(self.has_several_right);
-                    ("must_match", choices.pattern(&right).into())
-                }),
-                None if key.starts_with("choice_") => None,
-                None => self.check_of(&written),
-            };
-            match check {
-                Some((check, value)) => {
-                    fields.shift_remove(&key);
-                    fields.insert(check.to_owned(), value);
-                }
+            let right =
+                choices.as_ref().and_then(|choices| Some(choices.check(&choices.named_by(&written, self.naming?)?)));
+            if let Some(right) = right {
+                after += choices::instruction(self.has_several_right);
+                fields.shift_remove(&key);
+                case.choice = Some(right);
+            } else if key.starts_with("choice_") {
                 // Under this name it leaves the case unchecked.
-                None if key.starts_with("choice_") => {
-                    case.row.unread.extend(fields.shift_remove(&key).map(|value| ("target".to_owned(), value)));
-                }
-                None => {}
+                case.row.unread.extend(fields.shift_remove(&key).map(|value| ("target".to_owned(), value)));
+            } else if let Some((check, value)) = self.check_of(&written).filter(|_| choices.is_none()) {
+                fields.shift_remove(&key);
+                fields.insert(check.to_owned(), value);
             }
         }
         fields.retain(|key, value| !(value.is_null() && key == "files"));

@@ -60,7 +60,7 @@ impl Dialect {
             Self::Dataset(dataset) if !is_own(&row.fields) => (dataset.adapt(row), has_question.then_some("a dataset")),
             _ => (Ok(Adapted::of(row)), None),
         };
-        let cases = adapted.and_then(|Adapted { row, inline, skipped }| {
+        let cases = adapted.and_then(|Adapted { row, inline, skipped, choice }| {
             let mut cases =
                 fixtures(row, reading).map_err(|flaw| match keys.filter(|_| flaw.problem.ends_with("string q")) {
                     Some(keys) if !keys.is_empty() => {
@@ -70,6 +70,9 @@ impl Dialect {
                 })?;
             for case in &mut cases {
                 (case.stored, case.skipped) = (inline.clone(), skipped.clone());
+                if let (Some(last), Some(choice)) = (case.rubric.turns.last_mut(), &choice) {
+                    last.must_choose = choice.clone();
+                }
             }
             Ok(cases)
         });

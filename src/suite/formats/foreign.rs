@@ -3,7 +3,10 @@
 use serde_json::{Map, Value, json};
 
 use crate::exam::Files;
+use crate::grade::MustChoose;
 use crate::suite::Row;
+use crate::suite::fixture::chat::keyword;
+use crate::support::excerpt;
 
 /// Names for the question. Of two in one case, the earlier here is asked.
 pub const QUESTION_KEYS: [&str; 15] = [
@@ -35,11 +38,12 @@ pub struct Adapted {
     pub inline: Files,
     /// Why it cannot be asked.
     pub skipped: Option<String>,
+    pub choice: Option<MustChoose>,
 }
 
 impl Adapted {
     pub fn of(row: Row) -> Self {
-        Self { row, inline: Files::new(), skipped: None }
+        Self { row, inline: Files::new(), skipped: None, choice: None }
     }
 
     /// Makes `input` the question. Of chat messages the last is asked, and the others come before it.
@@ -60,13 +64,16 @@ impl Adapted {
             history.push(last);
             last = history.remove(asked);
         }
+        let is_known =
+            |message: &Value| is_users(message) || ["system", "developer", "assistant"].contains(&&*role(message));
         let is_plain = |message: &Value| {
-            (is_users(message) || ["system", "developer", "assistant"].contains(&&*role(message)))
-                && message["tool_calls"].is_null()
-                && message["function_call"].is_null()
-                && text_of(message).is_some()
+            message["tool_calls"].is_null() && message["function_call"].is_null() && text_of(message).is_some()
         };
-        if !history.iter().chain([&last]).all(is_plain) {
+        if let Some(odd) = history.iter().chain([&last]).find(|message| !is_known(message)) {
+            let role = excerpt(&role(odd), 40);
+            self.skipped =
+                Some(format!("one of its messages has the role `{role}`, and not user, assistant or system"));
+        } else if !history.iter().chain([&last]).all(is_plain) {
             self.skipped = Some("one of its messages has no text, or has a picture or a tool call".to_owned());
         } else if role(&last) == "assistant" {
             self.skipped = Some("its last message is the assistant's, so there is nothing to answer".to_owned());
@@ -83,7 +90,7 @@ pub fn is_chat(input: &Value) -> bool {
 }
 
 fn role(message: &Value) -> String {
-    message["role"].as_str().unwrap_or_default().to_lowercase()
+    keyword(message["role"].as_str().unwrap_or_default())
 }
 
 fn is_users(message: &Value) -> bool {

@@ -31,7 +31,7 @@ pub fn lines(text: &str, reading: &mut Reading<'_>) -> Result<Vec<Row>, Flaw> {
 
 /// A list of cases, an object around one, or cases one after another.
 pub fn document(text: &str, reading: &mut Reading<'_>) -> Result<Vec<Row>, Flaw> {
-    let fix = r#"write a JSON list of cases, such as [{"q": "…"}], without comments or trailing commas"#;
+    let fix = r#"write a JSON list of cases, such as [{"q": "…"}], and close each /* comment */"#;
     reading.allowance.file(Size::of_json(text))?;
     let mut written = Written::default();
     let (mut line, mut counted) = (1, 0);

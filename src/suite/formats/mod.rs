@@ -18,6 +18,7 @@ use std::path::Path;
 
 use super::{Fixture, Folder, Reading};
 use crate::grade::Checks;
+use crate::support::json::without_comments;
 use crate::support::{Flaw, InputError};
 pub use beside::{LIST_KEYS, TRIGGER_KEYS, listed_row};
 use dialect::Dialect;
@@ -49,8 +50,8 @@ pub fn read_in(
 /// Reads the cases in `text`, in the format that `path` names. Each is sound or flawed by itself.
 pub fn read(path: &Path, text: &str, reading: &mut Reading<'_>) -> Result<Vec<Result<Fixture, Flaw>>, Flaw> {
     let rows = match Format::of(path) {
-        Some(Format::JsonLines) => json::lines(text, reading),
-        Some(Format::Json) => json::document(text, reading),
+        Some(Format::JsonLines) => json::lines(&without_comments(text), reading),
+        Some(Format::Json) => json::document(&without_comments(text), reading),
         Some(Format::Yaml) => yaml::document(text, reading),
         Some(Format::Table) => table::rows(text, reading),
         None => {

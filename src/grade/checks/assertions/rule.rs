@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{JsRegex, embedded, javascript};
-use crate::support::{Schema, count};
+use crate::support::{Schema, composed, count};
 
 /// The most cells that one edit distance may take.
 const CELLS: usize = 1 << 30;
@@ -52,7 +52,8 @@ impl Rule {
         let parsed = || serde_json::from_str::<Value>(text).map_err(|_| "the answer is JSON that viva cannot hold");
         Ok(match self {
             Self::Contains { terms, all, any_case } => {
-                let in_one_case = |text: &str| if *any_case { text.to_lowercase() } else { text.to_owned() };
+                let in_one_case =
+                    |text: &str| if *any_case { composed(text).to_lowercase() } else { composed(text).into_owned() };
                 let text = in_one_case(text);
                 let (had, lacked): (Vec<_>, Vec<_>) = terms.iter().partition(|term| text.contains(&in_one_case(term)));
                 let is_true = if *all { lacked.is_empty() } else { !had.is_empty() };
@@ -66,11 +67,17 @@ impl Rule {
             Self::Equals(wanted) if text != wanted && text.trim() == wanted.trim() => {
                 Seen { is_true: false, detail: "only the space around them differs".to_owned() }
             }
-            Self::Equals(wanted) => plainly(text == wanted),
+            Self::Equals(wanted) => plainly(composed(text) == composed(wanted)),
             Self::EqualsJson(wanted) => plainly(is_json() && javascript::are_equal(wanted, &parsed()?)),
-            Self::StartsWith(start) => plainly(text.starts_with(start)),
+            Self::StartsWith(start) => plainly(composed(text).starts_with(&*composed(start))),
             Self::Regex(pattern) => {
-                plainly(JsRegex::new(pattern).is_match(text).ok_or("the pattern backtracks too much")?)
+                let fits = |pattern: &str, text: &str| {
+                    JsRegex::new(pattern).is_match(text).ok_or("the pattern backtracks too much")
+                };
+                // As written first, since a pattern may seek the very marks that composing takes away.
+                let (whole_pattern, whole_text) = (composed(pattern), composed(text));
+                let differs = whole_pattern != *pattern || whole_text != text;
+                plainly(fits(pattern, text)? || (differs && fits(&whole_pattern, &whole_text)?))
             }
             Self::IsJson(schema) if *schema == true || !is_json() => plainly(is_json()),
             Self::IsJson(schema) => fit(schema, &[parsed()?])?,
@@ -78,7 +85,7 @@ impl Rule {
                 fit(schema, &embedded::objects(text).ok_or("what stands in its braces is not plain JSON")?)?
             }
             Self::Levenshtein { text: wanted, most } => {
-                let [text, wanted] = [text, wanted].map(|text| text.encode_utf16().collect::<Vec<_>>());
+                let [text, wanted] = [text, wanted].map(|text| composed(text).encode_utf16().collect::<Vec<_>>());
                 if text.len().abs_diff(wanted.len()) as f64 > *most {
                     return Ok(plainly(false));
                 }

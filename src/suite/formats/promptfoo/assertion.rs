@@ -10,6 +10,7 @@ use super::test_list::Test;
 use super::variables::Variables;
 use crate::grade::{Assertion, Demand, Group, as_list};
 use crate::suite::Size;
+use crate::suite::fixture::chat::keyword;
 use crate::support::{InputError, excerpt};
 
 /// How many characters of its value an assertion's term has.
@@ -75,7 +76,8 @@ impl Reader<'_, '_, '_> {
 
     fn assertion(&mut self, written: &Value, depth: usize) -> Result<Assertion, InputError> {
         let weight = rule::number(&written["weight"]).filter(|weight| *weight >= 0.0).unwrap_or(1.0);
-        let kind = written["type"].as_str();
+        let kind = written["type"].as_str().map(keyword);
+        let kind = kind.as_deref();
         if kind == Some("assert-set") && depth == 0 {
             let set = self.group(&written["assert"], &written["threshold"], depth + 1)?;
             return Ok(Assertion { term: "assert-set".to_owned(), weight, demand: Demand::Set(set) });
@@ -85,7 +87,8 @@ impl Reader<'_, '_, '_> {
             None => Err("has no `type`".to_owned()),
         };
         let (term, demand) = outcome.unwrap_or_else(|obstacle| {
-            let name = kind.map_or_else(|| excerpt(&written.to_string(), 60), |kind| excerpt(kind, 60));
+            let name =
+                written["type"].as_str().map_or_else(|| excerpt(&written.to_string(), 60), |kind| excerpt(kind, 60));
             (name.clone(), Demand::Unchecked(format!("the assertion `{name}` {obstacle}")))
         });
         if let Demand::Impossible(why) = &demand {
@@ -113,6 +116,11 @@ impl Reader<'_, '_, '_> {
             if self.has_rubric_prompt || has("rubricPrompt") {
                 self.files.warn(
                     "a `rubricPrompt` is not used: viva's judge has its own, and rules on the rubric alone".to_owned(),
+                );
+            }
+            if has("threshold") {
+                self.files.warn(
+                    "a rubric's `threshold` is not used: viva's judge rules yes or no, and gives no score".to_owned(),
                 );
             }
             return Ok(rule::statement(base, is_inverse, &value).map(|statement| (statement, Demand::Judged)));

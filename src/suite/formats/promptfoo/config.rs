@@ -10,7 +10,7 @@ use super::files::{Files, parse};
 use super::names::{has_the_shape, is_named, may_have_the_shape};
 use super::prompts::Prompt;
 use super::test_list::Test;
-use super::{prompts, providers, references, test_list};
+use super::{headers, prompts, providers, references, test_list};
 use crate::grade::as_list;
 use crate::suite::fixture::template::is_template;
 use crate::suite::formats::yaml::Root;
@@ -67,7 +67,16 @@ fn cases(mut config: Value, root: &Root, files: &mut Files<'_, '_>) -> Result<Ve
 
     files.line = line_of("prompts");
     let prompts = if has_prompts { prompts::read(config["prompts"].take(), files)? } else { Vec::new() };
+    prompts.iter().flat_map(|prompt| &prompt.template).for_each(|text| match serde_json::from_str(text) {
+        Ok(chat) => headers::add_all_names(&chat, &mut files.used),
+        Err(_) => headers::add_names(text, &mut files.used),
+    });
+    headers::add_all_names(&config["scenarios"], &mut files.used);
     let tests = test_list::read(&mut config, root, files)?;
+    if tests.is_empty() {
+        let flaw = Flaw::new("names files of tests that hold none", "add a test, or a row below the header");
+        return Err(flaw.on_line(line_of("tests")).in_file(files.config));
+    }
     let mut env = config["env"].as_object().cloned().unwrap_or_default();
     env.retain(|_, value| !value.as_str().is_some_and(is_template));
     let setting = Setting {

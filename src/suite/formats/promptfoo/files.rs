@@ -1,13 +1,14 @@
 //! The files that a config names. This is all the I/O that reading one does.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use serde_json::Value;
 
 use crate::suite::formats::yaml::{self, Root};
-use crate::suite::{Folder, Format, Reading, Size, entries, is_among, text_of};
+use crate::suite::{Folder, Format, Reading, Size, entries, is_among, text_of, without_fence};
+use crate::support::json::without_comments;
 use crate::support::{Flaw, InputError, excerpt, input};
 
 pub const FILE: &str = "file://";
@@ -24,6 +25,8 @@ pub struct Files<'a, 'r> {
     pub reading: &'a mut Reading<'r>,
     /// The line of the config that is being read.
     pub line: usize,
+    /// The variables that its templates use, as far as it has been read.
+    pub used: BTreeSet<String>,
     texts: HashMap<PathBuf, Rc<str>>,
     said: Vec<String>,
 }
@@ -54,20 +57,24 @@ pub fn is_pattern(name: &str) -> bool {
 
 /// JSON is YAML too, which gives its lines.
 pub fn parse(path: &Path, text: &str) -> Result<(Value, Root), Flaw> {
-    yaml::single(text).or_else(|flaw| match Format::of(path) {
-        Some(Format::Json)
-            if serde_json::from_str::<serde::de::IgnoredAny>(text).is_err() || !flaw.problem.contains("limit") =>
-        {
-            let json = serde_json::from_str(text).map_err(|error| Flaw::json(&error, "mend the JSON"))?;
-            Ok((json, Root::default()))
+    let text = &*without_fence(text);
+    if !matches!(Format::of(path), Some(Format::Json)) {
+        return yaml::single(text);
+    }
+    let json = without_comments(text);
+    let is_json = serde_json::from_str::<serde::de::IgnoredAny>(&json).is_ok();
+    yaml::single(if is_json { &json } else { text }).or_else(|flaw| {
+        if is_json && flaw.problem.contains("limit") {
+            return Err(flaw);
         }
-        _ => Err(flaw),
+        let value = serde_json::from_str(&json).map_err(|error| Flaw::json(&error, "mend the JSON"))?;
+        Ok((value, Root::default()))
     })
 }
 
 impl<'a, 'r> Files<'a, 'r> {
     pub fn new(folder: &'a Folder<'a>, config: &'a Path, reading: &'a mut Reading<'r>) -> Self {
-        Self { folder, config, reading, line: 1, texts: HashMap::new(), said: Vec::new() }
+        Self { folder, config, reading, line: 1, used: BTreeSet::new(), texts: HashMap::new(), said: Vec::new() }
     }
 
     /// A flaw of the config, on the line that is being read.

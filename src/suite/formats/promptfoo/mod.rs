@@ -6,6 +6,7 @@ mod assertion;
 mod case;
 mod config;
 mod files;
+mod headers;
 mod names;
 mod prompts;
 mod providers;

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::files::{FILE, Files, has_extension, is_code, is_pattern};
 use super::{references, sheet};
 use crate::grade::{as_list, mistyped};
+use crate::support::json::without_comments;
 use crate::support::{Flaw, InputError, excerpt};
 
 const FIX: &str = "write each prompt as a text, as file://path, or as {raw, label}";
@@ -116,7 +117,9 @@ fn of_file(path: &Path, files: &mut Files<'_, '_>) -> Result<Vec<String>, InputE
                 .collect()
         }
         // One that is a template only becomes data when it is filled in.
-        "json" if serde_json::from_str::<serde::de::IgnoredAny>(&text).is_err() => vec![text.to_string()],
+        "json" if serde_json::from_str::<serde::de::IgnoredAny>(&without_comments(&text)).is_err() => {
+            vec![text.to_string()]
+        }
         "json" | "yaml" | "yml" => match files.document(path) {
             Ok((mut data, _)) => references::inline(&mut data, files).map(|()| vec![data.to_string()])?,
             Err(error) => files.cause(error).map(|_| vec![text.to_string()])?,

@@ -21,7 +21,7 @@ const TYPES: &str = "agent-rubric answer-relevance bleu classifier contains cont
     trace-error-spans trace-span-count trace-span-duration trajectory webhook word-count";
 
 /// A row's line, and its cells, each with the name of its column.
-type Cells = (usize, Vec<(String, String)>);
+pub type Cells = (usize, Vec<(String, String)>);
 
 fn filled(record: &StringRecord) -> usize {
     record.iter().filter(|cell| !cell.trim().is_empty()).count()
@@ -51,6 +51,8 @@ pub fn rows(text: &str) -> Result<Vec<Cells>, Flaw> {
     let mut records = records(text, delimiter).skip(header).filter(|(_, record, _)| filled(record) > 0);
     let Some((_, header, _)) = records.next() else { return Ok(Vec::new()) };
     let names: Vec<&str> = header.iter().map(|name| name.trim().trim_matches('"')).collect();
+    // Where the header has a space after each delimiter, that space is no part of a value either.
+    let is_spaced = header.len() > 1 && header.iter().skip(1).all(|name| name.starts_with(' '));
     let row = |(line, record, raw): (usize, StringRecord, &str)| {
         let record = as_written(record, raw, delimiter).map_err(|flaw| flaw.on_line(line))?;
         if let Some(cell) = record.iter().skip(names.len()).find(|cell| !cell.trim().is_empty()) {
@@ -58,7 +60,11 @@ pub fn rows(text: &str) -> Result<Vec<Cells>, Flaw> {
             return Err(Flaw::new(format!("the cell `{cell}` has no header"), fix).on_line(line));
         }
         let cells = names.iter().zip(record.iter().chain(std::iter::repeat(""))).filter(|(name, _)| !name.is_empty());
-        Ok((line, cells.map(|(name, cell)| ((*name).to_owned(), cell.to_owned())).collect()))
+        let value = |cell: &str| {
+            let is_padding = |_: &&str| is_spaced && !raw.contains(&format!("\"{}\"", cell.replace('"', "\"\"")));
+            cell.strip_prefix(' ').filter(is_padding).unwrap_or(cell).to_owned()
+        };
+        Ok((line, cells.map(|(name, cell)| ((*name).to_owned(), value(cell))).collect()))
     };
     records.filter(|(_, record, raw)| *record != header && raw.trim() != "```").map(row).collect()
 }

@@ -5,10 +5,11 @@ use std::path::Path;
 use serde_json::{Map, Value, json};
 
 use super::files::{FILE, Files, has_extension, is_code};
-use super::{references, sheet};
+use super::{headers, references, sheet};
 use crate::grade::{as_list, mistyped};
 use crate::suite::formats::yaml::Root;
-use crate::suite::{Format, Size};
+use crate::suite::{Format, Size, without_fence};
+use crate::support::json::without_comments;
 use crate::support::{Flaw, InputError, excerpt, numbered_lines};
 
 const FIX: &str = "write each test as {vars, assert}, or as file://path";
@@ -70,6 +71,7 @@ pub fn read(config: &mut Value, root: &Root, files: &mut Files<'_, '_>) -> Resul
     };
     let mut defaults = listed(take("defaultTest", files), &[], files)?.pop().unwrap_or_default();
     defaults.keys.shift_remove("description");
+    defaults.keys.values().for_each(|value| headers::add_all_names(value, &mut files.used));
     let mut bare_defaults = defaults.clone();
     bare_defaults.keys.shift_remove("assert");
 
@@ -140,7 +142,11 @@ fn listed(written: Value, lines: &[usize], files: &mut Files<'_, '_>) -> Result<
             continue;
         }
         for path in files.matching(name)? {
-            for (line, written) in of_file(&path, files)? {
+            let all = of_file(&path, files)?;
+            if all.is_empty() {
+                files.warn(format!("the file `{}` holds no tests", path.file_name().unwrap_or_default().display()));
+            }
+            for (line, written) in all {
                 tests.push(test(written, (&path, line), files)?);
             }
         }
@@ -150,10 +156,12 @@ fn listed(written: Value, lines: &[usize], files: &mut Files<'_, '_>) -> Result<
 
 fn of_file(path: &Path, files: &mut Files<'_, '_>) -> Result<Vec<(usize, Value)>, InputError> {
     let (text, in_file) = (files.text(path)?, |flaw: Flaw| flaw.in_file(path));
+    let text = without_fence(&text);
     let (lines, mut tests): (Vec<usize>, Value) = match Format::of(path) {
         Some(Format::Table) => {
-            let mut tests = Vec::new();
-            for (line, cells) in sheet::rows(&text).map_err(in_file)? {
+            let (mut tests, mut rows) = (Vec::new(), sheet::rows(&text).map_err(in_file)?);
+            headers::fit(&mut rows, files);
+            for (line, cells) in rows {
                 let test = sheet::test(cells).map_err(|flaw| in_file(flaw.on_line(line)))?;
                 files.pay(Size::of(&test))?;
                 tests.push((line, test));
@@ -161,6 +169,7 @@ fn of_file(path: &Path, files: &mut Files<'_, '_>) -> Result<Vec<(usize, Value)>
             return Ok(tests);
         }
         Some(Format::JsonLines) if !text.trim_start().starts_with('[') => {
+            let text = without_comments(&text);
             files.pay(Size::of_json(&text))?;
             let parsed = numbered_lines(&text).map(|(line, json)| {
                 let flaw =

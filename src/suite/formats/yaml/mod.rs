@@ -1,6 +1,7 @@
 //! Fixtures in YAML.
 
 mod outline;
+mod pasted;
 
 use std::collections::HashSet;
 
@@ -19,6 +20,7 @@ const DEEPEST: usize = 64;
 
 /// Each document is a list of cases, a mapping around one, or one case.
 pub fn document(text: &str, reading: &mut Reading<'_>) -> Result<Vec<Row>, Flaw> {
+    let text = &*pasted::with_plain_spaces(text);
     let documents = read(text)?;
     let Outline { roots, blocks, cut_lines } = Outline::of(text);
     for line in cut_lines {
@@ -49,6 +51,7 @@ pub fn document(text: &str, reading: &mut Reading<'_>) -> Result<Vec<Row>, Flaw>
 
 /// A file of one document, of any shape, with its lines.
 pub fn single(text: &str) -> Result<(Value, Root), Flaw> {
+    let text = &*pasted::with_plain_spaces(text);
     let mut documents = read(text)?.into_iter();
     let (first, second) = (documents.next(), documents.next());
     if let Some(second) = second {
@@ -119,8 +122,10 @@ fn read(text: &str) -> Result<Vec<Spanned<Value>>, Flaw> {
             enforce_alias_anchor_ratio: false,
         },
     };
-    serde_saphyr::from_multiple_with_options(text, options)
-        .map_err(|error| Flaw { line: error.location().map(|location| location.line() as usize), ..flaw(&error) })
+    serde_saphyr::from_multiple_with_options(text, options).map_err(|error| {
+        let (flaw, line) = (flaw(&error), error.location().map(|location| location.line() as usize));
+        Flaw { line, fix: line.and_then(|line| pasted::fix_near(text, line)).unwrap_or(flaw.fix), ..flaw }
+    })
 }
 
 fn flaw(error: &Error) -> Flaw {
