@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::formats::promptfoo;
-use super::search::{self, Below};
+use super::search::{self, Below, Tree};
 use super::{
     Card, Folder, Notes, Selection, is_card, is_case_file, is_case_folder, is_set_aside, is_trigger_set, real_path,
 };
@@ -111,7 +111,8 @@ fn as_suite<'a>(folder: Folder<'a>, selection: &Selection, is_a_guess: bool) -> 
 }
 
 fn in_folder<'a>(folder: Folder<'a>, selection: &Selection, search: &mut Search<'a>) -> Result<(), InputError> {
-    let (mut deeper, unread) = if selection.fidelity_only { Default::default() } else { search::below(&folder) };
+    let Tree { folders: mut deeper, mut with_configs, unread } =
+        if selection.fidelity_only { Default::default() } else { search::below(&folder) };
     search.warnings.extend(
         (!unread.is_empty())
             .then(|| format!("not searched, since they cannot be read: {}", listed(unread.into_iter()))),
@@ -131,6 +132,19 @@ fn in_folder<'a>(folder: Folder<'a>, selection: &Selection, search: &mut Search<
     let known: Vec<PathBuf> = suites.iter().flat_map(|suite| suite.folder.path.canonicalize()).collect();
     deeper.retain(|one| !one.folder.path.canonicalize().is_ok_and(|real| known.contains(&real)));
     let mut far = among(deeper, selection, &mut search.passed_over)?;
+    let taken: Vec<PathBuf> = suites.iter().chain(&far).flat_map(|suite| suite.folder.path.canonicalize()).collect();
+    with_configs.retain(|one| !one.path.canonicalize().is_ok_and(|real| taken.contains(&real)));
+    // A config is a whole exam with prompts of its own, so it joins no skill's, and no config above it.
+    let is_config_below =
+        |suite: &Found<'_>| matches!(suite.cases, CaseFiles::Bare(_)) && suite.folder.path != folder.path;
+    if suites.iter().chain(&far).all(is_config_below) {
+        for one in with_configs {
+            far.extend(as_suite(one, selection, true)?);
+        }
+    } else if !with_configs.is_empty() {
+        let others = listed(with_configs.iter().map(|one| one.path.display().to_string()));
+        folder.note(format!("the promptfoo configs in these folders are not read, unless you name them: {others}"));
+    }
     let names: Vec<String> = suites.iter().chain(&far).map(|suite| suite.name.clone()).collect();
     for suite in far.iter_mut().filter(|suite| names.iter().filter(|name| **name == suite.name).count() > 1) {
         let path = suite.folder.path.strip_prefix(&folder.path).unwrap_or(&suite.folder.path);
@@ -140,7 +154,7 @@ fn in_folder<'a>(folder: Folder<'a>, selection: &Selection, search: &mut Search<
     suites.extend(far);
     if suites.is_empty() {
         let problem = "holds no suite: neither it nor a skill below it has tests/fidelity.jsonl, \
-                       other fixtures in tests/, or evals/evals.json";
+                       other fixtures in tests/, or evals/evals.json, and it holds no promptfoo config";
         let fix = match folder.trigger_sets()?.first() {
             _ if folder.has("evals.json") => "name the evals.json in it, or its skill's folder",
             Some(_) => "its trigger sets are read with --skill-mode catalog",

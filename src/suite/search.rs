@@ -1,4 +1,4 @@
-//! Looking through a repository for skills.
+//! Looking through a repository for skills and promptfoo configs.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -8,7 +8,9 @@ use regex::Regex;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
+use super::formats::promptfoo;
 use super::{Folder, Format, has_skill, is_among, is_case_folder, is_run_folder, is_set_aside, text_of};
+use crate::support::json::without_comments;
 use crate::support::{fixed, numbered_lines};
 
 /// What tools install or keep, which is no part of a repository.
@@ -31,8 +33,19 @@ impl Below<'_> {
     }
 }
 
-/// The skills below `top` and the other folders that have cases, in order; and those that cannot be read. No link is followed.
-pub fn below<'a>(top: &Folder<'a>) -> (Vec<Below<'a>>, Vec<String>) {
+/// What lies below a folder, in order.
+#[derive(Debug, Default)]
+pub struct Tree<'a> {
+    /// The skills, and the other folders that have cases.
+    pub folders: Vec<Below<'a>>,
+    /// The folders with a promptfoo config.
+    pub with_configs: Vec<Folder<'a>>,
+    /// Those that cannot be read.
+    pub unread: Vec<String>,
+}
+
+/// No link is followed.
+pub fn below<'a>(top: &Folder<'a>) -> Tree<'a> {
     // In one skill's folder, hidden ones hold the skills that its author has installed.
     let shows_hidden = !top.is_skill();
     let is_searched = |path: &Path| {
@@ -43,25 +56,31 @@ pub fn below<'a>(top: &Folder<'a>) -> (Vec<Below<'a>>, Vec<String>) {
             && !is_run_folder(path)
             && !path.join("CACHEDIR.TAG").exists()
     };
-    let (mut found, mut unread, mut pending) = (Vec::new(), Vec::new(), vec![(top.path.clone(), false)]);
+    let (mut tree, mut pending) = (Tree::default(), vec![(top.path.clone(), false)]);
     while let Some((path, is_among_tests)) = pending.pop() {
         let Ok(listed) = fs::read_dir(&path) else {
-            unread.push(top.label(&path));
+            tree.unread.push(top.label(&path));
             continue;
         };
         let is_skill = has_skill(&path);
-        let folders = listed.flatten().filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
-        let mut inner: Vec<PathBuf> = folders.map(|entry| entry.path()).collect();
+        let (folders, files): (Vec<_>, Vec<_>) =
+            listed.flatten().partition(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+        let mut inner: Vec<PathBuf> = folders.iter().map(|entry| entry.path()).collect();
         inner.retain(|inner| is_searched(inner) && !(is_skill && is_case_folder(inner) && !has_skill(inner)));
         inner.sort_by(|a, b| b.cmp(a));
         let holds_tests = is_among_tests || (path != top.path && is_case_folder(&path) && !is_skill);
         pending.extend(inner.into_iter().map(|inner| (inner, holds_tests)));
+        if path != top.path
+            && files.iter().map(|file| file.path()).any(|file| promptfoo::is_named(&file) && !is_set_aside(&file))
+        {
+            tree.with_configs.push(top.below(path.clone()));
+        }
         let one = Below { folder: if path == top.path { top.clone() } else { top.below(path) }, is_among_tests };
         if (is_skill && one.folder.path != top.path) || (!is_skill && one.sure_cases().is_some()) {
-            found.push(one);
+            tree.folders.push(one);
         }
     }
-    (found, unread)
+    tree
 }
 
 /// Whether a file has checks that only viva's own fixtures have.
@@ -80,7 +99,7 @@ pub fn is_other_data(path: &Path) -> bool {
     let (text, is_json) = (&decoded.text, |json: &str| serde_json::from_str::<IgnoredAny>(json).is_ok());
     !KEY.is_match(text)
         && match Format::of(path) {
-            Some(Format::Json) => is_json(text),
+            Some(Format::Json) => is_json(&without_comments(text)),
             Some(Format::JsonLines) => numbered_lines(text).all(|(_, line)| is_json(line)),
             Some(Format::Yaml) => serde_saphyr::from_str::<Value>(text).is_ok_and(|value| !value.is_string()),
             Some(Format::Table) | None => true,

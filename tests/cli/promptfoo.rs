@@ -192,3 +192,26 @@ fn a_folder_with_fixtures_of_its_own_keeps_them_beside_a_config() {
     echoed(&dir).exits(0).says("not read, unless you name them");
     assert_eq!(dir.column("run", "question"), json!(["own"]));
 }
+
+#[test]
+fn what_a_rubric_has_beside_its_words_is_named_in_the_report() {
+    let dir =
+        config("prompts: Hi\ntests: [{assert: [{type: llm-rubric, value: Kind., threshold: 0.9, rubricPrompt: X}]}]");
+    echoed(&dir).exits(3);
+    dir.viva("report run").says("a rubric's `threshold` is not used").says("a `rubricPrompt` is not used");
+}
+
+#[test]
+fn configs_are_found_however_deep_unless_the_folder_has_other_cases() {
+    let text = "prompts: Hi\ntests: [{assert: [{type: contains, value: Hi}]}]";
+    let places = ["near", "apps/a/evals", "apps/b/evals", "tests/smoke", "node_modules/x/y"];
+    let dir = Workdir::new();
+    places.iter().for_each(|place| dir.write(&format!("s/{place}/promptfooconfig.yaml"), text));
+    echoed(&dir).exits(0).never_says("left out");
+    assert_eq!(dir.column("run", "case_id"), json!(["near/0", "apps:a:evals/0", "apps:b:evals/0", "smoke/0"]));
+
+    dir.write("s/skills/x/SKILL.md", "Be kind.");
+    dir.write("s/skills/x/evals/evals.json", r#"[{"prompt": "Hi", "assertions": ["It greets."]}]"#);
+    let ran = dir.viva("run s --dry-run --json").exits(0).says("not read, unless you name them: s/apps/a/evals");
+    assert_eq!(results(&ran.json()).len(), 2);
+}
