@@ -4,6 +4,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod action;
 mod corpus;
 mod later;
 mod python;
@@ -31,6 +32,7 @@ fn main() {
         .chain(trials("later", later::TESTS, has_corpus))
         .chain(trials("quotations", quotations::TESTS, has_corpus))
         .chain(trials("samples", samples::TESTS, samples::folder().is_some()))
-        .chain(trials("python", python::TESTS, has_python));
+        .chain(trials("python", python::TESTS, has_python))
+        .chain(trials("action", action::TESTS, has_python));
     libtest_mimic::run(&Arguments::from_args(), all.collect()).exit();
 }
