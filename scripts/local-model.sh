@@ -4,7 +4,7 @@
 # Usage: scripts/local-model.sh [SUITE [VIVA_RUN_OPTION]...]    (default: examples/suites)
 # Needs llama-server, curl and python3. The first run downloads 270 MB from huggingface.co.
 #
-#   VIVA               the binary                          (target/release/viva)
+#   VIVA               the binary                          (viva, on the PATH)
 #   VIVA_MODEL_DIR     downloads, venv and server log      (target/local-model)
 #   VIVA_MODEL_PORT    the server's port                   (18080)
 #   VIVA_MODEL_TOKENS  the budget for each answer          (256)
@@ -13,7 +13,7 @@
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)
-viva=${VIVA:-$root/target/release/viva}
+viva=${VIVA:-viva}
 dir=${VIVA_MODEL_DIR:-$root/target/local-model}
 port=${VIVA_MODEL_PORT:-18080}
 model=SmolLM2-135M-Instruct
@@ -25,7 +25,7 @@ die() {
     exit 2
 }
 
-command -v "$viva" >/dev/null || die "no viva at $viva; run 'cargo build --release', or set VIVA"
+command -v "$viva" >/dev/null || die "$viva is not found; install it, or set VIVA"
 for program in llama-server curl python3; do
     command -v "$program" >/dev/null || die "$program is not on PATH"
 done

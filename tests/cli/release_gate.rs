@@ -1,4 +1,4 @@
-//! The release gate that `docs/commands.md` gives, with each of its conditions broken in turn.
+//! The release gate that `docs/switching.md` gives, with each of its conditions broken in turn.
 
 use serde_json::{Value, json};
 
@@ -43,8 +43,8 @@ impl Project {
     }
 
     fn gate(&self, runs: &str) -> Ran {
-        let page = std::fs::read_to_string(repo("docs/commands.md")).unwrap();
-        let flags = page.split_once("viva gate personas modes").unwrap().1.split_once("```").unwrap().0;
+        let page = std::fs::read_to_string(repo("docs/switching.md")).unwrap();
+        let flags = page.split_once("viva gate release").unwrap().1.split_once("```").unwrap().0;
         self.dir.shell(&format!("viva gate {runs}{flags}"))
     }
 
