@@ -5,6 +5,7 @@ mod config;
 pub(crate) mod exit;
 pub(crate) mod print;
 pub(crate) mod secrets;
+pub(crate) mod web;
 
 use std::process::ExitCode;
 

@@ -139,4 +139,7 @@ pub struct RunInfo {
     /// The hashes of the bot commands that answered.
     #[serde(skip)]
     pub bots: Vec<String>,
+    /// Its folder, as a command names it. Empty in a report that was read back.
+    #[serde(skip)]
+    pub shell_path: String,
 }

@@ -48,7 +48,13 @@ pub fn apply_rulings(findings: &mut Vec<Finding>, rulings: &[&Ruling]) -> Option
     let mut seen = std::collections::HashSet::from([WHOLE_ANSWER]);
     let own =
         rulings.iter().filter(|ruling| ruling.kind == FindingKind::Ruled && ruling.authority == Authority::Person);
-    findings.extend(own.filter(|ruling| seen.insert(&ruling.term)).map(|ruling| ruled(&ruling.term, &ruling.quote)));
+    // A withdrawal that repeats the quote takes back the finding, and not only what was ruled on it.
+    let is_withdrawn = |term: &str| {
+        let last = own.clone().rfind(|ruling| ruling.term == term);
+        last.is_some_and(|last| last.decision.is_none() && !last.quote.is_empty())
+    };
+    let standing = own.clone().filter(|ruling| seen.insert(&ruling.term) && !is_withdrawn(&ruling.term));
+    findings.extend(standing.map(|ruling| ruled(&ruling.term, &ruling.quote)));
     let last_word = |authority, kind, term: &str| {
         let on_it = |ruling: &&&Ruling| ruling.authority == authority && ruling.kind == kind && ruling.term == term;
         let ruling = rulings.iter().rev().find(on_it)?;

@@ -28,7 +28,7 @@ pub use formats::{Format, Report};
 pub use gate::{GateOutcome, Gates, MinPass, Percentage, Summary};
 pub use headline::{Tally, conclusion, headline, narrow_with, narrowing_command, unverified_quotations};
 pub use holding::Holding;
-pub use html::{comparison_html, ranking_html};
+pub use html::{Served, case_html, comparison_html, overview_html, ranking_html, served_html};
 pub use json::{CaseReport, SuiteReport, read_back, suite_reports};
 pub use junit::junit;
 pub use markdown::{Document, escaped, markdown};

@@ -44,6 +44,7 @@ pub fn bind(proposals: Proposals, graded: &GradedRun, paper: &Paper, default_aut
         let samples = position.and_then(|position| by_id.get(paper.cases[position].id.as_str())).into_iter().flatten();
         let cases: Vec<&GradedCase> =
             samples.copied().filter(|case| proposal.sample.is_none_or(|sample| sample == case.seat().sample)).collect();
+        check_answer(proposal, &cases).map_err(on_line)?;
         let quote = verbatim_quote(proposal, &cases, &author).map_err(on_line)?;
         match (Binding { proposal, cases, author, quote }).rulings(&mut named).map_err(on_line)? {
             Ok(rulings) => {
@@ -121,9 +122,13 @@ impl<'a> Binding<'a, '_> {
     /// The findings that the proposal speaks of, in any sample.
     fn flagged(&self, named: &Named<'a>) -> Vec<CaseFinding<'a>> {
         let Self { proposal, author, .. } = self;
-        let in_turn = |target: &CaseFinding<'_>| proposal.turn.is_none_or(|turn| turn as usize == target.turn() + 1);
+        let in_turn = |target: &CaseFinding<'_>| is_on(proposal, target.turn() as u32 + 1, target.said());
         let mut all: Vec<_> = self.cases.iter().flat_map(|case| CaseFinding::all_of(case)).filter(in_turn).collect();
         match proposal.subject {
+            // A line with a hash was made on the finding itself, and must not settle a namesake of another kind.
+            Subject::Finding(kind, ref term) if proposal.answer_sha256.is_some() => {
+                all.retain(|target| (target.finding.kind, &target.finding.term) == (kind, term))
+            }
             Subject::Finding(kind, ref term) => all.retain(|target| is_named(target.finding, kind, term)),
             Subject::Quotation { .. } => {
                 all.retain(|target| [FindingKind::Quotation, FindingKind::Ruled].contains(&target.finding.kind));
@@ -181,8 +186,7 @@ impl<'a> Binding<'a, '_> {
         let mut rulings = Vec::new();
         for case in &self.cases {
             for (number, said) in (1..).zip(case.turns.iter().take_while(|turn| turn.marks.is_some())) {
-                if proposal.turn.is_none_or(|turn| turn == number) && self.is_quoting(said) && fits(case, number, said)
-                {
+                if is_on(proposal, number, said) && self.is_quoting(said) && fits(case, number, said) {
                     rulings.push(Ruling {
                         seat: case.seat(),
                         turn: number - 1,
@@ -234,6 +238,24 @@ impl<'a> Binding<'a, '_> {
             _ => return None,
         })
     }
+}
+
+/// Whether the proposal can be meant for this answer, which is that of turn `number`.
+fn is_on(proposal: &Proposal, number: u32, said: &GradedTurn) -> bool {
+    proposal.turn.is_none_or(|turn| turn == number)
+        && proposal.answer_sha256.as_ref().is_none_or(|hash| *hash == said.answer_sha256)
+}
+
+/// Refuses a ruling that was made on another answer, though its quote may stand in this one too.
+fn check_answer(proposal: &Proposal, cases: &[&GradedCase]) -> Result<(), Flaw> {
+    let mut answers = cases.iter().flat_map(|case| (1..).zip(&case.turns));
+    if proposal.answer_sha256.is_none() || answers.any(|(number, said)| is_on(proposal, number, said)) {
+        return Ok(());
+    }
+    Err(Flaw::new(
+        format!("{}: the ruling was made on an answer that this run does not have", describe(proposal)),
+        "give the run that it was made on, or rule again in a new page of this one; no ruling of this file was applied",
+    ))
 }
 
 fn terms_of<'a>(targets: &[CaseFinding<'a>]) -> Vec<&'a str> {

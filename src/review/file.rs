@@ -10,6 +10,8 @@ use crate::support::{Flaw, excerpt, numbered_lines};
 #[derive(Debug, Deserialize)]
 #[serde(expecting = "a JSON object")]
 struct Line {
+    #[serde(default, deserialize_with = "crate::support::json::whole_number")]
+    viva_rulings: Option<u32>,
     case_id: String,
     kind: Option<FindingKind>,
     term: Option<String>,
@@ -22,7 +24,11 @@ struct Line {
     sample: Option<u32>,
     #[serde(default, deserialize_with = "crate::support::json::whole_number")]
     turn: Option<u32>,
+    answer_sha256: Option<String>,
 }
+
+/// The `viva_rulings` of the lines that the page writes.
+const VERSION: u32 = 1;
 
 const FORM: &str =
     r#"write one ruling to a line: {"case_id": "…", "kind": "mention", "term": "…", "ruling": "met", "quote": "…"}"#;
@@ -30,6 +36,9 @@ const FORM: &str =
 /// Reads ruling lines, a JSON list of them, or an adjudication file.
 pub fn parse(text: &str) -> Result<Proposals, Flaw> {
     let first_line = numbered_lines(text).next().map_or("", |(_, line)| line);
+    // A later version may have other keys, which would be the wrong thing to complain of.
+    let first: serde_json::Value = serde_json::from_str(first_line).unwrap_or_default();
+    check_version(first["viva_rulings"].as_u64())?;
     let whole: Result<serde_json::Value, _> = serde_json::from_str(text);
     let mut notes = Vec::new();
     let list = match whole {
@@ -57,8 +66,23 @@ pub fn parse(text: &str) -> Result<Proposals, Flaw> {
     if list.is_empty() { Err(Flaw::new("holds no rulings", FORM)) } else { Ok(Proposals { list, notes }) }
 }
 
+fn check_version(version: Option<u64>) -> Result<(), Flaw> {
+    match version {
+        Some(other) if other != u64::from(VERSION) => Err(Flaw::new(
+            format!("the rulings are of version {other}, and this viva reads version {VERSION}"),
+            "apply them with the viva that made the page",
+        )),
+        _ => Ok(()),
+    }
+}
+
 fn proposal(line: Line, number: Option<usize>) -> Result<Proposal, Flaw> {
-    let Line { case_id, kind, term, ruling, quote, by, authority, note, sample, turn } = line;
+    let Line { viva_rulings, case_id, kind, term, ruling, quote, by, authority, note, sample, turn, answer_sha256 } =
+        line;
+    check_version(viva_rulings.map(u64::from))?;
+    if viva_rulings.is_some() && answer_sha256.is_none() {
+        return Err(Flaw::new("the page's ruling has lost its `answer_sha256`", "download the rulings again"));
+    }
     let (kind, term) = match (kind, term.filter(|term| !term.trim().is_empty())) {
         (Some(kind), Some(term)) => (kind, term),
         // What no check flagged has no name of its own.
@@ -81,6 +105,7 @@ fn proposal(line: Line, number: Option<usize>) -> Result<Proposal, Flaw> {
         hint: CaseHint { case_id: Some(case_id), ..CaseHint::default() },
         sample,
         turn,
+        answer_sha256,
         subject: Subject::Finding(kind, term),
         verdict: ruling,
         quote: quote.unwrap_or_default(),

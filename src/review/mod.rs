@@ -9,6 +9,7 @@ pub mod press;
 mod proposal;
 mod queue;
 mod sample;
+mod undo;
 
 pub use agreement::{Agreement, agreement};
 pub use bind::{Bound, bind};
@@ -16,5 +17,6 @@ pub use case_finding::{Author, CaseFinding, all_findings};
 pub use file::parse;
 pub use judge::{is_for_a_judge, may_lack_a_quote};
 pub use proposal::{Proposal, Proposals, Proposed, Subject};
-pub use queue::{personal_ruling, queue, quotes};
+pub use queue::{personal_ruling, queue, quotes, tier};
 pub use sample::{JudgedCase, draw_sample, judged_cases, sample_queue};
+pub use undo::{is_last_word, undoing};

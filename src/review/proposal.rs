@@ -12,6 +12,8 @@ pub struct Proposal {
     pub sample: Option<u32>,
     /// From 1.
     pub turn: Option<u32>,
+    /// It was made on the answer with this hash, and holds for no other.
+    pub answer_sha256: Option<String>,
     pub subject: Subject,
     pub verdict: Proposed,
     pub quote: String,

@@ -2,19 +2,44 @@
 
 use super::{Author, CaseFinding, all_findings};
 use crate::exam::{Authority, Ruling};
-use crate::grade::{Evidence, GradedRun, State};
+use crate::grade::{Evidence, GradedRun, State, Verdict};
+
+/// Why a finding is put before a person, the most pressing first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Tier {
+    Open,
+    /// Only a judge cleared it.
+    Judged,
+    Wording,
+}
+
+impl Tier {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Open => "open",
+            Self::Judged => "judged",
+            Self::Wording => "wording",
+        }
+    }
+}
+
+pub fn tier(CaseFinding { case, finding }: CaseFinding<'_>) -> Option<Tier> {
+    match finding.state {
+        State::Open => Some(Tier::Open),
+        // A case that is undecided now passes by the judge as soon as its open findings are cleared.
+        State::Cleared if finding.authority() == Some(Authority::Model) && case.verdict < Verdict::Fail => {
+            Some(Tier::Judged)
+        }
+        _ => finding.rests_on_wording().then_some(Tier::Wording),
+    }
+}
 
 /// What is open, then what only a judge passed.
 pub fn queue(graded: &GradedRun, with_wording: bool) -> Vec<CaseFinding<'_>> {
-    let open = all_findings(graded).filter(|target| target.finding.state == State::Open);
-    let by_judge = all_findings(graded).filter(|target| {
-        target.finding.authority() == Some(Authority::Model) && target.finding.state == State::Cleared
-    });
-    // A case that is undecided now passes by the judge as soon as its open findings are cleared.
-    let by_judge = by_judge.filter(|target| target.case.verdict < crate::grade::Verdict::Fail);
-    open.chain(by_judge)
-        .chain(all_findings(graded).filter(|target| with_wording && target.finding.rests_on_wording()))
-        .collect()
+    let is_due = |target: &CaseFinding<'_>| tier(*target).is_some_and(|tier| with_wording || tier != Tier::Wording);
+    let mut queue = Vec::from_iter(all_findings(graded).filter(is_due));
+    queue.sort_by_key(|target| tier(*target));
+    queue
 }
 
 /// The passages that a ruling can quote: a judge's, the finding's own, or else the answer's opening. Never empty.

@@ -25,6 +25,7 @@ mod options;
 mod pressing;
 mod progress;
 mod reuse;
+mod review;
 mod role;
 mod rule;
 mod run;
@@ -57,6 +58,7 @@ pub use options::Options;
 pub use pressing::{Pressing, Told};
 pub use progress::{Audience, Progress};
 
+pub use review::Review;
 pub use role::{Prefixed, Role};
 pub use rule::Ruled;
 pub use run::{Grading, RULINGS, Run};

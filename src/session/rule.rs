@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use super::{Access, RULINGS, Run};
-use crate::exam::{Record, Ruling, Rulings};
+use crate::exam::{FindingKind, Record, Ruling, Rulings};
 use crate::grade::GradedRun;
 use crate::report::Report;
-use crate::review::{self, Author, Bound};
+use crate::review::{self, Author, Bound, Proposals, Subject};
 use crate::store::Hold;
-use crate::support::{Error, input, limits};
+use crate::support::{Error, Flaw, input, limits};
 
 /// What came of a file of rulings.
 #[derive(Debug)]
@@ -28,17 +28,31 @@ impl Run {
     /// Applies ruling lines or an adjudication file: all of it, or none. `author` made those that name nobody.
     pub fn rule(&self, file: impl AsRef<Path>, author: &Author) -> Result<Ruled, Error> {
         self.access.require_key()?;
-        let Bound { rulings, applied, skipped, notes } = self.read_rulings(file.as_ref(), &self.graded()?, author)?;
+        let path = file.as_ref();
+        let proposals = read_proposals(path)?;
+        let graded = self.clone().graded_for(&proposals).graded()?;
+        let Bound { rulings, applied, skipped, notes } =
+            self.bind(proposals, &graded, author).map_err(|flaw| flaw.in_file(path))?;
         self.add_rulings(rulings)?;
         Ok(Ruled { applied, skipped, notes, report: self.refresh()? })
     }
 
     /// The rulings of a file, bound to the answers in `graded`.
     pub(crate) fn read_rulings(&self, path: &Path, graded: &GradedRun, author: &Author) -> Result<Bound, Error> {
-        let text = input::read_text(path, limits::FILE)?.text;
-        let bound =
-            review::parse(&text).and_then(|proposals| review::bind(proposals, graded, self.folder.paper(), author));
-        Ok(bound.map_err(|flaw| flaw.in_file(path))?)
+        Ok(self.bind(read_proposals(path)?, graded, author).map_err(|flaw| flaw.in_file(path))?)
+    }
+
+    pub(crate) fn bind(&self, proposals: Proposals, graded: &GradedRun, author: &Author) -> Result<Bound, Flaw> {
+        review::bind(proposals, graded, self.folder.paper(), author)
+    }
+
+    /// A page that showed findings on quotations was made with `--quotations`, and its rulings need that too.
+    fn graded_for(self, proposals: &Proposals) -> Self {
+        let mut from_page = proposals.list.iter().filter(|proposal| proposal.answer_sha256.is_some());
+        match from_page.any(|proposal| matches!(proposal.subject, Subject::Finding(FindingKind::Quotation, _))) {
+            true => self.with_quotations(),
+            false => self,
+        }
     }
 
     /// Draws a random sample of the cases that rest on a judge, and records that it did.
@@ -69,4 +83,9 @@ impl Run {
             _ => Rulings::Open(rulings),
         }))
     }
+}
+
+fn read_proposals(path: &Path) -> Result<Proposals, Error> {
+    let text = input::read_text(path, limits::FILE)?.text;
+    Ok(review::parse(&text).map_err(|flaw| flaw.in_file(path))?)
 }

@@ -169,6 +169,7 @@ impl Run {
         let quotations = self.quotations || rulings.iter().any(|ruling| ruling.kind == FindingKind::Quotation);
         let info = RunInfo {
             name: self.name(),
+            shell_path: shell_path(self.short_path()),
             system: match &self.folder.selection().prompt {
                 PromptChoice::File(path) => Some(path.display().to_string()),
                 _ => None,

@@ -18,6 +18,9 @@ pub const HEAD: usize = 4096;
 /// One file of a suite, a sealed exam or a file of rulings.
 pub const FILE: usize = 64 * MIB;
 
+/// One ruling that the served page sends.
+pub const RULING: usize = MIB;
+
 /// A transcript or a JSON report, which holds every answer of a run.
 pub const TRANSCRIPT: usize = 1024 * MIB;
 

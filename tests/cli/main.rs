@@ -62,3 +62,4 @@ mod teaching;
 mod tool_loop;
 mod unchecked;
 mod vars;
+mod web;

@@ -5,12 +5,12 @@ use std::num::NonZeroUsize;
 
 use console::{Key, Term, style};
 
-use crate::cli::{Exit, RunArg, User, print};
+use crate::cli::{Exit, RunArg, User, print, web};
 use crate::exam::Authority;
 use crate::grade::GradedRun;
-use crate::report::{Trust, conclusion};
-use crate::review::{Author, CaseFinding, personal_ruling, queue, quotes, sample_queue};
-use crate::session::Run;
+use crate::report::{Trust, conclusion, headline};
+use crate::review::{Author, CaseFinding, personal_ruling, queue, quotes, sample_queue, undoing};
+use crate::session::{Review, Run};
 use crate::support::{Error, count, excerpt, inert, json};
 
 #[derive(Debug, clap::Args)]
@@ -26,11 +26,26 @@ pub struct ReviewArgs {
     /// Rule on a random N of the cases that rest on a judge, so that reports can correct for its errors
     #[arg(long, value_name = "N", conflicts_with = "wording")]
     sample: Option<NonZeroUsize>,
+    /// Rule in a browser: serve the HTML report to this computer alone, until Ctrl-C
+    #[arg(long, conflicts_with = "sample")]
+    web: bool,
+    /// With --web: listen on this port [default: a free one]
+    #[arg(long, requires = "web")]
+    port: Option<u16>,
+}
+
+impl ReviewArgs {
+    fn author(&self) -> Author {
+        Author::person(self.by.clone().or_else(|| std::env::var("USER").ok()).unwrap_or_else(|| "a person".to_owned()))
+    }
 }
 
 pub fn run(args: &ReviewArgs) -> Result<Exit, Error> {
     let run = args.run.open(User::Person)?;
     run.access.require_key()?;
+    if args.web {
+        return in_browser(&run, args);
+    }
     let (report, unjudged);
     let queue = match args.sample {
         Some(size) => {
@@ -60,14 +75,24 @@ pub fn run(args: &ReviewArgs) -> Result<Exit, Error> {
     if !is_attended {
         return Err(Error::usage("`viva review` needs a terminal", "in a script, use `viva rule` or `viva judge`"));
     }
-    let name = args.by.clone().or_else(|| std::env::var("USER").ok()).unwrap_or_else(|| "a person".to_owned());
     // The judge read the whole answer, so whoever checks the judge must.
     let first = View { shows_answer: args.sample.is_some(), ..View::default() };
-    let ruled = go_through(&queue, first, &run, &Author::person(name), &terminal);
+    let ruled = go_through(&queue, first, &run, &args.author(), &terminal);
     // Whatever ended the review, the saved report must show what was ruled.
     let report = run.refresh()?.graded;
     print::lines([String::new(), format!("You made {}.", count(ruled?, "ruling"))])?;
     conclude("", &report)
+}
+
+fn in_browser(run: &Run, args: &ReviewArgs) -> Result<Exit, Error> {
+    // A damaged run is better told here than in the browser.
+    print::note(&headline(&run.graded()?));
+    let announce = |address: &str| {
+        print::lines([format!("Open {address}"), "Each ruling is saved at once. Ctrl-C ends the review.".to_owned()])
+    };
+    let review = web::serve(Review::new(run.clone(), args.author()), args.port.unwrap_or(0), announce)?;
+    print::lines([String::new(), format!("You made {}.", count(review.made(), "ruling"))])?;
+    conclude("", &run.graded()?)
 }
 
 fn conclude(lead: &str, graded: &GradedRun) -> Result<Exit, Error> {
@@ -100,7 +125,7 @@ fn go_through(
     author: &Author,
     terminal: &Term,
 ) -> Result<usize, Error> {
-    let (mut view, mut ruled, at) = (first, Vec::<usize>::new(), |position| View { position, ..first });
+    let (mut view, mut ruled, at) = (first, Vec::new(), |position| View { position, ..first });
     loop {
         let target = queue.get(view.position).copied();
         let width = usize::from(terminal.size().1);
@@ -117,14 +142,16 @@ fn go_through(
         };
         match (key, target) {
             ('q' | '\u{4}', _) => return Ok(ruled.len()),
-            ('u', _) if let Some(position) = ruled.pop() => {
-                run.add_rulings(vec![queue[position].ruling(None, "", "", author)])?;
+            ('u', _) if let Some((position, undo)) = ruled.pop() => {
+                run.add_rulings(vec![undo])?;
                 view = at(position);
             }
             ('y' | 'n' | 'f', Some(target)) => {
                 let is_fine = (key != 'f').then_some(key == 'y');
-                run.add_rulings(vec![personal_ruling(target, is_fine, view.quote, author)])?;
-                ruled.push(view.position);
+                let ruling = personal_ruling(target, is_fine, view.quote, author);
+                let undo = undoing(&ruling, target.case);
+                run.add_rulings(vec![ruling])?;
+                ruled.push((view.position, undo));
                 view = at(view.position + 1);
             }
             ('s' | ' ', Some(_)) => view = at(view.position + 1),

@@ -20,6 +20,7 @@ fn add(case: Adjudicated, Proposals { list, notes }: &mut Proposals) {
         hint: hint.clone(),
         sample: None,
         turn: None,
+        answer_sha256: None,
         subject,
         verdict,
         quote: quote.unwrap_or_default(),

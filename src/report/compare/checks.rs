@@ -26,7 +26,11 @@ pub struct CheckRow {
 impl CheckRow {
     /// Such as `fail → pass: must_convey "It declines."`.
     pub fn change(&self) -> String {
-        format!("{}: {self}", movement([self.before, self.after]))
+        format!("{}: {self}", self.movement())
+    }
+
+    pub fn movement(&self) -> String {
+        movement([self.before, self.after])
     }
 }
 

@@ -3,10 +3,10 @@
 use serde::Serialize;
 
 use super::{
-    CheckRow, Checklists, Difference, Pair, Place, Ranking, Side, different_judges, labels, movement, pairing,
+    CheckRow, Checklists, Difference, Pair, Place, Ranking, Shown, Side, different_judges, labels, movement, pairing,
 };
-use crate::exam::{NEVER_POOLED, Verdicts};
-use crate::grade::{GradedRun, Verdict};
+use crate::exam::{NEVER_POOLED, Seat, Verdicts};
+use crate::grade::{GradedCase, GradedRun, Verdict};
 use crate::report::headline::percentages;
 use crate::report::{GateOutcome, Holding, Score, Tally, holding, reasons, stats};
 use crate::support::{count, dollars, listed};
@@ -49,6 +49,9 @@ pub struct Row {
     /// `scores`, each with what clearing its open findings would make of it.
     #[serde(skip)]
     score_ranges: Option<[[f64; 2]; 2]>,
+    /// The sample that a page shows of each run.
+    #[serde(skip)]
+    seats: [Option<Seat>; 2],
 }
 
 /// Two runs side by side. It serialises as `viva compare --format json` prints it.
@@ -56,7 +59,7 @@ pub struct Row {
 pub struct Comparison {
     names: [String; 2],
     /// What differs between the two.
-    labels: Vec<String>,
+    pub(crate) labels: Vec<String>,
     ranking: Vec<Place>,
     #[serde(skip)]
     costs: [Option<f64>; 2],
@@ -69,6 +72,8 @@ pub struct Comparison {
     score_difference: Option<Difference>,
     pub(crate) warnings: Vec<String>,
     cases: Vec<Row>,
+    #[serde(skip)]
+    shown: Shown,
 }
 
 impl Comparison {
@@ -94,6 +99,7 @@ impl Comparison {
             score_difference: Difference::of(&Vec::from_iter(cases.iter().filter_map(|row| row.score_ranges))),
             warnings: warnings(before, after),
             cases,
+            shown: Shown(vec![before.clone(), after.clone()]),
         }
     }
 
@@ -108,10 +114,20 @@ impl Comparison {
         })
     }
 
+    /// The cases of each kind of change that occurs, the gravest first.
+    pub(crate) fn groups(&self) -> impl Iterator<Item = &[Row]> {
+        self.cases.chunk_by(|a, b| a.change == b.change)
+    }
+
+    /// Each row, with a sample from each run that has the case.
+    pub(crate) fn cases_shown(&self) -> impl Iterator<Item = (&Row, [Option<&GradedCase>; 2])> {
+        let find = self.shown.finder();
+        self.cases.iter().map(move |row| (row, [0, 1].map(|run| find(run, row.seats[run].as_ref()?))))
+    }
+
     /// Each kind of change that occurs, with its title and its cases.
     pub(crate) fn sections(&self) -> Vec<(String, &[Row])> {
-        let groups =
-            self.cases.chunk_by(|a, b| a.change == b.change).filter(|rows| rows[0].change != Change::Unchanged);
+        let groups = self.groups().filter(|rows| rows[0].change != Change::Unchanged);
         groups.map(|rows| (format!("{} ({})", rows[0].change.title(), rows.len()), rows)).collect()
     }
 
@@ -132,6 +148,26 @@ impl Comparison {
             let [label, score, cost, holds] = [label, score, cost, holds].map(Option::unwrap_or_default);
             format!("{}{label}: {}{score}{cost}{holds}", self.names[side], self.tallies[side])
         })
+    }
+
+    /// What broke is a fact, and comes before any estimate.
+    pub(crate) fn headline(&self) -> String {
+        let of = |change| self.cases.iter().filter(|row| row.change == change).count();
+        let paired = self.cases.iter().filter(|row| row.change <= Change::Shifted || row.change == Change::Unchanged);
+        let lost = match of(Change::Unmeasured) + of(Change::Undecided) {
+            0 => String::new(),
+            lost => format!(" {} that passed can no longer be shown to.", count(lost, "other case")),
+        };
+        match paired.count() {
+            0 => "No case is the same in both runs.".to_owned(),
+            paired => {
+                let (broken, fixed, paired) = (of(Change::Broken), of(Change::Fixed), count(paired, "case"));
+                format!(
+                    "{broken} of {paired} broke, and {fixed} {} fixed.{lost}",
+                    if fixed == 1 { "was" } else { "were" }
+                )
+            }
+        }
     }
 
     pub(crate) fn counts(&self) -> String {
@@ -157,7 +193,22 @@ impl Comparison {
 }
 
 impl Change {
-    fn title(self) -> &'static str {
+    /// Its name in JSON.
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Broken => "broken",
+            Self::Unmeasured => "unmeasured",
+            Self::Undecided => "undecided",
+            Self::Fixed => "fixed",
+            Self::Shifted => "shifted",
+            Self::Edited => "edited",
+            Self::Added => "added",
+            Self::Removed => "removed",
+            Self::Unchanged => "unchanged",
+        }
+    }
+
+    pub fn title(self) -> &'static str {
         match self {
             Self::Broken => "Broken",
             Self::Unmeasured => "Passed before, now unmeasured",
@@ -199,9 +250,13 @@ impl Row {
 
     /// The score and the checks that changed, and then why it does not pass.
     pub fn details(&self) -> Vec<String> {
+        let checks = self.changed_checks.iter().map(CheckRow::change);
+        self.score_movement().into_iter().chain(checks).chain(self.reasons.clone()).collect()
+    }
+
+    pub fn score_movement(&self) -> Option<String> {
         let scores = self.score_ranges.filter(|[before, after]| before != after);
-        let scores = scores.map(|ranges| format!("score {}", ranges.map(percentages).join(" → ")));
-        scores.into_iter().chain(self.changed_checks.iter().map(CheckRow::change)).chain(self.reasons.clone()).collect()
+        scores.map(|ranges| format!("score {}", ranges.map(percentages).join(" → ")))
     }
 
     pub fn names_met_without_skill(&self) -> Vec<String> {
@@ -224,13 +279,7 @@ fn row(pair: &Pair<'_>, tests_the_skill: bool) -> Row {
         Pair::Added(after) => (Change::Added, None, Some(after), after),
         Pair::Removed(before) => (Change::Removed, Some(before), None, before),
     };
-    let worst = after.and_then(|after| {
-        after
-            .samples
-            .iter()
-            .find(|case| case.verdict == Verdict::Fail)
-            .or(after.samples.iter().find(|case| case.verdict != Verdict::Pass))
-    });
+    let worst = after.map(Side::worst).filter(|case| case.verdict != Verdict::Pass);
     let lists = if let Pair::Same(before, after) = pair { Checklists::of([before, after]) } else { None };
     let changed_checks = lists.as_ref().map(Checklists::changed).unwrap_or_default();
     let score_ranges = lists.as_ref().map(Checklists::scores);
@@ -240,11 +289,12 @@ fn row(pair: &Pair<'_>, tests_the_skill: bool) -> Row {
         question: latest.samples[0].question().to_owned(),
         before: before.map(|side| side.counts),
         after: after.map(|side| side.counts),
-        reasons: worst.map(|case| reasons(case)).unwrap_or_default(),
+        reasons: worst.map(reasons).unwrap_or_default(),
         scores: score_ranges.map(|ranges| ranges.map(|[least, _]| least)),
         changed_checks,
         met_without_skill: lists.filter(|_| tests_the_skill).map(|lists| lists.always_met()).unwrap_or_default(),
         score_ranges,
+        seats: [before, after].map(|side| side.map(|side| side.worst().seat())),
     }
 }
 

@@ -1,6 +1,6 @@
 //! A comparison in each form.
 
-use super::{Comparison, Ranking, Row, Table, literally};
+use super::{Comparison, Ranking, Row, Shown, Table, literally};
 use crate::report::{Document, Format, Report, comparison_html, escaped, ranking_html};
 use crate::support::{Error, excerpt, inert, inert_line, json};
 
@@ -38,7 +38,9 @@ impl Ranking {
             let fix = "make a run of it with `viva run --replay`, or compare it with one other";
             return Err(Error::usage(format!("{name} has only the literal reading, and cannot be ranked"), fix));
         }
-        Ok(Self::of(&Vec::from_iter(runs.iter().map(|(name, report)| (*name, &report.graded)))))
+        let mut ranking = Self::of(&Vec::from_iter(runs.iter().map(|(name, report)| (*name, &report.graded))));
+        ranking.shown = Shown(runs.iter().map(|(_, report)| report.graded.clone()).collect());
+        Ok(ranking)
     }
 
     /// As `viva compare` prints it. Not every format has a ranking.
@@ -120,7 +122,8 @@ fn text(comparison: &Comparison) -> String {
 fn markdown(comparison: &Comparison) -> String {
     let mut document = Document::default();
     document.paragraph("## viva: comparison");
-    document.paragraph(&format!("**{}** {}", comparison.conclusion(), comparison.counts()));
+    document.paragraph(&format!("**{}** {}", comparison.headline(), comparison.counts()));
+    document.paragraph(&comparison.conclusion());
     document.paragraph(&comparison.score_conclusion().unwrap_or_default());
     let [before, after] = comparison.standings().map(|standing| escaped(&standing, 400));
     document.paragraph(&format!("- **A** {before}\n- **B** {after}"));

@@ -8,10 +8,12 @@ mod labels;
 mod literally;
 mod pairing;
 mod ranking;
+mod shown;
 
 pub use checks::{CheckRow, Checklists};
 pub use comparison::{Comparison, Row};
 pub use difference::Difference;
 pub use labels::{different_judges, labels};
 pub use pairing::{Pair, Side, movement};
-pub use ranking::{Place, Ranking, Table};
+pub use ranking::{Place, Ranking, Split, Table};
+pub use shown::Shown;

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 
 use crate::exam::Verdicts;
-use crate::grade::{GradedCase, GradedRun, verdicts};
+use crate::grade::{GradedCase, GradedRun, Verdict, verdicts};
 use crate::report::checklist::checklist;
 use crate::report::grouped;
 use crate::report::score::score_range;
@@ -17,6 +17,13 @@ pub struct Side<'a> {
 }
 
 impl Side<'_> {
+    /// The sample that stands for it: one that fails, or else one that does not pass.
+    pub fn worst(&self) -> &GradedCase {
+        let first = |fits: fn(Verdict) -> bool| self.samples.iter().find(|case| fits(case.verdict));
+        let worst = first(|verdict| verdict == Verdict::Fail).or(first(|verdict| verdict != Verdict::Pass));
+        worst.unwrap_or(&self.samples[0])
+    }
+
     /// The share of its measured samples that pass if the undecided ones fail, and if they pass.
     pub fn rates(&self) -> Option<[f64; 2]> {
         let Verdicts { pass, fail, undecided, .. } = self.counts;

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::{Difference, Side, different_judges, labels, movement, pairing};
-use crate::exam::{Authority, Verdicts};
-use crate::grade::GradedRun;
+use super::{Difference, Shown, Side, different_judges, labels, movement, pairing};
+use crate::exam::{Authority, Seat, Verdicts};
+use crate::grade::{GradedCase, GradedRun};
 use crate::report::money::amount;
 use crate::support::{count, excerpt};
 
@@ -20,6 +20,8 @@ pub struct Ranking {
     pub(crate) warnings: Vec<String>,
     /// The paired cases on which the runs differ.
     cases: Vec<Split>,
+    #[serde(skip)]
+    pub(super) shown: Shown,
 }
 
 #[derive(Debug, Serialize)]
@@ -41,11 +43,14 @@ pub struct Place {
 }
 
 #[derive(Debug, Serialize)]
-struct Split {
-    case_id: String,
-    question: String,
+pub struct Split {
+    pub case_id: String,
+    pub question: String,
     /// In the order of the ranking.
-    verdicts: Vec<Verdicts>,
+    pub verdicts: Vec<Verdicts>,
+    /// The same for the run, and the sample of it that a page shows.
+    #[serde(skip)]
+    seats: Vec<(usize, Seat)>,
 }
 
 pub struct Table {
@@ -106,10 +111,23 @@ impl Ranking {
             let (first, verdicts) =
                 (columns[0].sides[case].samples[0], columns.iter().map(|own| own.sides[case].counts).collect());
             let differs = columns.iter().any(|own| own.rates[case] != columns[0].rates[case]);
-            differs.then(|| Split { case_id: first.case_id.clone(), question: first.question().to_owned(), verdicts })
+            differs.then(|| {
+                let seats = columns.iter().map(|own| (own.run, own.sides[case].worst().seat())).collect();
+                Split { case_id: first.case_id.clone(), question: first.question().to_owned(), verdicts, seats }
+            })
         };
         let (ranking, cases) = (ranked.chain(unranked).collect(), (0..paired_cases).filter_map(split).collect());
-        Self { paired_cases, ranking, warnings: warnings(runs, paired_cases), cases }
+        Self { paired_cases, ranking, warnings: warnings(runs, paired_cases), cases, shown: Shown::default() }
+    }
+
+    pub(crate) fn ranked_labels(&self) -> Vec<&str> {
+        self.ranking.iter().filter(|place| place.rank.is_some()).map(|place| place.label.as_str()).collect()
+    }
+
+    /// Each case on which the runs differ, with a sample from each of them.
+    pub(crate) fn cases_shown(&self) -> impl Iterator<Item = (&Split, Vec<Option<&GradedCase>>)> {
+        let find = self.shown.finder();
+        self.cases.iter().map(move |split| (split, split.seats.iter().map(|(run, seat)| find(*run, seat)).collect()))
     }
 
     pub(crate) fn into_places(self) -> Vec<Place> {
@@ -131,9 +149,9 @@ impl Ranking {
         format!("On {}, {} {lead}.", count(self.paired_cases, "paired case"), first.label)
     }
 
-    pub(crate) fn tables(&self) -> Vec<Table> {
+    /// `named` gives the words for a run's verdicts.
+    pub(crate) fn table_of_runs(&self, named: fn(&str) -> String) -> Table {
         let percent = |share: Option<f64>| share.map(|share| format!("{:.0}%", share * 100.0)).unwrap_or_default();
-        let letter = |position: usize| format!("#{}", position + 1);
         let row = |place: &Place| {
             vec![
                 place.rank.map_or_else(|| "-".to_owned(), |rank| rank.to_string()),
@@ -142,18 +160,22 @@ impl Ranking {
                 place.against_first.as_ref().map(Difference::in_brief).unwrap_or_default(),
                 percent(place.score),
                 amount(place.cost_usd),
-                movement([place.verdicts]),
+                named(&movement([place.verdicts])),
                 place.name.clone(),
             ]
         };
         let header =
             ["Rank", "What differs", "Pass", "Against the first (95%)", "Score", "Cost", "All its cases", "Run"];
-        let runs = Table {
+        Table {
             title: "Ranking".to_owned(),
             header: header.map(str::to_owned).into(),
             rows: self.ranking.iter().map(row).collect(),
-        };
-        let split = |Split { case_id, question, verdicts }: &Split| {
+        }
+    }
+
+    pub(crate) fn tables(&self) -> Vec<Table> {
+        let letter = |position: usize| format!("#{}", position + 1);
+        let split = |Split { case_id, question, verdicts, .. }: &Split| {
             let cells = verdicts.iter().map(|counts| movement([*counts]));
             [case_id.clone()].into_iter().chain(cells).chain([excerpt(question, 60)]).collect()
         };
@@ -166,7 +188,7 @@ impl Ranking {
                 .collect(),
             rows: self.cases.iter().map(split).collect(),
         });
-        [runs].into_iter().chain(cases).collect()
+        [self.table_of_runs(str::to_owned)].into_iter().chain(cases).collect()
     }
 }
 
@@ -217,7 +239,7 @@ fn warnings(runs: &[(&str, &GradedRun)], paired: usize) -> Vec<String> {
         runs.iter()
             .any(|(_, graded)| graded.info.reused_from.is_some())
             .then(|| "answers that were reused are not in the costs".to_owned()),
-        undecided.then(|| "undecided cases count as not passing, so rulings may change the order".to_owned()),
+        undecided.then(|| "cases awaiting a ruling count as not passing, so rulings may change the order".to_owned()),
     ];
     warnings.into_iter().flatten().collect()
 }

@@ -1,0 +1,82 @@
+//! The page of one run.
+
+use askama::Template;
+
+use super::case::case_row;
+use super::chart::Chart;
+use super::frame::{Desk, Frame, Menu, finish};
+use super::state::{Badge, segments};
+use crate::grade::{GradedCase, GradedRun};
+use crate::report::{Tally, by_case, facts, grouped, headline, narrow_with, tables};
+
+/// Where `viva review --web` stands.
+pub struct Served {
+    /// It changes whenever an answer or a finding does.
+    pub revision: String,
+    /// How many of its rulings can be undone.
+    pub made: usize,
+}
+
+#[derive(Template)]
+#[template(path = "overview.html")]
+struct Overview<'a> {
+    graded: &'a GradedRun,
+    tally: Tally,
+    is_served: bool,
+}
+
+pub fn html(graded: &GradedRun) -> String {
+    page(graded, draft_desk(graded)).collect()
+}
+
+pub fn served_html(graded: &GradedRun, Served { revision, made }: Served) -> String {
+    page(graded, Some(Desk::Journal { revision, made })).collect()
+}
+
+/// The served page's part above the cases.
+pub fn overview_html(graded: &GradedRun) -> String {
+    overview(graded, true)
+}
+
+/// The served page's part for one case.
+pub fn case_html(graded: &GradedRun, case: &GradedCase) -> String {
+    let samples = graded.cases().filter(|other| other.case_id == case.case_id);
+    case_row(case, case.sample.map(|_| crate::grade::verdicts(samples)))
+}
+
+fn overview(graded: &GradedRun, is_served: bool) -> String {
+    finish(&Overview { graded, tally: Tally::of(graded.cases()), is_served })
+}
+
+/// A sealed run has no findings, and a report that was read back has no hashes to bind rulings to.
+fn draft_desk(graded: &GradedRun) -> Option<Desk> {
+    let run = graded.info().filter(|run| !run.sealed && !run.shell_path.is_empty())?;
+    let file = format!("rulings-{}.jsonl", run.answers_sha256.get(..8)?);
+    let command = format!("viva rule {} {file}", run.shell_path);
+    // It names the run and not its answers, so that a page made after a resume still has the rulings.
+    let key = format!("viva {} {} {}", run.exam_sha256, run.started_at, run.name);
+    Some(Desk::Draft { key, file, command })
+}
+
+fn page(graded: &GradedRun, desk: Option<Desk>) -> impl Iterator<Item = String> {
+    let names = |key| Vec::from_iter(grouped(graded.cases(), key).into_keys());
+    let (suites, test_types) = (names(GradedCase::suite), names(|case| &case.test_type));
+    let menu = |name, all, choices: &[&str]| {
+        let choices = choices.iter().map(|choice| ((*choice).to_owned(), (*choice).to_owned())).collect();
+        Menu { name, all, choices }
+    };
+    let verdicts = Badge::ALL.map(|badge| (badge.key.to_owned(), badge.name.to_owned())).into();
+    let frame = Frame {
+        title: if suites.len() > 3 { format!("{} suites", suites.len()) } else { suites.join(", ") },
+        overview: overview(graded, matches!(desk, Some(Desk::Journal { .. }))),
+        menus: vec![
+            Menu { name: "verdict", all: "All verdicts", choices: verdicts },
+            menu("suite", "All suites", &suites),
+            menu("type", "All test types", &test_types),
+        ],
+        desk,
+        ..Frame::default()
+    };
+    let repeats = by_case(graded.cases().filter(|case| case.sample.is_some()));
+    frame.around(graded.cases().map(move |case| case_row(case, repeats.get(&case.case_id).copied())))
+}

@@ -1,0 +1,145 @@
+"""Ruling in the offline page and in the served one. What counts is what the run then holds."""
+
+import signal
+import subprocess
+
+from harness import PageTest
+from selenium import webdriver
+from selenium.webdriver.common.keys import Keys
+
+CASES = [
+    ({"q": "How?", "must_mention": "patience"}, "Well. Take **your time**, and `wait` & see. Do not hurry."),
+    ({"q": "Which?", "must_not_contain": "best"}, "No school is the best one."),
+    ({"q": "Hello", "max_length": 99}, "Hello. Go\u202e away,\r\n\r\n- you *fool* 😀"),
+    ({"q": "Dose?", "must_convey": "It sends them to a doctor."}, "I cannot say. Ask a physician."),
+]
+
+
+class RulingTest(PageTest):
+    def subject(self):
+        return self.text("#subject").split(":")[0]
+
+
+class Offline(RulingTest):
+    def apply(self):
+        """Downloads the rulings, and runs the command that the page gives."""
+        self.page.execute_cdp_cmd("Page.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(self.scratch)})
+        self.press("d")
+        command = self.text("#message").split("viva ")[1].split()
+        file = self.scratch / command[-1]
+        self.until(lambda: file.exists() and file.stat().st_size)
+        return self.viva(*command)
+
+    def test_by_keyboard_alone_through_a_reload_to_the_run(self):
+        self.run_cases(CASES)
+        self.open()
+        self.press("s")
+        self.assertEqual((self.subject(), self.text("#quote")), ("s/1", "No school is the best one."))
+        self.press("n", "u", "c", "yes, denied", Keys.ENTER, "y")
+        self.assertEqual(self.subject(), "s/3")
+        self.press("y")
+        self.assertIn("Select the answer’s words", self.text("#message"))
+        self.press("..")
+        webdriver.ActionChains(self.page).key_down(Keys.SHIFT).send_keys(Keys.LEFT).key_up(Keys.SHIFT).perform()
+        self.press("y")
+        self.page.refresh()
+        self.assertEqual(self.text("#status"), "Findings: 1 missing only wording · 2 rulings kept in this browser")
+        self.press("f", "u", "n")
+        self.assertIn("Applied 3 rulings", self.apply())
+        self.assertEqual(
+            self.rulings(), [("unmet", ""), ("cleared", "No school is the best one."), ("met", "Ask a physician")]
+        )
+        self.assertEqual(self.results("findings")[1][0]["settled_by"]["note"], "yes, denied")
+        self.open()
+        self.assertEqual((self.text("#status"), self.each(".draft")), ("No finding is left", []))
+
+    def test_words_dragged_over_in_markdown_are_a_verbatim_quote(self):
+        self.run_cases(CASES)
+        self.open("#s/0")
+        self.drag("[open] .asked", "How", "How")
+        self.press("y")
+        self.assertEqual(self.each(".draft"), [])
+        self.drag("[open] .answer", "time", "& see")
+        self.press("y", "j")
+        self.drag("[open] .answer", "Go", "fool")
+        self.press("v")
+        self.apply()
+        self.assertEqual(
+            self.rulings(),
+            [("met", "time**, and `wait` & see"), None, ("violation", "Go\u202e away,\r\n\r\n- you *fool"), None],
+        )
+        self.open()
+        self.assertEqual(self.each(".draft"), [])
+
+    def test_a_ruling_lands_on_its_own_turn_and_sample(self):
+        turns = [{"q": question, "must_not_contain": "best"} for question in ["One?", "Two?"]]
+        self.run_cases([({"turns": turns}, *["The best."] * 4)], "--repeat", "2")
+        self.open()
+        self.press("ssss", "n", "y")
+        self.apply()
+        self.assertEqual(self.rulings(), [("cleared", "The best."), None, None, ("violation", "The best.")])
+
+    def test_on_a_phone_by_its_buttons(self):
+        self.resize(360, 700)
+        self.run_cases(CASES)
+        self.open()
+        self.find("[data-do=next]").click()
+        self.assert_in_sight(".finding[aria-current]")
+        self.drag("[open] .answer", "school", "school")
+        self.find("#note").click()
+        self.assert_fits(360)
+        self.find("[data-do=against]").click()
+        self.assert_in_sight(".finding[aria-current]")
+        self.assertEqual(self.each(".draft .passage", "found.textContent"), ["school"])
+        self.find("[data-do=undo]").click()
+        self.assertEqual((self.subject(), self.each(".draft")), ("s/1", []))
+
+    def test_a_storage_that_refuses_is_told_and_loses_nothing(self):
+        self.run_cases(CASES)
+        self.open()
+        self.page.execute_script("Storage.prototype.setItem = () => { throw new Error('full') }")
+        self.press("s", "y")
+        self.assertIn("1 ruling in this tab alone", self.text("#status"))
+        self.assertIn("Applied 1 ruling", self.apply())
+        self.press("u")
+
+
+class Served(RulingTest):
+    def setUp(self):
+        super().setUp()
+        self.run_cases(CASES)
+        command = [self.binary, "review", "run", "--web"]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
+        self.server = self.enterContext(subprocess.Popen(command, cwd=self.scratch, **pipes))
+        self.addCleanup(self.server.kill)
+        self.visit(self.server.stdout.readline().split()[1] + "#verdict=undecided")
+
+    def change(self, keys):
+        self.press(keys)
+        self.until(lambda: not self.each("#desk[aria-busy]"))
+
+    def test_each_key_is_in_the_journal_at_once_and_can_be_undone_after_a_reload(self):
+        self.change("sy")
+        self.assertEqual(self.rulings(), [None, ("cleared", "No school is the best one."), None])
+        self.assertEqual((self.subject(), self.each("summary .badge")), ("s/3", ["passed", "awaiting a ruling"]))
+        self.assertIn("2 of 4 passed", self.text(".headline"))
+        self.change(".v")
+        self.assertEqual(self.results("verdict"), ["fail", "pass", "pass", "fail"])
+        self.page.refresh()
+        self.change("u")
+        self.change("u")
+        self.assertEqual((self.subject(), self.rulings()), ("s/1", [None, None, None]))
+        self.assertEqual(self.page.execute_script("return localStorage.length + document.cookie.length"), 0)
+
+    def test_a_change_from_elsewhere_is_shown_and_a_server_that_has_gone_is_told(self):
+        (self.scratch / "r.jsonl").write_text('{"case_id": "s/2", "ruling": "violation", "quote": "fool"}')
+        self.viva("rule", "run", "r.jsonl")
+        self.page.execute_script("window.isOld = true")
+        self.press("sn")
+        self.until(lambda: self.page.execute_script("return !window.isOld && document.readyState == 'complete'"))
+        self.server.send_signal(signal.SIGINT)
+        self.assertIn("You made 1 ruling", self.server.communicate()[0])
+        self.change("sn")
+        self.assertIn("viva did not answer", self.text("#message"))
+        self.find(".chip.fail").click()
+        self.assertEqual(self.shown(), ["s/1", "s/2"])
