@@ -239,6 +239,11 @@ impl RunFolder {
         &self.path
     }
 
+    /// The journal only grows, so this tells whether the run has changed.
+    pub fn journal_length(&self) -> Option<u64> {
+        fs::metadata(self.path.join(JOURNAL)).ok().map(|file| file.len())
+    }
+
     pub fn report_path(&self) -> PathBuf {
         self.path.join(REPORT)
     }

@@ -122,6 +122,7 @@ fn undo_restores_what_stood_before_and_the_journal_only_grows() {
     assert!(dir.read("run/journal.jsonl").starts_with(&journal));
     served.viva.signal(Signal::INT);
     served.viva.finish().exits(0).says("You made 0 rulings");
+    assert!(dir.read("run/report.json").contains("earlier"));
 }
 
 #[test]

@@ -8,7 +8,7 @@ use console::{Key, Term, style};
 use crate::cli::{Exit, RunArg, User, print, web};
 use crate::exam::Authority;
 use crate::grade::GradedRun;
-use crate::report::{Trust, conclusion, headline};
+use crate::report::{Trust, conclusion};
 use crate::review::{Author, CaseFinding, personal_ruling, queue, quotes, sample_queue, undoing};
 use crate::session::{Review, Run};
 use crate::support::{Error, count, excerpt, inert, json};
@@ -85,14 +85,15 @@ pub fn run(args: &ReviewArgs) -> Result<Exit, Error> {
 }
 
 fn in_browser(run: &Run, args: &ReviewArgs) -> Result<Exit, Error> {
+    let mut review = Review::new(run.clone(), args.author());
     // A damaged run is better told here than in the browser.
-    print::note(&headline(&run.graded()?));
+    print::note(&review.headline()?);
     let announce = |address: &str| {
         print::lines([format!("Open {address}"), "Each ruling is saved at once. Ctrl-C ends the review.".to_owned()])
     };
-    let review = web::serve(Review::new(run.clone(), args.author()), args.port.unwrap_or(0), announce)?;
-    print::lines([String::new(), format!("You made {}.", count(review.made(), "ruling"))])?;
-    conclude("", &run.graded()?)
+    let made = web::serve(review, args.port.unwrap_or(0), announce)?.made();
+    print::lines([String::new(), format!("You made {}.", count(made, "ruling"))])?;
+    conclude("", &run.refresh()?.graded)
 }
 
 fn conclude(lead: &str, graded: &GradedRun) -> Result<Exit, Error> {

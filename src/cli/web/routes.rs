@@ -24,7 +24,7 @@ pub async fn respond(request: Request<Incoming>, guard: &Guard, review: &RefCell
     let updated = match (&head.method, guard.admit(&head)) {
         (_, Err(why)) => return refusal(StatusCode::FORBIDDEN, &Error::usage(why, AS_PRINTED)),
         (&Method::GET, Ok("")) => {
-            return match review.borrow().page() {
+            return match review.borrow_mut().page() {
                 Ok(page) => response(StatusCode::OK, "text/html; charset=utf-8", page),
                 Err(error) => refusal(StatusCode::INTERNAL_SERVER_ERROR, &error),
             };

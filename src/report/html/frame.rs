@@ -30,7 +30,7 @@ pub enum Desk {
     /// To the browser's storage under `key`, and from there to a file for `command`.
     Draft { key: String, file: String, command: String },
     /// To `viva review --web`.
-    Journal { revision: String, made: usize },
+    Journal { revision: u64, made: usize },
 }
 
 #[derive(Template)]

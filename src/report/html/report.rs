@@ -12,7 +12,7 @@ use crate::report::{Tally, by_case, facts, grouped, headline, narrow_with, table
 /// Where `viva review --web` stands.
 pub struct Served {
     /// It changes whenever an answer or a finding does.
-    pub revision: String,
+    pub revision: u64,
     /// How many of its rulings can be undone.
     pub made: usize,
 }

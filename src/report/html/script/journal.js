@@ -8,7 +8,7 @@ import { sortTables } from "./sort.js";
 
 /**
  * `Update` in session/review.rs.
- * @typedef {{ from: string, revision: string, made: number, overview: string, case: string }} Update
+ * @typedef {{ from: number, revision: number, made: number, overview: string, case: string }} Update
  */
 
 /** @implements {Book} */
@@ -18,7 +18,7 @@ export class Journal {
 
   /** @param {DOMStringMap} names */
   constructor({ revision, made }) {
-    this.#revision = revision;
+    this.#revision = Number(revision);
     this.#made = Number(made);
   }
 
