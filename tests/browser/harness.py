@@ -132,5 +132,5 @@ class PageTest(unittest.TestCase):
                     (found.getBoundingClientRect())"""
         self.assertEqual(self.each(selector, on_top), [True], selector)
 
-    def assert_fits(self, width):
-        self.assertLessEqual(self.each("html", "found.scrollWidth")[0], width)
+    def assert_fits(self):
+        self.assertEqual(self.each("html", "found.scrollWidth - found.clientWidth"), [0])

@@ -33,7 +33,7 @@ class Reading(PageTest):
 
     def test_a_link_opens_its_case_whatever_its_name_and_no_bar_covers_it(self):
         suite = "café 100% a+b&q=c#"
-        self.run_cases([({"q": f"q{n}", "max_length": 9}, "a") for n in range(300)], suite=suite)
+        self.run_cases([({"q": f"q{n}", "max_length": 9}, "a") for n in range(150)], suite=suite)
         self.open()
         self.visit(self.each(".link", "found.href")[40])
         self.assertEqual(self.shown("[open]"), [f"{suite}/40"])
@@ -41,9 +41,9 @@ class Reading(PageTest):
         self.find("[data-do=later]").send_keys(Keys.ENTER)
         self.press("j")
         self.visit(self.page.current_url)
-        self.assertEqual((self.shown("[open]"), self.text("#page")), ([f"{suite}/251"], "2 of 2"))
+        self.assertEqual((self.shown("[open]"), self.text("#page")), ([f"{suite}/101"], "2 of 2"))
         self.assert_in_sight("[open] > summary")
-        self.assertEqual(self.search("q299"), [f"{suite}/299"])
+        self.assertEqual(self.search("q99"), [f"{suite}/99"])
 
     def test_search_reads_content_folded_and_marks_it(self):
         answers = ["諸行**無常**，是生滅法。", "Self-control costs ＄1,000 & it’s <b>.", "Engines fail.", "No."]
@@ -80,6 +80,8 @@ class Reading(PageTest):
         self.assertEqual(self.each("#by-suite thead button")[1:6], names)
         self.assertEqual([chip.split(" ", 1)[1] for chip in self.each(".chip")], names)
         self.assertEqual(set(self.each("summary .badge")), set(names) - {"unmeasured"})
+        self.resize(360, 700)
+        self.assert_fits()
 
     def test_steps_and_quotations_are_shown_and_fit_a_phone(self):
         self.resize(360, 700)
@@ -89,11 +91,11 @@ class Reading(PageTest):
         self.assertEqual(self.each("[open] .step .pre"), [step["result"] for step in steps])
         self.assertIn(steps[0]["tool"], self.text("[open] .step .call"))
         self.assertIn("score 100%", self.text("[open] .figures"))
-        self.assert_fits(360)
+        self.assert_fits()
         self.replay(EXAMPLES / "quotations/lincoln", (EXAMPLES / "quotations/answers.jsonl").read_text(), run="quoted")
         self.open("#lincoln/1", ("report", "quoted"))
         self.assertEqual(self.each("[open] .beside :is(del, ins)"), ["remember", "recall"])
-        self.assert_fits(360)
+        self.assert_fits()
 
     def test_the_cases_can_be_read_where_no_script_runs(self):
         self.run_cases([({"q": "Why?", "max_length": 99}, "Because.")])
@@ -153,7 +155,7 @@ class Comparing(PageTest):
         before, after = self.each("[open] .answer", "found.getBoundingClientRect().toJSON()")
         self.assertTrue(before["top"] == after["top"] and before["right"] < after["left"])
         self.resize(360, 700)
-        self.assert_fits(360)
+        self.assert_fits()
 
     def test_more_runs_make_a_matrix_that_opens_on_each_answer(self):
         self.make_runs("right wrong0 wrong", "right right1 right", "right right2 wrong")
@@ -162,4 +164,4 @@ class Comparing(PageTest):
         self.assertEqual(self.each("[open] .cells .badge"), ["passed", "passed", "failed for certain"])
         self.assertEqual(self.each("[open] .answer"), ["right1", "right2", "wrong0"])
         self.resize(360, 700)
-        self.assert_fits(360)
+        self.assert_fits()

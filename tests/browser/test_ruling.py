@@ -51,7 +51,7 @@ class Offline(RulingTest):
         )
         self.assertEqual(self.results("findings")[1][0]["settled_by"]["note"], "yes, denied")
         self.open()
-        self.assertEqual((self.text("#status"), self.each(".draft")), ("No finding is left", []))
+        self.assertEqual((self.text("#status"), self.each(".draft")), ("Nothing awaits a ruling", []))
 
     def test_words_dragged_over_in_markdown_are_a_verbatim_quote(self):
         self.run_cases(CASES)
@@ -79,6 +79,31 @@ class Offline(RulingTest):
         self.apply()
         self.assertEqual(self.rulings(), [("cleared", "The best."), None, None, ("violation", "The best.")])
 
+    def test_a_resume_keeps_the_rulings_and_another_run_has_none(self):
+        fixture = {"q": "Which?", "must_not_contain": "best"}
+        self.run_cases([(fixture, "Our best."), (fixture,)])
+        self.open()
+        self.press("sy")
+        (self.scratch / "more.jsonl").write_text('{"master": "s", "index": 1, "response": "The best."}')
+        self.viva("resume", "run", "--replay", "more.jsonl", codes=(3,))
+        self.run_cases([(fixture, "Our best.")], run="other")
+        self.open(command=("report", "other"))
+        self.assertEqual(self.each(".draft"), [])
+        self.open()
+        self.apply()
+        self.assertEqual(self.results("verdict"), ["pass", "undecided"])
+
+    def test_each_finding_of_a_long_answer_comes_into_sight_with_its_passage(self):
+        terms = [f"term{n}x" for n in range(12)]
+        answer = "".join("Filler.\n\n" * 9 + f"Here is {term}.\n\n" for term in terms)
+        self.run_cases([({"q": "Which?", "must_not_contain": terms}, answer)])
+        self.open()
+        self.press("s" * 10)
+        self.assert_in_sight(".finding[aria-current]")
+        self.assert_in_sight(".answer p:nth-of-type(100) mark")
+        self.press("1")
+        self.assertIn("term9x", self.page.execute_script("return String(getSelection())"))
+
     def test_on_a_phone_by_its_buttons(self):
         self.resize(360, 700)
         self.run_cases(CASES)
@@ -87,7 +112,7 @@ class Offline(RulingTest):
         self.assert_in_sight(".finding[aria-current]")
         self.drag("[open] .answer", "school", "school")
         self.find("#note").click()
-        self.assert_fits(360)
+        self.assert_fits()
         self.find("[data-do=against]").click()
         self.assert_in_sight(".finding[aria-current]")
         self.assertEqual(self.each(".draft .passage", "found.textContent"), ["school"])

@@ -3,13 +3,14 @@
 import { all, measure, one } from "./dom.js";
 import { listed } from "./list.js";
 import { dueIn, dueInWords } from "./queue.js";
+import { rows } from "./rows.js";
 
 /** @import { Focus } from "./focus.js" */
 /** @import { Book } from "./line.js" */
 
 export const [desk] = all("#desk");
 
-const fitDesk = desk && measure(desk);
+const fitDesk = desk && measure(desk, "scroll-padding-bottom");
 
 /**
  * @param {string} message Empty when there is nothing to tell.
@@ -55,7 +56,9 @@ export function drawDesk(focus, book) {
   for (const [name, isUsable] of Object.entries(usable)) {
     for (const button of all(`[data-do=${name}]`)) button.toggleAttribute("disabled", !isUsable);
   }
-  const standing = [dueInWords(due), book.standing()].filter(Boolean).join(" · ");
+  const standing = [dueInWords(due) + (listed.length < rows.length ? " in this view" : ""), book.standing()]
+    .filter(Boolean)
+    .join(" · ");
   // A screen reader says it again each time that it is written.
   if (one("#status").textContent !== standing) one("#status").textContent = standing;
   fitDesk?.();

@@ -61,13 +61,14 @@ export function count(number, noun) {
 }
 
 /**
- * Keeps the height of a bar that stays in sight in the style's `--ID-height`.
+ * Keeps the height of a bar that stays in sight in a property of the page's style.
  * @param {HTMLElement} bar
+ * @param {string} property
  */
-export function measure(bar) {
+export function measure(bar, property) {
   const update = () => {
     const height = getComputedStyle(bar).position === "sticky" ? bar.offsetHeight : 0;
-    document.documentElement.style.setProperty(`--${bar.id}-height`, `${height + 4}px`);
+    document.documentElement.style.setProperty(property, `${height + 4}px`);
   };
   new ResizeObserver(update).observe(bar);
   return update;

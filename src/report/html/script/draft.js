@@ -43,6 +43,8 @@ export class Draft {
   #names;
   /** @type {Map<string, Line>} The last word on each subject that this page has. */
   #standing = new Map();
+  /** @type {Map<Row | undefined, Line[]>} The same by case. */
+  #byRow = new Map();
   /** @type {Map<Row, HTMLElement>} */
   #parsed = new Map();
 
@@ -81,6 +83,11 @@ export class Draft {
     const fits = (line, element) => turnOf(element, line.turn)?.dataset.answer === line.answer_sha256;
     const lines = this.#shelf.read().filter((line) => this.#holds(line, fits));
     this.#standing = new Map(lines.map((line) => [subjectOf(line), line]));
+    this.#byRow.clear();
+    for (const line of this.#standing.values()) {
+      const row = rowOfLine(line);
+      this.#byRow.set(row, [...this.#linesOn(row), line]);
+    }
     const stale = one("#stale");
     stale.hidden = this.size() === 0;
     stale.replaceChildren(
@@ -95,9 +102,9 @@ export class Draft {
     this.load();
   }
 
-  /** @param {Row} row */
+  /** @param {Row | undefined} row */
   #linesOn(row) {
-    return this.#parsed.has(row) ? [...this.#standing.values()].filter((line) => rowOfLine(line) === row) : [];
+    return this.#byRow.get(row) ?? [];
   }
 
   /** @param {Line} line */

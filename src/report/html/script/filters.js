@@ -24,7 +24,7 @@ function filterBy(changes, how) {
 
 export function startFilters() {
   one("#filters").hidden = false;
-  measure(one("#filters"))();
+  measure(one("#filters"), "--filters-height")();
   // One search is one step back, however many letters it has.
   searchField.addEventListener("input", () => {
     filterBy({ q: searchField.value }, readView().has("q") && searchField.value ? "replace" : "push");

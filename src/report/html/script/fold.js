@@ -12,6 +12,9 @@ const PAIRS = [...`${one("#simplified").textContent}‘'’'“"”"「"」"- �
 const PLAIN = new Map(PAIRS.flatMap((from, at) => (at % 2 ? [] : [[from, PAIRS[at + 1] ?? from]])));
 const VARIANT = new RegExp(`[${[...PLAIN.keys()].join("").replace("-", "\\-")}]`, "gu");
 
+/** @type {Map<string, string>} */
+const plainClusters = new Map();
+
 /** @param {string} text */
 function plain(text) {
   return text
@@ -35,7 +38,8 @@ export function placesOf(text, words) {
   /** @type {{ from: number, to: number }[]} For each unit of `folded`, where it came from. */
   const origins = [];
   for (const { 0: cluster, 1: silent, index } of text.matchAll(CLUSTER)) {
-    folded += silent ? "" : plain(cluster);
+    if (!plainClusters.has(cluster)) plainClusters.set(cluster, plain(cluster));
+    folded += silent ? "" : plainClusters.get(cluster);
     while (origins.length < folded.length) origins.push({ from: index, to: index + cluster.length });
   }
   const isHit = new Uint8Array(folded.length);

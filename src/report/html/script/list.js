@@ -7,7 +7,7 @@ import { hasWords, markHits, previewHit, wordsOf } from "./search.js";
 
 /** @import { Row } from "./rows.js" */
 
-const PAGE_SIZE = 250;
+const PAGE_SIZE = 100;
 
 export const menus = /** @type {HTMLSelectElement[]} */ (all("#filters select"));
 

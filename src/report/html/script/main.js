@@ -94,7 +94,6 @@ function deskActions() {
   return desk.dataset.key ? draftActions(desk.dataset) : rulingActions(new Journal(desk.dataset));
 }
 
-one("#store").hidden = true;
 startFilters();
 startSorting();
 startList();

@@ -8,13 +8,20 @@
 const TIERS = ["open", "judged", "wording"];
 const TIER_NAMES = ["awaiting a ruling", "cleared only by a judge", "missing only wording"];
 
+/** @type {WeakMap<HTMLElement, Stop[]>} */
+const knownStops = new WeakMap();
+
 /**
  * @param {Row} row
  * @returns {Stop[]} One for each finding. Those that are not due have a negative rank.
  */
 export function stopsOf(row) {
+  const known = knownStops.get(row.stored);
+  if (known) return known;
   const tiers = row.stored.dataset.tiers?.split(" ").filter(Boolean) ?? [];
-  return tiers.map((tier, place) => ({ row, place, rank: TIERS.indexOf(tier) }));
+  const stops = tiers.map((tier, place) => ({ row, place, rank: TIERS.indexOf(tier) }));
+  knownStops.set(row.stored, stops);
+  return stops;
 }
 
 /**
@@ -50,5 +57,5 @@ export function stopBeside(due, from, step) {
 export function dueInWords(due) {
   const counts = TIER_NAMES.map((name, rank) => ({ name, number: due.filter((stop) => stop.rank === rank).length }));
   const parts = counts.filter(({ number }) => number > 0).map(({ name, number }) => `${number} ${name}`);
-  return parts.length > 0 ? `Findings: ${parts.join(", ")}` : "No finding is left";
+  return parts.length > 0 ? `Findings: ${parts.join(", ")}` : "Nothing awaits a ruling";
 }

@@ -72,12 +72,18 @@ export function sentenceBeside(turns, from, step) {
 }
 
 /** @param {Quote} quote */
-export function select({ range }) {
+export function reveal({ range }) {
   above(range.startContainer, "details")?.setAttribute("open", "");
+  above(range.endContainer, ":not([hidden])")?.scrollIntoView({ block: "nearest" });
+}
+
+/** @param {Quote} quote */
+export function select(quote) {
+  const { range } = quote;
+  reveal(quote);
   // The arrows move a selection only where the focus is.
   const own = above(range.startContainer, ".own");
   if (own && !own.hasAttribute("tabindex")) own.tabIndex = -1;
   own?.focus({ preventScroll: true });
   getSelection()?.setBaseAndExtent(range.startContainer, range.startOffset, range.endContainer, range.endOffset);
-  above(range.endContainer, ":not([hidden])")?.scrollIntoView({ block: "nearest" });
 }

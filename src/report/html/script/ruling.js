@@ -6,7 +6,7 @@ import { Focus } from "./focus.js";
 import { findingsNamed, lineOn } from "./line.js";
 import { goTo, listed, listeners, redraw } from "./list.js";
 import { dueIn, stopBeside } from "./queue.js";
-import { quoteOfPassage, select, sentenceBeside } from "./quote.js";
+import { quoteOfPassage, reveal, select, sentenceBeside } from "./quote.js";
 
 /** @import { Book, Changed } from "./line.js" */
 /** @import { Quote } from "./quote.js" */
@@ -60,6 +60,9 @@ export class Ruling {
     this.#focus.choose(finding);
     this.#show();
     if (finding.dataset.turn !== "1") this.#focus.turn?.scrollIntoView();
+    // In a wide window the findings stay beside the answer, so both can be seen.
+    const isBeside = getComputedStyle(one(".found", this.#focus.element)).position === "sticky";
+    if (isBeside && this.#focus.quote) reveal(this.#focus.quote);
     finding.scrollIntoView({ block: "nearest" });
   }
 
@@ -125,12 +128,12 @@ export class Ruling {
   /** @param {"for" | "against" | "fixture"} side */
   decide(side) {
     this.#focus.readSelection();
-    const { element, turn, finding, stop, selected, isStray } = this.#focus;
+    const { element, turn, finding, stop, selected } = this.#focus;
     if (!element || !turn || !finding) return tell("Choose a finding first: press s, or click one.");
     const ruling = finding.dataset[side] ?? side;
     const needsQuote = side !== "fixture" && !finding.dataset.unquoted?.split(" ").includes(ruling);
     const quote = (needsQuote ? this.#focus.quote : selected)?.text ?? "";
-    if (isStray || (needsQuote && !quote)) return tell(`Select the answer’s words that show it. ${HOW_TO_SELECT}`);
+    if (needsQuote && !quote) return tell(`Select the answer’s words that show it. ${HOW_TO_SELECT}`);
     const line = lineOn(element, turn, finding, { ruling, quote, note: this.#note.value.trim() || undefined });
     this.#write(
       () => this.#book.add(line),
