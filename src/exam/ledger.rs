@@ -1,8 +1,7 @@
 //! Where every case stands: the sum of a run's records, without the answers' text.
 
-use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::{
     Actor, Ask, Asking, Batch, Case, Conversation, OPEN, Paper, Plan, Pressed, Reason, Record, Reply, Seat, Session,
@@ -20,7 +19,7 @@ pub struct Ledger {
     conversations: Vec<Conversation>,
     /// The position of each case's first sample.
     by_case_id: HashMap<String, usize>,
-    by_stem: OnceCell<HashMap<String, usize>>,
+    by_stem: OnceLock<HashMap<String, usize>>,
     questions: usize,
     completed: usize,
     last_session: Option<Session>,
@@ -56,7 +55,7 @@ impl Ledger {
             completed: conversations.iter().filter(|conversation| conversation.state == Stage::Skipped).count(),
             conversations,
             by_case_id,
-            by_stem: OnceCell::new(),
+            by_stem: OnceLock::new(),
             questions,
             ignored: BTreeMap::new(),
             last_session: None,
@@ -318,10 +317,26 @@ impl Ledger {
 
     /// Each open seat, with the time until which a worker holds it.
     pub fn open_seats(&self) -> impl Iterator<Item = (usize, f64)> {
-        self.conversations.iter().enumerate().filter_map(|(position, conversation)| match conversation.state {
-            Stage::Open { leased_until } => Some((position, leased_until)),
-            _ => None,
-        })
+        (0..self.total()).filter_map(|position| Some((position, self.leased_until(position)?)))
+    }
+
+    /// `None` unless the seat is open.
+    pub fn leased_until(&self, position: usize) -> Option<f64> {
+        if let Stage::Open { leased_until } = self.conversations[position].state { Some(leased_until) } else { None }
+    }
+
+    /// How many questions the seats before this one have.
+    pub fn first_question(&self, position: usize) -> usize {
+        self.conversations[position].first_question
+    }
+
+    pub fn questions(&self) -> usize {
+        self.questions
+    }
+
+    /// How many seats are completed, and how many there are.
+    pub fn progress(&self) -> (usize, usize) {
+        (self.completed, self.total())
     }
 
     /// Has every unmeasured case asked again, and returns the records that say so.

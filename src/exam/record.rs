@@ -65,6 +65,33 @@ pub enum Record {
     Reused(Reuse),
 }
 
+impl Record {
+    /// The one seat that it takes further, if any.
+    pub fn seat(&self) -> Option<&Seat> {
+        match self {
+            Self::Settled(Settled { asking: Asking { seat, .. }, .. })
+            | Self::Stepped { seat, .. }
+            | Self::Called(seat)
+            | Self::CallFailed { seat, .. }
+            | Self::Reopened(seat)
+            | Self::Leased(Lease { seat, .. })
+            | Self::Pressed(Pressed { seat, .. }) => Some(seat),
+            Self::Opened(_)
+            | Self::Ignored(_)
+            | Self::Dropped { .. }
+            | Self::Batched(_)
+            | Self::BatchClosed(_)
+            | Self::Warned(_)
+            | Self::InputsChanged(_)
+            | Self::Interrupted
+            | Self::Ruled(_)
+            | Self::Sampled(_)
+            | Self::Spent(_)
+            | Self::Reused(_) => None,
+        }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Reuse {
     /// The name of that run's folder.

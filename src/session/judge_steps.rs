@@ -34,7 +34,7 @@ impl Run {
         let folder = JudgeRun::folder(self, briefs.paper(&requests, true).into(), own_plan, Some(who))?;
         let addressee = Addressee::InSteps { by: plan.name().to_owned(), quotations: self.quotations };
         Asked::of(addressee, &briefs, &requests).write(folder.path())?;
-        Steps(folder.into()).next(&Claim::default())
+        Steps(folder.without_paper()).next(&Claim::default())
     }
 
     /// If this is a judge's run, records its votes in the run that it judges, and finishes that.

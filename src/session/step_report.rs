@@ -1,12 +1,13 @@
 //! The one line that each step prints.
 
+use std::path::Path;
+
 use serde::Serialize;
 
 use super::NextCommand;
 use crate::candidate::Question;
-use crate::exam::{Ask, Ledger, Verdicts};
+use crate::exam::{Ask, Verdicts};
 use crate::protocol;
-use crate::store::RunFolder;
 
 #[derive(Debug, Serialize)]
 #[serde(tag = "status", rename_all = "SCREAMING_SNAKE_CASE")]
@@ -45,12 +46,11 @@ pub struct StepReport {
 impl StepReport {
     pub(crate) fn new(
         status: StepStatus,
-        folder: &RunFolder,
-        ledger: &Ledger,
+        run_dir: &Path,
+        (cases_completed, cases_total): (usize, usize),
         NextCommand(next_command): NextCommand,
     ) -> Self {
-        let (run_dir, cases_completed, cases_total) =
-            (folder.path().display().to_string(), ledger.completed(), ledger.total());
+        let run_dir = run_dir.display().to_string();
         Self { status, run_dir, cases_completed, cases_total, next_command, ask: None }
     }
 

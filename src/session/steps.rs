@@ -1,7 +1,6 @@
 //! Sequential mode: a session for each step.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use futures_util::future::LocalBoxFuture;
 use serde::Serialize;
@@ -15,7 +14,7 @@ use crate::exam::{
 use crate::protocol::{ANSWER_TAG, parse_payload};
 use crate::report::{GateOutcome, Gates, Summary, conclusion};
 use crate::store::{Hold, RunFolder};
-use crate::support::{Error, clock, count, seconds, settings};
+use crate::support::{Error, count, seconds, settings};
 
 /// A waiting worker is told to look again at least this often: a lease may end in an answer.
 const LONGEST_WAIT_S: f64 = 5.0;
@@ -34,12 +33,12 @@ pub struct Claim {
 
 /// A run that is answered one step at a time, by any number of workers. It never reads the key.
 #[derive(Debug)]
-pub struct Steps(pub(crate) Arc<RunFolder>);
+pub struct Steps(pub(crate) RunFolder<()>);
 
 impl Steps {
     /// Opens a run that was made earlier.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self, Error> {
-        Ok(Self(Arc::new(RunFolder::open(folder.as_ref())?)))
+        Ok(Self(RunFolder::at(folder.as_ref())?))
     }
 
     /// Gives the question that is due.
@@ -59,26 +58,31 @@ impl Steps {
 
     /// Says how far the run is, without waiting for anyone.
     pub fn status(&self) -> Result<StepReport, Error> {
-        let ledger = self.0.ledger()?;
+        let folder = self.0.with_paper()?;
+        let ledger = folder.ledger()?;
         let (status, next) = if ledger.is_complete() {
             (StepStatus::AllDone, "finish")
         } else {
-            (StepStatus::InProgress, way_on(&self.0))
+            (StepStatus::InProgress, way_on(&folder))
         };
-        Ok(StepReport::new(status, &self.0, &ledger, NextCommand::on(next, self.0.path())))
+        Ok(StepReport::new(status, self.0.path(), ledger.progress(), NextCommand::on(next, self.0.path())))
     }
 
     fn step(&self, given: Option<(Option<&str>, Reply)>, claim: &Claim) -> Result<StepReport, Error> {
         settings::check("lease", claim.lease, seconds)?;
-        admit_plain_bot(&self.0)?;
-        let (mut journal, ledger) = self.0.hold(Hold::Step)?;
+        let ids = given.iter().flat_map(|(id, reply)| [*id, reply.ask_id.as_deref(), reply.case_id.as_deref()]);
+        let names = ids.flatten().flat_map(|id| [Some(id), Asking::parse_id(id).map(|(stem, ..)| stem)]);
+        let (mut step, ledger, now) = self.0.step(&Vec::from_iter(names.flatten()), admit_plain_bot)?;
         let session = Session::over(Channel::Sequential);
         let opened =
             (ledger.last_session() != Some(&session) && !ledger.is_complete()).then_some(Record::Opened(session));
         let (record, refusal) = given.map(|(id, reply)| receive(&ledger, id, reply)).unwrap_or_default();
-        let (opening, now) = (opened.into_iter().chain(record).collect(), clock::now());
+        let opening = opened.into_iter().chain(record).collect();
         let mut worker = Worker { opening, claim, now, wants_question: refusal.is_none(), asked: None, lease: None };
-        let ledger = run_quietly(&mut journal, &mut worker, ledger)?;
+        let ledger = run_quietly(&mut step.journal, &mut worker, ledger)?;
+        worker.asked.iter_mut().for_each(|ask| step.renumber(&ledger, ask));
+        let progress = step.progress(&ledger);
+        step.end(&ledger);
 
         let on = |command| NextCommand::on(command, self.0.path());
         let (status, next_command) = match (refusal, &worker.asked) {
@@ -93,7 +97,7 @@ impl Steps {
                 (StepStatus::Wait { retry_after_s: (wait * 10.0).ceil() / 10.0 }, on("next").with(claim))
             }
         };
-        let mut report = StepReport::new(status, &self.0, &ledger, next_command);
+        let mut report = StepReport::new(status, self.0.path(), progress, next_command);
         report.ask = worker.asked;
         Ok(report)
     }
@@ -103,10 +107,11 @@ impl Run {
     /// Grades a run that was answered in steps, and holds it to `gates`. With cases left it fails, unless `partial`.
     pub fn finish(&self, gates: &Gates, partial: bool) -> Result<(StepReport, Ended), Error> {
         let (held, ledger) = self.folder.hold(Hold::Step)?;
-        let report = |status, next| StepReport::new(status, &self.folder, &ledger, NextCommand::on(next, self.path()));
-        if !ledger.is_complete() && !partial {
-            let message =
-                format!("{} left; answer them, or give --partial", count(ledger.total() - ledger.completed(), "case"));
+        let progress @ (completed, total) = ledger.progress();
+        drop(ledger);
+        let report = |status, next| StepReport::new(status, self.path(), progress, NextCommand::on(next, self.path()));
+        if completed < total && !partial {
+            let message = format!("{} left; answer them, or give --partial", count(total - completed, "case"));
             let ended = Ended::with(self.path(), GateOutcome::Failed, Vec::new());
             return Ok((report(StepStatus::Incomplete { message }, way_on(&self.folder)), ended));
         }

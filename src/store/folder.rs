@@ -8,8 +8,9 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{FORMAT, Hold, Journal, Lock, Lockbox, REPORT, StoreError, damaged, frame, journal, refuse_link};
-use crate::exam::{Entry, History, Ledger, Paper, Plan};
+use super::journal::{self, End, Line};
+use super::{FORMAT, Hold, Journal, Lock, Lockbox, REPORT, Seats, StoreError, damaged, frame, refuse_link};
+use crate::exam::{Billing, Entry, History, Ledger, Paper, Plan, Record};
 use crate::grade::{Key, Library};
 use crate::suite::Selection;
 use crate::support::{clock, input, json, limits, os, sha256};
@@ -17,7 +18,7 @@ use crate::support::{clock, input, json, limits, os, sha256};
 const MANIFEST: &str = "run.json";
 /// The manifest's name until all else is on disk. It marks a creation that was cut short.
 const UNFINISHED: &str = "run.json.new";
-const PAPER: &str = "paper.json";
+pub(super) const PAPER: &str = "paper.json";
 const KEY: &str = "key.json";
 const TEXTS: &str = "texts.json";
 const JOURNAL: &str = "journal.jsonl";
@@ -60,14 +61,74 @@ struct Versioned {
     created_by: String,
 }
 
-/// A run on disk. It needs nothing outside its folder.
+/// A run on disk. It needs nothing outside its folder. With `()` for `P`, its paper has not been read.
 #[derive(Debug)]
-pub struct RunFolder {
+pub struct RunFolder<P = Arc<Paper>> {
     path: PathBuf,
-    manifest: Manifest,
+    manifest: Arc<Manifest>,
     /// The manifest's hash, which the journal's first line repeats.
     id: String,
-    paper: Arc<Paper>,
+    paper: P,
+}
+
+impl<P> RunFolder<P> {
+    fn holding<Q>(&self, paper: Q) -> RunFolder<Q> {
+        RunFolder { path: self.path.clone(), manifest: Arc::clone(&self.manifest), id: self.id.clone(), paper }
+    }
+
+    pub fn without_paper(&self) -> RunFolder<()> {
+        self.holding(())
+    }
+
+    /// Absolute, so that commands which name it run from anywhere.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn plan(&self) -> &Plan {
+        &self.manifest.plan
+    }
+
+    pub(super) fn id(&self) -> &str {
+        &self.id
+    }
+
+    pub(super) fn journal_path(&self) -> Result<PathBuf, StoreError> {
+        let path = self.path.join(JOURNAL);
+        refuse_link(&path)?;
+        if path.exists() { Ok(path) } else { Err(StoreError::NoJournal(path)) }
+    }
+}
+
+impl RunFolder<()> {
+    pub fn at(path: &Path) -> Result<Self, StoreError> {
+        let file = path.join(MANIFEST);
+        if !file.exists() {
+            return Err(StoreError::NoRun(path.to_owned()));
+        }
+        let bytes = read(&file)?;
+        let Versioned { version, created_by } = parse(&file, &bytes, "")?;
+        if version > FORMAT {
+            return Err(StoreError::Newer { path: file, version });
+        }
+        let manifest = parse(&file, &bytes, &created_by)?;
+        let path = std::path::absolute(path).map_err(StoreError::reading(path))?;
+        Ok(Self { path, manifest, id: sha256(bytes.trim_ascii()), paper: () })
+    }
+
+    pub fn with_paper(&self) -> Result<RunFolder, StoreError> {
+        let path = self.path.join(PAPER);
+        let mut paper: Paper = parse(&path, &self.paper_bytes()?, &self.manifest.created_by)?;
+        if !paper.is_sound() || self.plan().seats(paper.cases.len()) > limits::SEATS {
+            return Err(damaged(&path, "its cases do not fit together"));
+        }
+        paper.cases.iter_mut().for_each(|case| case.turns.shrink_to_fit());
+        Ok(self.holding(Arc::new(paper)))
+    }
+
+    pub(super) fn paper_bytes(&self) -> Result<Vec<u8>, StoreError> {
+        verified(&self.path.join(PAPER), &self.manifest.paper_sha256)
+    }
 }
 
 impl RunFolder {
@@ -136,26 +197,11 @@ impl RunFolder {
             .map_err(StoreError::writing(&path))?;
         // The folder's own name, and those of the folders made for it. Some may not be ours to open.
         path.ancestors().skip(1).take(3).for_each(|above| drop(os::sync_folder(above)));
-        Ok(Self { path, manifest, id, paper })
+        Ok(Self { path, manifest: Arc::new(manifest), id, paper })
     }
 
     pub fn open(path: &Path) -> Result<Self, StoreError> {
-        let file = path.join(MANIFEST);
-        if !file.exists() {
-            return Err(StoreError::NoRun(path.to_owned()));
-        }
-        let bytes = read(&file)?;
-        let Versioned { version, created_by } = parse(&file, &bytes, "")?;
-        if version > FORMAT {
-            return Err(StoreError::Newer { path: file, version });
-        }
-        let manifest: Manifest = parse(&file, &bytes, &created_by)?;
-        let paper: Paper = read_verified(&path.join(PAPER), &manifest.paper_sha256, &created_by)?;
-        if !paper.is_sound() || manifest.plan.seats(paper.cases.len()) > limits::SEATS {
-            return Err(damaged(&path.join(PAPER), "its cases do not fit together"));
-        }
-        let path = std::path::absolute(path).map_err(StoreError::reading(path))?;
-        Ok(Self { path, manifest, id: sha256(bytes.trim_ascii()), paper: Arc::new(paper) })
+        RunFolder::at(path)?.with_paper()
     }
 
     /// When the run in `path` was made; `None` if it holds no run.
@@ -179,7 +225,7 @@ impl RunFolder {
 
     /// `None` if the run was made without one.
     pub fn library(&self) -> Result<Option<Library>, StoreError> {
-        let Manifest { texts_sha256, created_by, .. } = &self.manifest;
+        let Manifest { texts_sha256, created_by, .. } = &*self.manifest;
         texts_sha256.as_ref().map(|expected| read_verified(&self.path.join(TEXTS), expected, created_by)).transpose()
     }
 
@@ -198,13 +244,21 @@ impl RunFolder {
         blank: impl Fn(&Ledger) -> T,
         add: impl Fn(&mut T, &Ledger, Entry),
     ) -> Result<(T, Ledger), StoreError> {
+        self.fold_lines(blank, |folded, ledger, entry, _| add(folded, ledger, entry))
+    }
+
+    fn fold_lines<T>(
+        &self,
+        blank: impl Fn(&Ledger) -> T,
+        add: impl Fn(&mut T, &Ledger, Entry, Line),
+    ) -> Result<(T, Ledger), StoreError> {
         let path = self.journal_path()?;
         let attempt = || {
             let file = File::open(&path).map_err(StoreError::reading(&path))?;
             let mut ledger = self.blank_ledger();
             let mut folded = blank(&ledger);
-            journal::read(&file, &path, &self.id, |entry| {
-                ledger.apply(&entry.event).map(|()| add(&mut folded, &ledger, entry))
+            journal::read(&file, (&path, &self.id), End::default(), |entry, line| {
+                ledger.apply(&entry.event).map(|()| add(&mut folded, &ledger, entry, line))
             })?;
             // What was read is about to be acknowledged. A read-only medium has nothing to sync.
             let _ = file.sync_data();
@@ -219,24 +273,26 @@ impl RunFolder {
         self.fold(History::blank, History::add)
     }
 
+    /// The same, with the seats apart. They stay in the journal.
+    pub fn history_by_seat(&self) -> Result<(History, Seats, Ledger), StoreError> {
+        let blank = |_: &Ledger| (History::default(), Vec::new(), Vec::new());
+        let ((history, lines, sessions), ledger) =
+            self.fold_lines(blank, |(history, lines, sessions), ledger, entry, line| {
+                if let Record::Opened(session) = &entry.event {
+                    sessions.push((line.start, Billing::of(session)));
+                }
+                lines.extend(history.add_to_run(ledger, entry).map(|(position, _)| (position as u32, line)));
+            })?;
+        Ok((history, Seats::new(self.journal_path()?, lines, sessions)?, ledger))
+    }
+
     /// Where the run stands, without a lock.
     pub fn ledger(&self) -> Result<Ledger, StoreError> {
         self.fold(|_| (), |(), _, _| ()).map(|((), ledger)| ledger)
     }
 
-    fn journal_path(&self) -> Result<PathBuf, StoreError> {
-        let path = self.path.join(JOURNAL);
-        refuse_link(&path)?;
-        if path.exists() { Ok(path) } else { Err(StoreError::NoJournal(path)) }
-    }
-
     fn blank_ledger(&self) -> Ledger {
         Ledger::new(Arc::clone(&self.paper), self.plan())
-    }
-
-    /// Absolute, so that commands which name it run from anywhere.
-    pub fn path(&self) -> &Path {
-        &self.path
     }
 
     /// The journal only grows, so this tells whether the run has changed.
@@ -246,10 +302,6 @@ impl RunFolder {
 
     pub fn report_path(&self) -> PathBuf {
         self.path.join(REPORT)
-    }
-
-    pub fn plan(&self) -> &Plan {
-        &self.manifest.plan
     }
 
     pub fn selection(&self) -> &Selection {
@@ -298,11 +350,15 @@ fn parse<T: DeserializeOwned>(path: &Path, bytes: &[u8], made_by: &str) -> Resul
 }
 
 fn read_verified<T: DeserializeOwned>(path: &Path, expected: &str, made_by: &str) -> Result<T, StoreError> {
+    parse(path, &verified(path, expected)?, made_by)
+}
+
+fn verified(path: &Path, expected: &str) -> Result<Vec<u8>, StoreError> {
     let bytes = read(path)?;
     if sha256(bytes.trim_ascii()) != expected {
         return Err(damaged(path, "it has changed since the run began"));
     }
-    parse(path, &bytes, made_by)
+    Ok(bytes)
 }
 
 /// Where runs go unless `--run-dir` says otherwise.

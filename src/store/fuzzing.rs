@@ -18,6 +18,6 @@ pub fn with_checksums(lines: &[u8]) -> Vec<u8> {
     journal
 }
 
-pub fn read_records(journal: &[u8], visit: impl FnMut(Entry) -> Result<(), Misfit>) -> Result<(), StoreError> {
-    journal::read(journal, Path::new(RUN), RUN, visit).map(drop)
+pub fn read_records(journal: &[u8], mut visit: impl FnMut(Entry) -> Result<(), Misfit>) -> Result<(), StoreError> {
+    journal::read(journal, (Path::new(RUN), RUN), Default::default(), |entry, _| visit(entry)).map(drop)
 }

@@ -1,14 +1,14 @@
 //! Reading the journal, and appending to it.
 
 use std::fs::{File, OpenOptions};
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{FORMAT, Lock, REPORT, StoreError, frame};
+use super::{FORMAT, Lock, REPORT, StoreError, damaged, frame};
 use crate::exam::{Entry, Misfit, Record};
-use crate::support::{clock, json, limits};
+use crate::support::{clock, json, limits, os};
 
 /// The first line. It binds the journal to its folder.
 #[derive(Debug, Serialize, Deserialize)]
@@ -25,6 +25,29 @@ pub(super) struct End {
     lacks_newline: bool,
     /// The part of a line that a killed process left. It was never acknowledged.
     torn: Vec<u8>,
+}
+
+impl End {
+    pub fn after(length: u64, crc: u32) -> Self {
+        Self { length, crc, ..Self::default() }
+    }
+}
+
+/// Where a record is.
+#[derive(Debug, Clone, Copy)]
+pub struct Line {
+    pub start: u64,
+    pub length: u32,
+    /// The checksum of the line before it.
+    pub follows: u32,
+}
+
+/// Reads a record again.
+pub(super) fn entry_at(file: &File, path: &Path, line: Line) -> Result<Entry, StoreError> {
+    let length = limits::RECORD.min(line.length as usize);
+    let bytes = os::read_at(file, line.start, length).map_err(StoreError::reading(path))?;
+    let entry = frame::verify(&bytes, line.follows).and_then(|_| json::parse_stored(&bytes).ok());
+    entry.ok_or_else(|| damaged(path, "it was changed while it was read"))
 }
 
 pub(super) fn first_line(run: &str) -> Vec<u8> {
@@ -44,15 +67,14 @@ pub(super) fn write_lines(out: &mut Vec<u8>, entries: impl IntoIterator<Item = E
     })
 }
 
-/// Gives every whole record to `visit`, one at a time.
+/// Gives every whole record to `visit`, one at a time. `source` begins at `end`, and lines are counted from there.
 pub(super) fn read(
     source: impl Read,
-    path: &Path,
-    run: &str,
-    mut visit: impl FnMut(Entry) -> Result<(), Misfit>,
+    (path, run): (&Path, &str),
+    mut end: End,
+    mut visit: impl FnMut(Entry, Line) -> Result<(), Misfit>,
 ) -> Result<End, StoreError> {
-    let mut reader = BufReader::with_capacity(1 << 16, source);
-    let (mut end, mut bytes) = (End::default(), Vec::new());
+    let (mut reader, mut bytes) = (BufReader::with_capacity(1 << 16, source), Vec::new());
     for line in 1.. {
         let damaged = |problem: String| StoreError::DamagedLine { path: path.to_owned(), line, problem };
         bytes.clear();
@@ -61,7 +83,7 @@ pub(super) fn read(
             break;
         }
         let terminated = bytes.ends_with(b"\n");
-        let header = (line == 1).then(|| serde_json::from_slice::<Header>(&bytes).ok()).flatten();
+        let header = (end.length == 0).then(|| serde_json::from_slice::<Header>(&bytes).ok()).flatten();
         if let Some(Header { version, .. }) = header.as_ref().filter(|header| header.version > FORMAT) {
             return Err(StoreError::Newer { path: path.to_owned(), version: *version });
         }
@@ -72,12 +94,13 @@ pub(super) fn read(
             end.torn = bytes;
             break;
         };
-        if line > 1 {
+        if end.length > 0 {
             let entry = json::parse_stored(&bytes).map_err(|error| match json::unknown_name(&error) {
                 Some(name) => StoreError::Unknown { path: path.to_owned(), name, made_by: "a later viva".to_owned() },
                 None => damaged(json::complaint(&error)),
             })?;
-            visit(entry).map_err(|misfit| damaged(misfit.to_string()))?;
+            let place = Line { start: end.length, length: bytes.len() as u32, follows: end.crc };
+            visit(entry, place).map_err(|misfit| damaged(misfit.to_string()))?;
         } else if header.is_none_or(|header| header.run != run) {
             return Err(damaged("this is another run's journal".to_owned()));
         }
@@ -105,11 +128,12 @@ impl Journal {
         path: PathBuf,
         run: &str,
         lock: Lock,
-        visit: impl FnMut(Entry) -> Result<(), Misfit>,
+        mut visit: impl FnMut(Entry) -> Result<(), Misfit>,
     ) -> Result<Self, StoreError> {
-        let file = OpenOptions::new().read(true).append(true).open(&path).map_err(StoreError::writing(&path))?;
-        let End { length, crc, lacks_newline, torn } = read(&file, &path, run, visit)?;
-        let mut journal = Self { file, path, length, crc, _lock: lock };
+        let mut journal = Self::at(path, End::default(), lock)?;
+        let End { length, crc, lacks_newline, torn } =
+            read(&journal.file, (&journal.path, run), End::default(), |entry, _| visit(entry))?;
+        (journal.length, journal.crc) = (length, crc);
         if !torn.is_empty() {
             journal.set_aside(&torn)?;
         }
@@ -121,6 +145,28 @@ impl Journal {
             journal.write(if lacks_newline { b"\n" } else { b"" }, crc)?;
         }
         Ok(journal)
+    }
+
+    /// For a caller that knows where it ends.
+    pub(super) fn at(path: PathBuf, End { length, crc, .. }: End, lock: Lock) -> Result<Self, StoreError> {
+        let file = OpenOptions::new().read(true).append(true).open(&path).map_err(StoreError::writing(&path))?;
+        Ok(Self { file, path, length, crc, _lock: lock })
+    }
+
+    /// Gives the records after `end` to `visit`, and returns the journal's length and its last checksum.
+    pub(super) fn read_on(
+        &self,
+        run: &str,
+        end: End,
+        visit: &mut dyn FnMut(&Record, Line),
+    ) -> Result<(u64, u32), StoreError> {
+        (&self.file).seek(SeekFrom::Start(end.length)).map_err(StoreError::reading(&self.path))?;
+        let end = read(&self.file, (&self.path, run), end, |entry, line| {
+            visit(&entry.event, line);
+            Ok(())
+        })?;
+        let is_whole = end.torn.is_empty() && !end.lacks_newline;
+        is_whole.then_some((end.length, end.crc)).ok_or_else(|| damaged(&self.path, "its last line is torn"))
     }
 
     fn set_aside(&mut self, torn: &[u8]) -> Result<(), StoreError> {

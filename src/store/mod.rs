@@ -7,11 +7,15 @@ mod folder;
 mod frame;
 #[cfg(any(test, feature = "internals"))]
 mod fuzzing;
+mod index;
 mod journal;
 mod judged;
 mod lock;
+mod rows;
 mod runs;
 pub mod seal;
+mod seats;
+mod step;
 #[cfg(test)]
 mod tests;
 
@@ -23,6 +27,7 @@ pub use judged::Judged;
 pub use lock::{Hold, Lock};
 pub use runs::{all_runs, latest_run, runs_in};
 pub use seal::{Cipher, Lockbox, Signature, Signed, is_sealed_exam};
+pub use seats::Seats;
 
 #[cfg(any(test, feature = "internals"))]
 pub use fuzzing::{read_records, with_checksums};

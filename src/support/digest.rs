@@ -14,6 +14,11 @@ pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
     hex::encode(Sha256::digest(bytes))
 }
 
+/// The first bytes of that, to find things by.
+pub fn short(bytes: impl AsRef<[u8]>) -> u64 {
+    u64::from_le_bytes(Sha256::digest(bytes).as_chunks().0[0])
+}
+
 /// The SHA-256 of a file of any size.
 pub fn of_file(path: &Path) -> io::Result<String> {
     let (mut file, mut hasher) = (BufReader::with_capacity(1 << 16, File::open(path)?), Sha256::new());
@@ -27,4 +32,22 @@ pub fn of_file(path: &Path) -> io::Result<String> {
 /// The SHA-256 of a value's compact JSON.
 pub fn of_json(value: &impl Serialize) -> String {
     sha256(json::compact(value))
+}
+
+/// [`of_json`] of a list that comes an item at a time.
+#[derive(Debug, Default)]
+pub struct OfList {
+    hasher: Sha256,
+    has_items: bool,
+}
+
+impl OfList {
+    pub fn push(&mut self, item: &impl Serialize) {
+        self.hasher.update(if std::mem::replace(&mut self.has_items, true) { "," } else { "[" });
+        self.hasher.update(json::compact(item));
+    }
+
+    pub fn finish(self) -> String {
+        hex::encode(self.hasher.chain_update(if self.has_items { "]" } else { "[]" }).finalize())
+    }
 }

@@ -3,7 +3,7 @@
 use std::fs::{self, File, Metadata, OpenOptions, Permissions};
 use std::io::{self, Write};
 use std::os::fd::{AsFd, OwnedFd};
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
@@ -81,8 +81,31 @@ pub fn write_new(path: &Path, bytes: &[u8], is_executable: bool) -> io::Result<(
 
 /// Opens a file to read. It follows no link that has taken the file's place, and waits for no pipe.
 pub fn open_in_place(path: &Path) -> io::Result<File> {
-    let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
-    Ok(rustix::fs::open(path, flags, Mode::empty())?.into())
+    open_unfollowed(path, OFlags::RDONLY)
+}
+
+/// The same, to write to it too.
+pub fn open_to_change(path: &Path) -> io::Result<File> {
+    open_unfollowed(path, OFlags::RDWR)
+}
+
+fn open_unfollowed(path: &Path, access: OFlags) -> io::Result<File> {
+    Ok(rustix::fs::open(path, access | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty())?.into())
+}
+
+/// Any number of threads may do so at once.
+pub fn read_at(file: &File, start: u64, length: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = vec![0; length];
+    file.read_exact_at(&mut bytes, start).map(|()| bytes)
+}
+
+pub fn write_at(file: &File, start: u64, bytes: &[u8]) -> io::Result<()> {
+    file.write_all_at(bytes, start)
+}
+
+/// It changes when the file is written to, replaced or copied.
+pub fn stamp(path: &Path) -> io::Result<(u64, u64, i64, i64)> {
+    path.symlink_metadata().map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
 }
 
 pub fn is_out_of_room(error: &io::Error) -> bool {

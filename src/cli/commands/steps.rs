@@ -33,7 +33,7 @@ pub struct AnswerArgs {
 
 pub fn start(mut args: ExamArgs) -> Result<Exit, Error> {
     let run = args.load(&Project::read()?)?.create(args.run_dir.as_deref())?;
-    respond(run.path(), Steps(run.folder.clone()).next(&Claim::default()).map(|step| (step, Exit::Success)))
+    respond(run.path(), Steps(run.folder.without_paper()).next(&Claim::default()).map(|step| (step, Exit::Success)))
 }
 
 /// Takes a step in the run in `dir`, or else the latest.
