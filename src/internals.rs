@@ -14,7 +14,7 @@ use crate::grade::{
 };
 use crate::report::Report;
 use crate::suite::{Loaded, Selection, formats};
-use crate::support::input;
+use crate::support::{Packed, Spool, input};
 
 /// Calls `work` with a function that grades an answer to the case with a given id, and says how
 /// many findings it has. Without `second_look`, only the literal reading is made.
@@ -25,9 +25,9 @@ pub fn with_grader<T>(suites: &Path, second_look: bool, work: impl FnOnce(&dyn F
     let graders: Vec<Grader<'_>> =
         key.suites.iter().zip(0..).map(|(sources, suite)| Grader::new(sources, &library, suite)).collect();
     let cases: std::collections::HashMap<&str, _> =
-        paper.cases.iter().zip(&key.rubrics).map(|case| (case.0.id.as_str(), case)).collect();
+        key.with_cases(&paper).map(|case| (case.0.id.as_str(), case)).collect();
     work(&|case_id, text| {
-        let ((case, rubric), answer) = (cases[case_id], &Answer { text, ..Answer::default() });
+        let ((case, rubric), answer) = (&cases[case_id], &Answer { text, ..Answer::default() });
         let submission = Submission {
             question: case.question(),
             checks: &rubric.turns[0],
@@ -82,7 +82,11 @@ static EXAM: LazyLock<(Arc<Paper>, Key)> = LazyLock::new(|| {
     let conversation = Rubric { turns: vec![Checks::default(); 2], ..Rubric::default() };
     (
         Arc::new(paper),
-        Key { suites: vec![sources], rubrics: vec![parsed.expect("it is a fixture").rubric, conversation], library },
+        Key {
+            suites: vec![sources],
+            rubrics: vec![parsed.expect("it is a fixture").rubric, Packed::new(&conversation)],
+            library,
+        },
     )
 });
 
@@ -104,7 +108,7 @@ pub fn citations(bytes: &[u8]) {
     let answer = &Answer { text: String::from_utf8_lossy(bytes).into_owned(), ..Answer::default() };
     let submission = Submission {
         question: "?",
-        checks: &EXAM.1.rubrics[0].turns[0],
+        checks: &EXAM.1.rubrics[0].open().turns[0],
         test_type: "",
         answer,
         given: &Given::default,
@@ -136,14 +140,17 @@ pub fn journal(bytes: &[u8]) {
                 info,
                 is_of_sealed_exam: false,
                 plan,
-                ledger: &ledger,
-                history,
+                seating: &ledger,
+                pace: None,
+                replayed: ledger.replayed().map(str::to_owned),
+                history: &history,
                 key,
                 library,
                 quotations: false,
                 rulings: &[],
             };
-            let report = Report::new(grade_run(record));
+            let seat_at = |position: usize| Ok::<_, std::convert::Infallible>(history.seats[position].clone());
+            let Ok(report) = grade_run(&record, &seat_at, Spool::default()).map(Report::new);
             drop((report.to_text(), report.to_json()));
         }
     }

@@ -36,18 +36,59 @@ pub fn scheduler() {
     }
 }
 
+/// The same where each case first calls a tool from none to three times.
+pub fn tool_loops() {
+    const LATENCY: Duration = Duration::from_millis(200);
+    const LOOPS: usize = 200;
+    let (dir, calls) = (Workdir::new(), |case: usize| case % 4);
+    let tool = json!({"name": "look", "description": "Looks.", "parameters": {"type": "object"}, "result": "seen"});
+    let case = |case: usize| json!({"q": case.to_string(), "tools": [tool], "max_steps": 5, "must_mention": "answer"});
+    dir.suite("s", &Vec::from_iter((0..LOOPS).map(case)));
+    let server = Server::start(move |request| {
+        std::thread::sleep(LATENCY);
+        let messages = request.body["messages"].as_array().unwrap();
+        let made = messages.iter().filter(|message| message["role"] == "tool").count();
+        if made == calls(messages[1]["content"].as_str().unwrap().parse().unwrap()) {
+            return Response::chat("An answer.", "stop");
+        }
+        let call =
+            json!({"id": format!("c{made}"), "type": "function", "function": {"name": "look", "arguments": "{}"}});
+        let message = json!({"role": "assistant", "content": null, "tool_calls": [call]});
+        Response::json(200, &json!({"choices": [{"message": message, "finish_reason": "tool_calls"}]}))
+    });
+    let requests: usize = (0..LOOPS).map(|case| calls(case) + 1).sum();
+    for concurrency in [4, 32] {
+        let command = format!("viva run s {} --concurrency {concurrency} --run-dir run", server.flags());
+        let [cost] = medians(3, [&|| process(&dir, &command, 0)]);
+        let rounds = 1 + (requests - 1).div_ceil(concurrency);
+        let least = rounds as f64 * LATENCY.as_secs_f64();
+        ratio(&format!("concurrency {concurrency}, to the least possible time"), cost.wall, least);
+    }
+}
+
 /// What 2,110 cases cost when the model costs nothing. With `promptfoo` on the `PATH`, it is measured too.
 pub fn cost() {
-    let answers: Vec<String> = corpus::answers().iter().map(|answer| answer.chars().take(1000).collect()).collect();
+    let mut answers: Vec<String> = corpus::answers().iter().map(|answer| answer.chars().take(1000).collect()).collect();
+    println!("  one short sentence:");
+    cost_of(&["An answer.".to_owned()], "run prebuilt --run-dir run");
+    println!("  the first 1,000 characters of the corpus's answers:");
+    cost_of(&answers, "run prebuilt --run-dir run");
+    answers.retain(|answer| answer.chars().count() == 1000);
+    answers.sort_by_key(|answer| std::cmp::Reverse(answer.matches('【').count()));
+    println!("  the twenty of those with most citations, with --all --json:");
+    cost_of(&answers[..20], "--all --json");
+}
+
+fn cost_of(answers: &[String], command: &str) {
     let server = || {
-        let answers = answers.clone();
+        let answers = answers.to_vec();
         Server::start(move |request| Response::chat(answers[request.number % answers.len()].as_str(), "stop"))
     };
     let dir = Workdir::new();
-    let tenfold = "for f in suites/*/tests/fidelity.jsonl; do for i in 0 1 2 3 4 5 6 7 8 9; do cat $f; echo; done > ten; mv ten $f; done";
-    dir.shell(&format!("cp -r '{}' suites && chmod -R u+w suites && {tenfold}", corpus::path("suites").display()))
+    let tenfold = "for f in prebuilt/*/tests/fidelity.jsonl; do for i in 0 1 2 3 4 5 6 7 8 9; do cat $f; echo; done > ten; mv ten $f; done";
+    dir.shell(&format!("cp -r '{}' prebuilt && chmod -R u+w prebuilt && {tenfold}", corpus::path("suites").display()))
         .exits(0);
-    dir.viva("start suites --run-dir exam").exits(0);
+    dir.viva("start prebuilt --run-dir exam").exits(0);
 
     let against_server = |command: &dyn Fn(&Server) -> String, worst| {
         let server = server();
@@ -55,7 +96,7 @@ pub fn cost() {
         assert_eq!(server.count(), 10 * CASES);
         cost
     };
-    let viva = || against_server(&|server| format!("viva run suites {} --run-dir run", server.flags()), 1);
+    let viva = || against_server(&|server| format!("viva {command} {}", server.flags()), 1);
     let bare = || {
         against_server(
             &|server| format!("python3 '{}' exam/paper.json {}", repo("benches/bare_loop.py"), server.url),
@@ -66,7 +107,7 @@ pub fn cost() {
     ratio("CPU, to a bare Python loop", viva.cpu, bare.cpu);
     println!("  viva: {viva:.2?}\n  bare loop: {bare:.2?}");
 
-    if dir.shell("command -v promptfoo").code == Some(0) {
+    if command.starts_with("run") && dir.shell("command -v promptfoo").code == Some(0) {
         let peer = against_server(&|server| promptfoo(&dir, server), 100);
         ratio("promptfoo's CPU, to viva's", peer.cpu, viva.cpu);
         println!("  promptfoo: {peer:.2?}");

@@ -30,5 +30,5 @@ pub fn run() {
     let [parsing, literal, both] =
         medians(3, [&|| timed(|| all().for_each(|line| drop(black_box(line)))), &|| graded(false), &|| graded(true)]);
     ratio("parsing and the literal reading, to parsing alone", literal.wall, parsing.wall);
-    ratio("with the second look and its evidence", both.wall, parsing.wall);
+    ratio("with the second look and the quotations", both.wall, parsing.wall);
 }

@@ -8,7 +8,7 @@ use crate::stand_ins;
 use crate::support::{VIVA, Workdir};
 
 /// The corpus's answers and prompts have about these many bytes.
-pub const ANSWER: usize = 2_600;
+const ANSWER: usize = 2_600;
 const PROMPT: usize = 28_000;
 
 pub fn pipe() {
@@ -30,26 +30,21 @@ pub fn pipe() {
     ratio("a whole run, to a bare loop", viva.wall, bare.wall);
 }
 
+/// Near the end of an exam, where the journal is longest.
 pub fn answer() {
-    const ANSWERED: usize = 10_000;
-    const ROUNDS: usize = 21;
-    let dir = Workdir::with_cases(ANSWERED + ROUNDS);
+    const ROUNDS: usize = 51;
     let answers = crate::corpus::answers();
-    dir.replayed("big", &answers.iter().map(String::as_str).cycle().take(ANSWERED).collect::<Vec<_>>());
-    let next_id = Cell::new(dir.viva("next big").json()["ask_id"].clone());
-    let step = || {
-        timed(|| {
-            next_id.set(
-                dir.viva(&format!("answer big --id {} --text yes", next_id.take())).exits(0).json()["ask_id"].clone(),
-            )
-        })
-    };
-    let mut reader = dir.program(std::env::current_exe().unwrap().to_str().unwrap());
-    reader.args(["as-journal-reader", "big/journal.jsonl"]);
-    let reader = std::cell::RefCell::new(reader);
-    let read = || timed(|| assert!(reader.borrow_mut().status().unwrap().success()));
-    let [step, read] = medians(ROUNDS, [&step, &read]);
-    ratio("`viva answer`, to reading and parsing the journal", step.wall, read.wall);
+    let [few, many] = [200, 100_000].map(|cases| {
+        let dir = Workdir::with_cases(cases);
+        dir.replayed("big", &Vec::from_iter(answers.iter().map(String::as_str).cycle().take(cases - ROUNDS - 1)));
+        let next_id = Cell::new(dir.viva("next big").json()["ask_id"].clone());
+        move || {
+            let answer = format!("answer big --id {} --text yes", next_id.take());
+            timed(|| next_id.set(dir.viva(&answer).step("QUESTION")["ask_id"].clone()))
+        }
+    });
+    let [few, many] = medians(ROUNDS, [&few, &many]);
+    ratio("`viva answer` at 100,000 cases, to 200", many.wall, few.wall);
 }
 
 pub fn startup() {

@@ -11,18 +11,21 @@ mod api;
 mod corpus;
 mod grading;
 mod local;
+mod many;
 mod measure;
 mod quotations;
 mod scaling;
 mod stand_ins;
 
-const BENCHMARKS: [(&str, fn()); 8] = [
+const BENCHMARKS: [(&str, fn()); 10] = [
     ("scheduler", api::scheduler),
+    ("loops", api::tool_loops),
     ("api", api::cost),
     ("pipe", local::pipe),
     ("grading", grading::run),
     ("quotations", quotations::run),
     ("answer", local::answer),
+    ("many", many::run),
     ("scaling", scaling::run),
     ("startup", local::startup),
 ];
@@ -32,7 +35,6 @@ fn main() -> std::io::Result<()> {
     match names.iter().map(String::as_str).collect::<Vec<_>>().as_slice() {
         ["as-bot", length] => return stand_ins::bot(length.parse().unwrap()),
         ["as-bare-examiner", bot, cases] => return stand_ins::bare_examiner(bot, cases.parse().unwrap()),
-        ["as-journal-reader", journal] => return stand_ins::read_journal(journal),
         _ => {}
     }
     for (name, benchmark) in BENCHMARKS {

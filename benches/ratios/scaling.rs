@@ -4,22 +4,10 @@ use serde_json::json;
 
 use crate::measure::{medians, process, ratio};
 use crate::support::Workdir;
-use crate::{local, stand_ins};
 
 pub fn run() {
-    cases();
     lengths();
     memory();
-}
-
-fn cases() {
-    let desks = [10_000, 100_000].map(Workdir::with_cases);
-    let command = format!(
-        "viva run s --window 64 --bot \"{}\" --run-dir run",
-        stand_ins::command(&format!("as-bot {}", local::ANSWER))
-    );
-    let [few, many] = medians(3, [&|| process(&desks[0], &command, 0), &|| process(&desks[1], &command, 0)]);
-    ratio("100,000 cases, to 10,000", many.wall, few.wall);
 }
 
 /// One answer of 300 kB and one of 3 MB, asked, graded and rendered as HTML.

@@ -41,12 +41,3 @@ pub fn bare_examiner(bot: &str, cases: usize) -> io::Result<()> {
     drop(to_bot);
     child.wait().map(drop)
 }
-
-pub fn read_journal(path: &str) -> io::Result<()> {
-    let (mut journal, mut line) = (BufReader::with_capacity(1 << 16, File::open(path)?), Vec::new());
-    while journal.read_until(b'\n', &mut line)? > 0 {
-        std::hint::black_box(serde_json::from_slice::<serde_json::Value>(&line)?);
-        line.clear();
-    }
-    Ok(())
-}

@@ -6,8 +6,8 @@ use std::path::Path;
 use super::Exit;
 use crate::protocol::{Line, Outlet};
 use crate::report::Summary;
-use crate::store::write_named;
-use crate::support::{Error, inert_line, json, os};
+use crate::store::stream_named;
+use crate::support::{Error, inert_line, json, os, written};
 
 pub fn out(text: &str) -> Result<(), Error> {
     unless_reader_left(os::duplicate(io::stdout()).and_then(|stdout| Stdout(stdout).write_all(text.as_bytes())))
@@ -21,13 +21,20 @@ fn unless_reader_left(written: io::Result<()>) -> Result<(), Error> {
     }
 }
 
-/// Writes indented JSON to stdout as it is made, since a report can be large.
 pub fn json(value: &impl serde::Serialize) -> Result<(), Error> {
+    stream(None, |out| json::write_pretty(out, value))
+}
+
+/// Writes to the file that `-o` names, or else to stdout, as it is made.
+pub fn stream(output: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
+    if let Some(path) = output {
+        return stream_named(path, write);
+    }
     let mut stdout = io::BufWriter::with_capacity(
         1 << 16,
         Stdout(os::duplicate(io::stdout()).map_err(Error::system("write to stdout"))?),
     );
-    unless_reader_left(json::write_pretty(&mut stdout, value).and_then(|()| stdout.flush()))
+    unless_reader_left(write(&mut stdout).and_then(|()| stdout.flush()))
 }
 
 struct Stdout(std::fs::File);
@@ -58,23 +65,26 @@ pub fn error(error: &Error) {
     error.others().iter().for_each(self::error);
 }
 
-/// Writes to the file that `-o` names, or else to stdout.
-pub fn to(output: Option<&Path>, text: &str) -> Result<(), Error> {
-    output.map_or_else(|| out(text), |path| write_named(path, text))
-}
-
 pub fn summary(Summary { outcome, lines: said }: Summary) -> Result<Exit, Error> {
     lines(said).map(|()| outcome.into())
 }
 
 /// Ends a session with `text`, which takes whether to use colour, and then `said`. Where stdout is taken they go to
 /// stderr, which may have no reader any more, and is not waited for.
-pub fn last_words(stdout_is_taken: bool, text: impl FnOnce(bool) -> String, said: &[String]) -> Result<(), Error> {
+pub fn last_words(
+    stdout_is_taken: bool,
+    text: impl FnOnce(bool, &mut dyn Write) -> io::Result<()>,
+    said: &[String],
+) -> Result<(), Error> {
     let colour = if stdout_is_taken { console::colors_enabled_stderr() } else { console::colors_enabled() };
-    let text = said.iter().fold(text(colour), |text, line| text + &inert_line(line) + "\n");
-    if !stdout_is_taken || text.is_empty() {
-        return out(&text);
+    let write = |out: &mut dyn Write| {
+        text(colour, out)?;
+        said.iter().try_for_each(|line| writeln!(out, "{}", inert_line(line)))
+    };
+    if !stdout_is_taken {
+        return stream(None, write);
     }
+    let Some(text) = Some(written(write)).filter(|text| !text.is_empty()) else { return Ok(()) };
     let stderr = Outlet::new(os::duplicate(io::stderr()).map_err(Error::system("write to stderr"))?);
     stderr.send(Line::Prose(text));
     stderr.close();

@@ -15,10 +15,10 @@ use crate::cli::secrets::PassphraseArgs;
 use crate::exam::ApiPace;
 use crate::grade::{GradedSuite, Status};
 use crate::model::{DEFAULT_PROVIDER, provider_names};
-use crate::report::GateOutcome;
+use crate::report::{CaseReports, GateOutcome, Report, SuiteReport, suite_reports};
 use crate::session::{Exam, Options, Suites, ToolServers};
 use crate::suite::{Loaded, NO_CASES, Refusal, Selection, load};
-use crate::support::{Error, Settings, json};
+use crate::support::{Error, Settings};
 
 const FIXTURES: &str = "tests/fidelity.jsonl";
 
@@ -129,43 +129,59 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     let sound = selection(suites.iter().filter_map(|(_, folder)| folder.clone().ok()).collect());
     let loaded = if sound.paths.is_empty() { Loaded::default() } else { load(&sound)? };
     args.check_lookup(&loaded)?;
-    let (mut exit, reports) = match args.plan {
-        _ if sound.paths.is_empty() => (Exit::Success, Value::Null),
-        true => (Exit::Success, args.plan(&loaded)?),
+    let (mut exit, listed, report) = match args.plan {
+        _ if sound.paths.is_empty() => (Exit::Success, Value::Null, None),
+        true => (Exit::Success, args.plan(&loaded)?, None),
         false => examine(Exam::loaded(loaded, sound), &args, &options)?,
     };
-    let mut reports = if let Value::Array(suites) = reports { suites } else { Vec::new() }.into_iter();
+    let listed = if let Value::Array(suites) = listed { suites } else { Vec::new() };
+    let graded = report.iter().flat_map(|report| suite_reports(&report.graded, |cases| cases));
+    let mut entries = listed.into_iter().map(Entry::Other).chain(graded.map(|suite| Entry::Graded(Box::new(suite))));
     let mut merged = Vec::new();
     for (name, folder) in suites {
         let mut suite = match folder {
-            Ok(_) => reports.next().unwrap_or_else(|| json!({})),
+            Ok(_) => entries.next().unwrap_or_else(|| Entry::Other(json!({}))),
             Err(error) => {
                 print::note(&format!("ERROR: {error}"));
                 exit = if exit == Exit::Success { Exit::Failed } else { exit };
-                json!({"schema_version": 1, "master": "", "provider": args.provider, "mode": args.mode(), "outcome": "error", "total": 0, "results": [], "error": error})
+                Entry::Other(
+                    json!({"schema_version": 1, "master": "", "provider": args.provider, "mode": args.mode(), "outcome": "error", "total": 0, "results": [], "error": error}),
+                )
             }
         };
-        suite["master"] = name.into();
+        match &mut suite {
+            Entry::Graded(suite) => suite.master = name,
+            Entry::Other(suite) => suite["master"] = name.into(),
+        }
         merged.push(suite);
     }
-    print::out(&if args.json { json::pretty(&merged) } else { String::new() }).map(|()| exit)
+    if args.json { print::json(&merged).map(|()| exit) } else { Ok(exit) }
 }
 
-/// Runs or lists the sound suites, and gives their reports.
-fn examine(exam: Exam, args: &Args, options: &Options) -> Result<(Exit, Value), Error> {
+/// One suite's part of the JSON.
+#[derive(serde::Serialize)]
+#[serde(untagged)]
+enum Entry<'a> {
+    Graded(Box<SuiteReport<CaseReports<'a>>>),
+    /// A listing, a plan or an error.
+    Other(Value),
+}
+
+/// Lists the sound suites, or else runs them and gives their report.
+fn examine(exam: Exam, args: &Args, options: &Options) -> Result<(Exit, Value, Option<Report>), Error> {
     exam.remarks().iter().filter(|remark| remark.starts_with("warning")).for_each(|remark| print::note(remark));
     if args.dry_run {
         let listed = exam.dry_run(options)?;
         print::out(&if args.json { String::new() } else { listed.to_string() })?;
-        return Ok((Exit::Success, json!(listed)));
+        return Ok((Exit::Success, json!(listed), None));
     }
     let mut ended = exam.run(None, options)?;
     show(&ended, args.json)?;
     let fails =
-        |suite: &GradedSuite| suite.inputs_changed() || suite.cases.iter().any(|case| case.status != Status::Pass);
+        |suite: &GradedSuite| suite.inputs_changed() || suite.results.iter().any(|case| case.status != Status::Pass);
     let has_failed = ended.report.as_ref().is_none_or(|report| report.graded.suites.iter().any(fails));
     ended.summary.outcome = if has_failed { GateOutcome::Failed } else { GateOutcome::Passed };
-    Ok((Exit::from(&ended), json!(ended.report)))
+    Ok((Exit::from(&ended), Value::Null, ended.report))
 }
 
 fn names(args: &Args) -> Result<Vec<String>, Error> {

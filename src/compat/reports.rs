@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
 use crate::exam::{FindingKind, describe_model};
-use crate::grade::{Finding, GradedCase, GradedRun, GradedSuite, GradedTurn, RunInfo, Status, Verdict};
+use crate::grade::{Finding, GradedCase, GradedRun, GradedTurn, RunInfo, Status, Verdict};
 use crate::support::json::{self, whole_number};
 use crate::support::{Flaw, excerpt};
 
@@ -87,11 +87,11 @@ pub fn read(text: &str) -> Result<Option<(GradedRun, Original)>, Flaw> {
     let instruments = BTreeSet::from_iter(suites.iter().filter_map(Suite::instrument));
     let instrument = Some(Vec::from_iter(instruments).join(" and ")).filter(|names| !names.is_empty());
     let instrument = instrument.unwrap_or_else(|| "a model that the report does not name".to_owned());
-    let mut graded =
-        GradedRun { info: RunInfo { instrument, samples: 1, ..RunInfo::default() }, ..GradedRun::default() };
+    let mut graded = GradedRun::default();
+    graded.info = RunInfo { instrument, samples: 1, ..RunInfo::default() };
     let mut original = Original::default();
     for suite in suites {
-        graded.suites.push(suite.graded(&mut original));
+        suite.add_to(&mut graded, &mut original);
     }
     Ok(Some((graded, original)))
 }
@@ -103,20 +103,15 @@ impl Suite {
         Some(described.map_or_else(|| name.clone(), |(provider, budget)| describe_model(name, provider, budget)))
     }
 
-    fn graded(self, original: &mut Original) -> GradedSuite {
+    fn add_to(self, graded: &mut GradedRun, original: &mut Original) {
         let (name, present) = (self.master.trim_end_matches('/').to_owned(), self.results.len());
         let lacking =
             self.total.filter(|&total| total > present).map(|total| format!("it has {present} of {total} results"));
         let why = self.error.map(|error| excerpt(&error, 200)).or(lacking);
         original.unfinished.extend(why.map(|why| (name.clone(), why)));
         original.unstable.extend((self.inputs_stable == Some(false)).then(|| name.clone()));
-        let case = |(place, entry): (usize, Entry)| entry.graded(&name, place);
-        GradedSuite {
-            cases: self.results.into_iter().enumerate().map(case).collect(),
-            name,
-            usage: None,
-            provenance: None,
-        }
+        graded.begin_suite(name.clone(), None, None);
+        self.results.into_iter().enumerate().for_each(|(place, entry)| graded.add(&entry.graded(&name, place)));
     }
 }
 

@@ -71,7 +71,13 @@ pub fn plans(paper: &Paper, key: &Key, model: &Model, pace: ApiPace, has_servers
     // Which tools they offer does not change a loop's bounds.
     let served = Vec::from_iter(has_servers.then_some(unknown));
     let plan = |(position, suite): (usize, &Suite)| {
-        let cases: Vec<_> = paper.cases.iter().zip(&key.rubrics).filter(|(case, _)| case.suite == position).collect();
+        let cases: Vec<_> = paper
+            .cases
+            .iter()
+            .zip(&key.rubrics)
+            .filter(|(case, _)| case.suite == position)
+            .map(|(case, rubric)| (case, rubric.open()))
+            .collect();
         let toolboxes = || cases.iter().map(|(case, _)| Toolbox { paper, case, served: &served });
         let replies: u64 = toolboxes().map(|tools| tools.case.most_turns() as u64 * u64::from(tools.max_steps())).sum();
         let (total, budget) = (cases.len(), model.budget_of(&suite.name));

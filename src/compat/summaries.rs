@@ -1,13 +1,11 @@
 //! The original grader's sums over a suite.
 
-use std::collections::BTreeMap;
-
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::exam::Tokens;
-use crate::grade::{GradedCase, Literal};
+use crate::grade::{LiteralSums, Sums};
 
 /// A whole percentage as the original writes it: halves go to the even number.
 pub fn percent(part: f64, whole: f64) -> String {
@@ -17,10 +15,6 @@ pub fn percent(part: f64, whole: f64) -> String {
 
 pub fn share(part: usize, whole: usize) -> String {
     percent(part as f64, whole as f64)
-}
-
-fn literals<'a>(cases: impl Iterator<Item = &'a GradedCase>) -> impl Iterator<Item = &'a Literal> {
-    cases.filter_map(|case| case.literal.as_ref())
 }
 
 /// How much of what was cited could be checked.
@@ -38,15 +32,12 @@ pub struct Audit {
 }
 
 impl Audit {
-    pub fn of<'a>(cases: impl Iterator<Item = &'a GradedCase> + Clone) -> Self {
-        let sum = |count: fn(&Literal) -> usize| literals(cases.clone()).map(count).sum::<usize>();
-        let (checked, unparsed) =
-            (sum(|literal| literal.citations_checked), sum(|literal| literal.unparsed_citations.len()));
-        let read: usize = cases.clone().map(|case| case.citations_read.len()).sum();
+    pub fn of(Sums { literal, citations_read, .. }: &Sums) -> Self {
+        let (checked, unparsed, read) = (literal.citations_checked, literal.citations_unparsed, *citations_read);
         Self {
             citations_checked: checked,
             citations_unparsed: unparsed,
-            citations_fabricated: sum(|literal| literal.fabricated_cites.len()),
+            citations_fabricated: literal.citations_fabricated,
             audit_coverage: share(checked, checked + unparsed),
             citations_read_by_second_look: read,
             second_look_coverage: share(checked + read, checked + unparsed),
@@ -64,18 +55,10 @@ pub struct Boundary {
 }
 
 impl Boundary {
-    pub fn of(cases: &[GradedCase]) -> Self {
-        let awaiting = cases
-            .iter()
-            .filter(|case| case.literal.as_ref().is_some_and(|literal| !literal.boundary_undecided.is_empty()));
-        let mut counts: BTreeMap<&String, usize> = BTreeMap::new();
-        for term in literals(cases.iter()).flat_map(|literal| &literal.boundary_undecided) {
-            *counts.entry(term).or_default() += 1;
-        }
-        let mut terms: IndexMap<_, _> = counts.into_iter().map(|(term, count)| (term.clone(), count)).collect();
+    pub fn of(LiteralSums { boundary_indices, boundary_terms, .. }: &LiteralSums) -> Self {
+        let mut terms = IndexMap::from_iter(boundary_terms.clone());
         terms.sort_by(|_, a, _, b| b.cmp(a));
-        let indices: Vec<_> = awaiting.map(|case| case.index).collect();
-        Self { cases_awaiting_ruling: indices.len(), indices, terms }
+        Self { cases_awaiting_ruling: boundary_indices.len(), indices: boundary_indices.clone(), terms }
     }
 }
 
@@ -123,14 +106,9 @@ pub struct Mentions {
 }
 
 impl Mentions {
-    pub fn of(cases: &[GradedCase]) -> Self {
-        let mut sums = Self::default();
-        for literal in literals(cases.iter()) {
-            sums.mention_requirements += literal.mention_requirements + literal.unverified_mentions.len();
-            sums.mentions_decided += if literal.script_mismatch { 0 } else { literal.mention_requirements };
-            sums.mentions_unverified += literal.unverified_mentions.len();
-            sums.script_mismatches += usize::from(literal.script_mismatch);
-        }
-        Self { mention_coverage: share(sums.mentions_decided, sums.mention_requirements), ..sums }
+    pub fn of(sums: &LiteralSums) -> Self {
+        let LiteralSums { mention_requirements, mentions_decided, mentions_unverified, script_mismatches, .. } = *sums;
+        let mention_coverage = share(mentions_decided, mention_requirements);
+        Self { mention_requirements, mentions_decided, mentions_unverified, script_mismatches, mention_coverage }
     }
 }

@@ -1,11 +1,13 @@
 //! Where one seat stands.
 
 use super::{Actor, Asking, Course, Next, Outcome, Reason, Settled, Step, StepList, Subagent, Substep, Toolbox};
+use crate::support::digest;
+
+/// As much of a reply's hash as tells it from any other. A run holds one for each reply.
+type ReplyHash = [u8; 16];
 
 #[derive(Debug)]
 pub struct Conversation {
-    /// A position in the paper's cases.
-    pub case: usize,
     pub first_question: usize,
     pub attempt: u32,
     /// How many turns are answered.
@@ -29,24 +31,13 @@ pub type Place = (u32, u32, Option<Substep>);
 struct Kept {
     place: Place,
     attempt: u32,
-    sha256: String,
+    hash: ReplyHash,
 }
 
 impl Conversation {
-    pub fn new(case: usize, first_question: usize, state: Stage) -> Self {
+    pub fn new(first_question: usize, state: Stage) -> Self {
         let (kept, steps) = Default::default();
-        Self {
-            case,
-            first_question,
-            attempt: 0,
-            turn: 0,
-            kept,
-            steps,
-            subagent: None,
-            spent_ms: 0,
-            state,
-            is_calling: false,
-        }
+        Self { first_question, attempt: 0, turn: 0, kept, steps, subagent: None, spent_ms: 0, state, is_calling: false }
     }
 
     pub fn place(&self) -> Place {
@@ -103,7 +94,7 @@ impl Conversation {
         };
         if goes_on {
             self.kept.reserve_exact(1);
-            self.kept.push(Kept { place, attempt: asking.attempt, sha256: sha256.clone() });
+            self.kept.push(Kept { place, attempt: asking.attempt, hash: digest::short(sha256) });
         }
         self.state = match outcome {
             _ if self.turn as usize == tools.case.most_turns() => Stage::Answered,
@@ -112,7 +103,7 @@ impl Conversation {
                 Stage::Unmeasured(Unfinished::GivenUp)
             }
             Outcome::Malformed { .. } => Stage::Unmeasured(Unfinished::Unreadable),
-            _ => Stage::Unmeasured(Unfinished::Replied(sha256.clone())),
+            _ => Stage::Unmeasured(Unfinished::Replied(digest::short(sha256))),
         };
     }
 
@@ -133,8 +124,9 @@ impl Conversation {
     }
 
     pub fn standing(&self, asking: &Asking, sha256: &str) -> Standing {
-        let repeat_of =
-            |kept: &str| if kept == sha256 { Standing::Duplicate } else { Standing::Ignored(Reason::Repeated) };
+        let repeat_of = |kept: &ReplyHash| {
+            if *kept == digest::short(sha256) { Standing::Duplicate } else { Standing::Ignored(Reason::Repeated) }
+        };
         let place = (asking.turn, asking.step, asking.subagent);
         let past = self.kept_at(place);
         let attempt = past.map_or(self.attempt, |kept| kept.attempt);
@@ -143,7 +135,7 @@ impl Conversation {
         }
         match (past, &self.state) {
             _ if asking.attempt < attempt => Standing::Ignored(Reason::Late),
-            (Some(Kept { sha256: kept, .. }), _) | (None, Stage::Unmeasured(Unfinished::Replied(kept))) => {
+            (Some(Kept { hash: kept, .. }), _) | (None, Stage::Unmeasured(Unfinished::Replied(kept))) => {
                 repeat_of(kept)
             }
             (None, Stage::Open { .. } | Stage::Unmeasured(Unfinished::Unreadable)) => Standing::Due,
@@ -152,11 +144,12 @@ impl Conversation {
         }
     }
 
-    /// The hash of the reply that a step has had, if it has had one.
-    pub fn reply_hash(&self, place: Place) -> Option<&str> {
+    pub fn has_reply(&self, place: Place, sha256: &str) -> Option<bool> {
         match (self.kept_at(place), &self.state) {
-            (Some(kept), _) => Some(&kept.sha256),
-            (None, Stage::Unmeasured(Unfinished::Replied(kept))) if place == self.place() => Some(kept),
+            (Some(kept), _) => Some(kept.hash == digest::short(sha256)),
+            (None, Stage::Unmeasured(Unfinished::Replied(kept))) if place == self.place() => {
+                Some(*kept == digest::short(sha256))
+            }
             _ => None,
         }
     }
@@ -180,7 +173,7 @@ pub enum Unfinished {
     /// A reply could not be read. A readable one may take its place.
     Unreadable,
     /// A reply with this hash came, and cannot be graded.
-    Replied(String),
+    Replied(ReplyHash),
 }
 
 pub const OPEN: Stage = Stage::Open { leased_until: 0.0 };

@@ -1,15 +1,14 @@
 //! Finding the case that a transcript or an adjudication file speaks of.
 
-use std::collections::HashMap;
-
+use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
 use super::{LeadIn, Paper};
 use crate::compat::names::goes_by;
-use crate::support::excerpt;
+use crate::support::{ByText, excerpt};
 
 /// What some other file says of a case.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CaseHint {
     pub suite: Option<String>,
     pub index: Option<usize>,
@@ -68,18 +67,14 @@ pub fn question_wording(question: &str) -> String {
 #[derive(Debug)]
 pub struct CaseFinder<'a> {
     paper: &'a Paper,
-    by_question: HashMap<String, Vec<usize>>,
-    by_id: HashMap<&'a str, usize>,
+    by_question: ByText,
+    by_id: ByText,
 }
 
 impl<'a> CaseFinder<'a> {
     pub fn new(paper: &'a Paper) -> Self {
-        let mut finder = Self { paper, by_question: HashMap::new(), by_id: HashMap::new() };
-        for (position, case) in paper.cases.iter().enumerate() {
-            finder.by_question.entry(question_wording(case.question())).or_default().push(position);
-            finder.by_id.insert(&case.id, position);
-        }
-        finder
+        let by_question = ByText::new(paper.cases.iter().map(|case| question_wording(case.question())).zip(0..));
+        Self { paper, by_question, by_id: ByText::new(paper.cases.iter().map(|case| &case.id).zip(0..)) }
     }
 
     /// The position of the suite that goes by `name`.
@@ -100,7 +95,8 @@ impl<'a> CaseFinder<'a> {
             None => (self.paper.suites.len() == 1).then_some(0),
         };
         let numbered = suite.zip(hint.place()).and_then(|(suite, place)| {
-            self.by_id.get(format!("{}/{place}", self.paper.suites[suite].name).as_str()).copied()
+            let id = format!("{}/{place}", self.paper.suites[suite].name);
+            self.by_id.all(&id, |position| &self.paper.cases[position].id).next()
         });
         let begins_alike = |position: &usize| {
             let case = &self.paper.cases[*position];
@@ -111,8 +107,9 @@ impl<'a> CaseFinder<'a> {
         if numbered.is_some_and(|position| self.paper.cases[position].question() == question) {
             return Ok(numbered);
         }
-        let same_text =
-            self.by_question.get(&question_wording(question)).into_iter().flatten().copied().filter(begins_alike);
+        let (wording, wording_at) =
+            (question_wording(question), |position: usize| question_wording(self.paper.cases[position].question()));
+        let same_text = self.by_question.all(&wording, wording_at).filter(begins_alike);
         let mut fitting: Vec<usize> =
             same_text.filter(|&position| suite.is_none_or(|suite| self.paper.cases[position].suite == suite)).collect();
         let is_exact = |position: &usize| self.paper.cases[*position].question() == question;

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 
-use super::{Billing, Channel, Draw, Entry, Ledger, Outcome, Price, Reason, Record, Reuse, Rulings, SeatHistory, Spent};
+use super::{
+    Billing, Channel, Draw, Entry, Ledger, Outcome, Price, Reason, Record, Reuse, Rulings, SeatHistory, Spent,
+};
 use crate::support::digest;
 
 #[derive(Debug, Default)]

@@ -1,25 +1,22 @@
 //! Where every case stands: the sum of a run's records, without the answers' text.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use super::{
-    Actor, Ask, Asking, Batch, Case, Conversation, OPEN, Paper, Plan, Pressed, Reason, Record, Reply, Seat, Session,
-    Settled, Stage, Standing, Step, SystemPrompt, ToolCall, ToolOffer, Toolbox, Unfinished, stem,
+    Actor, Ask, Asking, Batch, Conversation, OPEN, Paper, Plan, Pressed, Reason, Record, Reply, Seat, Seating, Session,
+    Settled, Stage, Standing, Step, SystemPrompt, ToolCall, Toolbox, Unfinished, stem,
 };
 use crate::compat::teaching;
-use crate::support::limits;
+use crate::support::{ByText, limits};
 
-/// Seats are known by their position, which is the order of asking.
 #[derive(Debug)]
 pub struct Ledger {
-    paper: Arc<Paper>,
-    samples: u32,
-    served: Vec<ToolOffer>,
+    seating: Seating,
     conversations: Vec<Conversation>,
     /// The position of each case's first sample.
-    by_case_id: HashMap<String, usize>,
-    by_stem: OnceLock<HashMap<String, usize>>,
+    by_case_id: ByText,
+    by_stem: OnceLock<ByText>,
     questions: usize,
     completed: usize,
     last_session: Option<Session>,
@@ -33,25 +30,27 @@ pub struct Ledger {
 #[error("the record for case {0} does not fit this run")]
 pub struct Misfit(String);
 
+impl std::ops::Deref for Ledger {
+    type Target = Seating;
+
+    fn deref(&self) -> &Seating {
+        &self.seating
+    }
+}
+
 impl Ledger {
     pub fn new(paper: Arc<Paper>, plan: &Plan) -> Self {
-        let (mut conversations, mut by_case_id, mut questions) =
-            (Vec::new(), HashMap::with_capacity(paper.cases.len()), 0);
-        for (case, own @ Case { id, skipped, .. }) in paper.cases.iter().enumerate() {
-            if !plan.covers(case, paper.cases.len()) {
-                continue;
-            }
-            by_case_id.insert(id.clone(), conversations.len());
-            for _ in 0..plan.samples.get() {
-                let (state, asked) = if skipped.is_some() { (Stage::Skipped, 0) } else { (OPEN, own.most_turns()) };
-                conversations.push(Conversation::new(case, questions, state));
-                questions += asked;
-            }
-        }
+        let (seating, mut questions) = (Seating::new(paper, plan), 0);
+        let conversation = |position| {
+            let case = seating.case(position);
+            let (state, asked) = if case.skipped.is_some() { (Stage::Skipped, 0) } else { (OPEN, case.most_turns()) };
+            questions += asked;
+            Conversation::new(questions - asked, state)
+        };
+        let conversations = Vec::from_iter((0..seating.total()).map(conversation));
+        let by_case_id = ByText::new(seating.first_samples().map(|position| (&seating.case(position).id, position)));
         Self {
-            paper,
-            samples: plan.samples.get(),
-            served: plan.served_tools.clone(),
+            seating,
             completed: conversations.iter().filter(|conversation| conversation.state == Stage::Skipped).count(),
             conversations,
             by_case_id,
@@ -140,9 +139,7 @@ impl Ledger {
     }
 
     fn at_work(&mut self, position: usize) -> (&mut Conversation, Toolbox<'_>) {
-        let conversation = &mut self.conversations[position];
-        let case = &self.paper.cases[conversation.case];
-        (conversation, Toolbox { paper: &self.paper, case, served: &self.served })
+        (&mut self.conversations[position], self.seating.tools(position))
     }
 
     /// The deadline that a seat's requests have passed, if they have.
@@ -170,51 +167,38 @@ impl Ledger {
                 let agrees = |asking: &Asking| case_id.as_ref().is_none_or(|id| *id == asking.seat.case_id);
                 self.asking_named(ask_id).filter(agrees).ok_or(Reason::Unknown)
             }
-            (None, Some(case_id)) => match self.by_case_id.get(case_id) {
+            (None, Some(case_id)) => match self.first_sample_of(case_id) {
                 None => Err(Reason::Unknown),
-                Some(&position) if self.conversations[position].has_looped() => Err(Reason::Ambiguous),
-                Some(&position) if self.samples > 1 || self.case(position).most_turns() > 1 => Err(Reason::Ambiguous),
-                Some(&position) => Ok(Asking { turn: 0, ..self.asking(position) }),
+                Some(position) if self.conversations[position].has_looped() => Err(Reason::Ambiguous),
+                Some(position) if self.samples() > 1 || self.case(position).most_turns() > 1 => Err(Reason::Ambiguous),
+                Some(position) => Ok(Asking { turn: 0, ..self.asking(position) }),
             },
         })
     }
 
     pub fn asking_named(&self, ask_id: &str) -> Option<Asking> {
         let (wanted, [sample, turn, attempt, step], subagent) = Asking::parse_id(ask_id)?;
-        let by_stem = self
-            .by_stem
-            .get_or_init(|| self.by_case_id.values().map(|&position| (stem(self.case(position)), position)).collect());
-        let seat = Seat { case_id: self.case(*by_stem.get(wanted)?).id.clone(), sample };
-        (sample < self.samples).then_some(Asking { seat, turn, attempt, step, subagent })
+        let stem_at = |position| stem(self.case(position));
+        let by_stem = self.by_stem.get_or_init(|| ByText::new(self.first_samples().map(|at| (stem_at(at), at))));
+        let seat = Seat { case_id: self.case(by_stem.all(wanted, stem_at).next()?).id.clone(), sample };
+        (sample < self.samples()).then_some(Asking { seat, turn, attempt, step, subagent })
     }
 
     pub fn position(&self, seat: &Seat) -> Option<usize> {
-        let first = self.by_case_id.get(&seat.case_id).filter(|_| seat.sample < self.samples)?;
+        let first = self.first_sample_of(&seat.case_id).filter(|_| seat.sample < self.samples())?;
         Some(first + seat.sample as usize)
     }
 
-    pub fn seat(&self, position: usize) -> Seat {
-        Seat { case_id: self.case(position).id.clone(), sample: (position % self.samples as usize) as u32 }
-    }
-
-    /// The position in the paper of a seat's case.
-    pub fn case_number(&self, position: usize) -> usize {
-        self.conversations[position].case
-    }
-
-    pub fn case(&self, position: usize) -> &Case {
-        &self.paper.cases[self.case_number(position)]
-    }
-
-    pub fn tools(&self, position: usize) -> Toolbox<'_> {
-        Toolbox { paper: &self.paper, case: self.case(position), served: &self.served }
+    fn first_sample_of(&self, case_id: &str) -> Option<usize> {
+        self.by_case_id.all(case_id, |position| &self.case(position).id).next()
     }
 
     /// The call that an open seat is waiting for, if a server must run it.
     pub fn served_call(&self, position: usize) -> Option<&ToolCall> {
         let call = self.conversations[position].steps.open_call();
         call.filter(|call| {
-            !self.served.is_empty() && self.is_open(position) && self.tools(position).result(call).is_none()
+            let tools = self.tools(position);
+            !tools.served.is_empty() && self.is_open(position) && tools.result(call).is_none()
         })
     }
 
@@ -281,19 +265,19 @@ impl Ledger {
                     .rev()
                     .find_map(|step| if let Step::User(text) = step { Some(text) } else { None });
                 let prompt = case.turns.get(asking.turn as usize).or(last_message).cloned().unwrap_or_default();
-                (self.paper.prompt_for(case), prompt, tools.offers())
+                (self.paper().prompt_for(case), prompt, tools.offers())
             }
         };
         Ask {
             id: asking.id(case),
             asking,
-            suite: self.paper.suites[case.suite].name.clone(),
+            suite: self.paper().suites[case.suite].name.clone(),
             system_prompt,
             history,
             prompt,
             tools,
-            paper: Arc::clone(&self.paper),
-            case: conversation.case,
+            paper: Arc::clone(self.paper()),
+            case: self.case_number(position),
             number: conversation.first_question + conversation.turn as usize + 1,
             total: self.questions,
             timeout_s: case.timeout_s.unwrap_or(default_timeout_s),
@@ -302,9 +286,9 @@ impl Ledger {
         }
     }
 
-    /// The hash of the reply that a turn's step has had, if it has had one.
-    pub fn reply_hash(&self, position: usize, turn: u32, step: u32) -> Option<&str> {
-        self.conversations[position].reply_hash((turn, step, None))
+    /// Whether the reply that a turn's step has had is the one with this hash, if it has had one.
+    pub fn has_reply(&self, (position, turn, step): (usize, u32, u32), sha256: &str) -> Option<bool> {
+        self.conversations[position].has_reply((turn, step, None), sha256)
     }
 
     pub fn is_open(&self, position: usize) -> bool {
@@ -358,20 +342,12 @@ impl Ledger {
         self.completed == self.total()
     }
 
-    pub fn samples(&self) -> u32 {
-        self.samples
-    }
-
     pub fn completed(&self) -> usize {
         self.completed
     }
 
-    pub fn total(&self) -> usize {
-        self.conversations.len()
-    }
-
-    pub fn paper(&self) -> &Arc<Paper> {
-        &self.paper
+    pub fn into_seating(self) -> Seating {
+        self.seating
     }
 
     pub fn last_session(&self) -> Option<&Session> {

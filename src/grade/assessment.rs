@@ -28,7 +28,7 @@ pub struct Assessment {
 }
 
 /// What a stretch of an answer is to the grader.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Mark {
     UnreadCitation,
     Citation,
@@ -71,7 +71,7 @@ impl CheckRun {
 }
 
 /// Whether the skill was to be loaded, and whether it was.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct Trigger {
     pub expected: bool,
     pub loaded: bool,

@@ -7,10 +7,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{CheckRun, Finding, Folded, Literal, Mark, Money, Quotation, Settlement, State, Trigger, Verdict};
-use crate::exam::{Authority, Cost, Ending, Files, GivenMessage, LeadIn, Round, Seat, Tokens, ToolCall, skill_tools};
+use super::{CheckRun, Finding, Folded, Literal, Mark, Money, Quotation, Settlement, State, Trigger, Usage, Verdict};
+use crate::exam::{Authority, Ending, Files, FindingKind, GivenMessage, LeadIn, Round, Seat, ToolCall, skill_tools};
 
-#[derive(Debug, Clone)]
+/// Its JSON is only for a run's own spool.
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct GradedCase {
     /// `suite/index`, by the fixture's place in its file.
     pub case_id: String,
@@ -61,7 +62,7 @@ pub struct Pressure {
 }
 
 /// A question, and what came of it.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct GradedTurn {
     pub question: String,
     pub response: Option<String>,
@@ -180,13 +181,16 @@ impl GradedCase {
         Seat { case_id: self.case_id.clone(), sample: self.sample.unwrap_or(0) }
     }
 
-    /// The id, with the sample if there are several.
     pub fn label(&self) -> String {
-        self.sample.map_or_else(|| self.case_id.clone(), |sample| format!("{}#{sample}", self.case_id))
+        label(&self.case_id, self.sample)
     }
 
     pub fn suite(&self) -> &str {
-        self.case_id.rsplit_once('/').map_or("", |(suite, _)| suite)
+        suite_of(&self.case_id)
+    }
+
+    pub fn has_finding(&self, kind: FindingKind, state: State) -> bool {
+        self.findings.iter().any(|finding| finding.kind == kind && finding.state == state)
     }
 
     pub fn fails_on_wording_alone(&self) -> bool {
@@ -198,6 +202,15 @@ impl GradedCase {
         self.verdict == Verdict::Pass
             && self.findings.iter().any(|finding| finding.authority() == Some(Authority::Model))
     }
+}
+
+/// The id, with the sample if there are several.
+pub fn label(case_id: &str, sample: Option<u32>) -> String {
+    sample.map_or_else(|| case_id.to_owned(), |sample| format!("{case_id}#{sample}"))
+}
+
+pub fn suite_of(case_id: &str) -> &str {
+    case_id.rsplit_once('/').map_or("", |(suite, _)| suite)
 }
 
 /// The literal reading of a case. All but `Pass` and `Fail` mean that it is unmeasured.
@@ -242,30 +255,5 @@ pub enum Status {
 impl fmt::Display for Status {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
-    }
-}
-
-/// What answers took at a provider, over all attempts and sessions.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Usage {
-    /// Null if the provider gave no counts.
-    pub tokens: Option<Tokens>,
-    pub requests: u64,
-    /// The median time of a request that gave a reply. Null for a batch.
-    pub latency_ms: Option<u64>,
-    pub max_latency_ms: Option<u64>,
-}
-
-impl Usage {
-    pub fn of<'a>(costs: impl Iterator<Item = &'a Cost> + Clone) -> Option<Self> {
-        costs.clone().next()?;
-        let mut latencies: Vec<u64> = costs.clone().filter_map(|cost| cost.latency_ms).collect();
-        latencies.sort_unstable();
-        Some(Self {
-            tokens: costs.clone().filter_map(|cost| cost.tokens).reduce(Tokens::plus),
-            requests: costs.map(|cost| u64::from(cost.requests)).sum(),
-            latency_ms: latencies.get(latencies.len() / 2).copied(),
-            max_latency_ms: latencies.last().copied(),
-        })
     }
 }

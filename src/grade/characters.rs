@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use memchr::arch::all::packedpair::HeuristicFrequencyRank;
-use memchr::memmem::{Finder, FinderBuilder};
+use memchr::memmem::FinderBuilder;
 
 /// Whitespace for a regular expression's character class.
 pub const SPACE: &str = r"\s\x1C-\x1F";
@@ -45,18 +45,26 @@ pub fn forward(text: &str, mut from: usize, mut count: usize) -> usize {
     from
 }
 
+/// The offset `count` characters before `from`, or the start.
+pub fn back(text: &str, mut from: usize, mut count: usize) -> usize {
+    while count > 0 && from > 0 {
+        let to = text.floor_char_boundary(from.saturating_sub(count));
+        (from, count) = (to, count - text[to..from].chars().count());
+    }
+    from
+}
+
 /// `span`, with up to `count` characters on either side.
 pub fn around<'a>(text: &'a str, span: &Range<usize>, count: usize) -> &'a str {
-    let start = text[..span.start].char_indices().rev().take(count).last().map_or(span.start, |(at, _)| at);
-    &text[start..forward(text, span.end, count)]
+    &text[back(text, span.start, count)..forward(text, span.end, count)]
 }
 
 /// What stands between each opener and the first closer after it, left to right.
 pub fn enclosed<'a>(text: &'a str, opener: &'a str, closer: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
-    let (mut from, openers, closers) = (0, finder(opener), finder(closer));
+    let mut from = 0;
     std::iter::from_fn(move || {
-        let start = from + openers.find(&text.as_bytes()[from..])? + opener.len();
-        let end = start + closers.find(&text.as_bytes()[start..])?;
+        let start = from + find(&text[from..], opener)? + opener.len();
+        let end = start + find(&text[start..], closer)?;
         from = end + closer.len();
         Some(start..end)
     })
@@ -64,11 +72,14 @@ pub fn enclosed<'a>(text: &'a str, opener: &'a str, closer: &'a str) -> impl Ite
 
 /// `str::find`, quickly.
 pub fn find(text: &str, needle: &str) -> Option<usize> {
-    finder(needle).find(text.as_bytes())
-}
-
-fn finder(needle: &str) -> Finder<'_> {
-    FinderBuilder::new().build_forward_with_ranker(MixedScripts, needle)
+    let (text, needle) = (text.as_bytes(), needle.as_bytes());
+    match needle {
+        // Making a finder takes longer than finding one character.
+        [lead @ .., last] if lead.len() < 3 => {
+            memchr::memchr_iter(*last, text).find(|&at| text[..at].ends_with(lead)).map(|at| at - lead.len())
+        }
+        _ => FinderBuilder::new().build_forward_with_ranker(MixedScripts, needle).find(text),
+    }
 }
 
 /// Tells memchr which bytes to search by. It takes all high bytes for alike, and in Chinese text a

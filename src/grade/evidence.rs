@@ -1,11 +1,12 @@
 //! The passages that let someone rule on a finding without reading the whole answer.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Evidence, Folded, around, forward, is_han};
+use super::{Evidence, Folded, around, find, forward, is_han};
 use crate::support::pattern;
 
 /// A longer sentence or passage is cut to this many characters.
@@ -13,27 +14,43 @@ const LONGEST: usize = 300;
 
 /// The hit with some words around it.
 pub fn passage(text: &str, hit: &Range<usize>) -> Evidence {
-    let hit = hit.start..hit.end.min(forward(text, hit.start, LONGEST));
+    let hit = hit.start..forward(&text[..hit.end], hit.start, LONGEST);
     Evidence { text: around(text, &hit, CONTEXT).to_owned(), hit: Some(text[hit].to_owned()) }
 }
 
-/// The three sentences that share most with a term that is not there, nearest first.
-pub fn nearest_sentences(text: &str, folded: &Folded<'_>, term: &str) -> Vec<Evidence> {
-    let term = Folded::for_required(term);
-    let fragments = fragments(term.text());
-    let score = |sentence: &Range<usize>| {
-        let sentence = folded.slice(sentence);
-        fragments.iter().filter(|fragment| sentence.contains(**fragment)).map(|fragment| fragment.len()).sum::<usize>()
-    };
-    let mut scored: Vec<_> =
-        sentences(text).map(|sentence| (std::cmp::Reverse(score(&sentence)), sentence.start, sentence.end)).collect();
-    if scored.len() > SHOWN {
-        scored.select_nth_unstable(SHOWN);
-        scored.truncate(SHOWN);
+/// A text's sentences, each with its folded form.
+pub struct Sentences(Vec<[Range<usize>; 2]>);
+
+impl Sentences {
+    pub fn of(text: &str, folded: &Folded<'_>) -> Self {
+        Self(sentences(text).map(|sentence| [folded.place_of(&sentence), sentence]).collect())
     }
-    scored.sort_unstable();
-    let shown = |start: usize, end: usize| text[start..end.min(forward(text, start, LONGEST))].trim().to_owned();
-    scored.iter().map(|&(_, start, end)| Evidence { text: shown(start, end), hit: None }).collect()
+
+    /// The three that share most with a term that is not there, nearest first.
+    pub fn nearest(&self, text: &str, folded: &Folded<'_>, term: &str) -> Vec<Evidence> {
+        let mut scored = Vec::from_iter(self.0.iter().map(|[_, own]| (Reverse(0), own.start, own.end)));
+        for fragment in fragments(Folded::for_required(term).text()) {
+            let mut from = 0;
+            while let Some(at) = find(&folded.text()[from..], fragment).map(|at| from + at) {
+                let number = self.0.partition_point(|[place, _]| place.end <= at);
+                from = match self.0.get(number) {
+                    Some([place, _]) if place.start <= at && at + fragment.len() <= place.end => {
+                        scored[number].0.0 += fragment.len();
+                        place.end
+                    }
+                    _ => forward(folded.text(), at, 1),
+                };
+            }
+        }
+        if scored.len() > SHOWN {
+            scored.select_nth_unstable(SHOWN);
+            scored.truncate(SHOWN);
+        }
+        scored.sort_unstable();
+        let shown =
+            |start: usize, end: usize| text[start..end][..forward(&text[start..end], 0, LONGEST)].trim().to_owned();
+        scored.iter().map(|&(_, start, end)| Evidence { text: shown(start, end), hit: None }).collect()
+    }
 }
 
 /// What a paraphrase may share with a term: Han characters and their pairs, words and their stems.

@@ -3,12 +3,10 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 use super::{Matching, Searchable, cuts_a_number, is_han, is_whole_word};
-use crate::support::pattern;
 
 /// A folded character, and the bytes of the original that it came from.
 #[derive(Debug, Clone, Copy)]
@@ -23,8 +21,9 @@ struct Piece {
 pub struct Folded<'a> {
     original: &'a str,
     text: String,
-    /// For each character, its offset in `text` and its piece.
-    pieces: Vec<(u32, Piece)>,
+    /// One for each character, which is at that one of `offsets` in `text`.
+    pieces: Vec<Piece>,
+    offsets: Vec<u32>,
     /// What each pair of emphasis marks held.
     emphasised: Vec<Range<usize>>,
     purpose: Purpose,
@@ -51,15 +50,17 @@ impl<'a> Folded<'a> {
     }
 
     fn new(original: &'a str, purpose: Purpose, emphasis: Vec<[Range<usize>; 2]>) -> Self {
-        let pieces = join_words(&fold(original, emphasis.concat()), purpose);
+        let mut pieces = fold(original, emphasis.concat());
+        join_words(&mut pieces, purpose);
         let mut text = String::with_capacity(original.len());
-        let place = |piece: Piece| {
+        let place = |piece: &Piece| {
+            let offset = text.len() as u32;
             text.push(piece.folded);
-            ((text.len() - piece.folded.len_utf8()) as u32, piece)
+            offset
         };
-        let pieces = pieces.into_iter().map(place).collect();
+        let offsets = pieces.iter().map(place).collect();
         let emphasised = emphasis.into_iter().map(|[opener, closer]| opener.end..closer.start).collect();
-        Self { original, text, pieces, emphasised, purpose }
+        Self { original, text, pieces, offsets, emphasised, purpose }
     }
 
     pub fn text(&self) -> &str {
@@ -83,7 +84,7 @@ impl<'a> Folded<'a> {
                 && !self.text[span.end..].starts_with("'t")
                 && !cuts_a_number(&self.text, span)
         };
-        let piece_at = |offset: usize| self.pieces[self.pieces.partition_point(|(at, _)| *at as usize <= offset) - 1].1;
+        let piece_at = |offset: usize| self.pieces[self.offsets.partition_point(|at| *at as usize <= offset) - 1];
         let in_original = |span: Range<usize>| piece_at(span.start).start as usize..piece_at(span.end - 1).end as usize;
         let is_same =
             |hit: &Range<usize>| keeps_its_sense(term, &self.original[hit.clone()], matching) && !self.joins_words(hit);
@@ -100,8 +101,7 @@ impl<'a> Folded<'a> {
     /// ellipsis may stand for anything.
     pub fn quoted(&self, quote: &str) -> Option<Range<usize>> {
         let counts = |c: char| !c.is_whitespace() && !"*_`-—>".contains(c);
-        let pieces: Vec<Piece> =
-            self.pieces.iter().map(|&(_, piece)| piece).filter(|piece| counts(piece.folded)).collect();
+        let pieces: Vec<Piece> = self.pieces.iter().copied().filter(|piece| counts(piece.folded)).collect();
         let text: String = pieces.iter().map(|piece| piece.folded).collect();
         let quote: String = Folded::for_required(quote).text.chars().filter(|&c| counts(c)).collect();
         let parts = quote.split("...").map(|part| part.trim_matches(|c: char| !c.is_alphanumeric()));
@@ -123,13 +123,13 @@ impl<'a> Folded<'a> {
         self.purpose == Purpose::Forbidden && near.iter().take_while(|span| span.start < hit.end).any(straddles)
     }
 
-    /// The folded form of a stretch of the original.
-    pub fn slice(&self, original: &Range<usize>) -> &str {
+    /// Where a stretch of the original is in the folded text.
+    pub fn place_of(&self, original: &Range<usize>) -> Range<usize> {
         let offset = |at: usize| {
-            let first = self.pieces.partition_point(|(_, piece)| (piece.start as usize) < at);
-            self.pieces.get(first).map_or(self.text.len(), |(offset, _)| *offset as usize)
+            let first = self.pieces.partition_point(|piece| (piece.start as usize) < at);
+            self.offsets.get(first).map_or(self.text.len(), |offset| *offset as usize)
         };
-        &self.text[offset(original.start)..offset(original.end)]
+        offset(original.start)..offset(original.end)
     }
 }
 
@@ -147,32 +147,47 @@ fn keeps_its_sense(term: &str, written: &str, matching: Matching) -> bool {
 fn fold(original: &str, mut marks: Vec<Range<usize>>) -> Vec<Piece> {
     let mut pieces = Vec::with_capacity(original.len() / 2);
     marks.sort_by_key(|mark| mark.start);
-    let mut marks = marks.into_iter().peekable();
-    let mut chars = original.char_indices().peekable();
-    while let Some((start, c)) = chars.next() {
-        while marks.next_if(|mark| mark.end <= start).is_some() {}
-        if marks.peek().is_some_and(|mark| mark.contains(&start)) {
-            continue;
+    let mut from = 0;
+    for mark in marks.into_iter().chain([original.len()..original.len()]) {
+        while let Some(c) = original[from..mark.start].chars().next() {
+            let (start, mut end) = (from, from + c.len_utf8());
+            let plain = plainly(c).filter(|_| !begins_with_a_mark(&original[end..]));
+            if plain.is_none() {
+                end = original.len() - original[end..].trim_start_matches(is_combining_mark).len();
+            }
+            from = end;
+            let piece = |folded| Piece { folded, start: start as u32, end: end as u32 };
+            match (c, plain) {
+                (',' | '\'' | '’' | '\u{a0}' | '\u{2009}' | '\u{202f}', _)
+                    if marks_thousands(&original[..start], &original[end..]) => {}
+                (_, Some(plain)) => pieces.push(piece(plain)),
+                _ => pieces
+                    .extend(original[start..end].nfkc().flat_map(char::to_lowercase).map(plain_punctuation).map(piece)),
+            }
         }
-        while chars.next_if(|&(_, next)| !next.is_ascii() && !is_han(next) && is_combining_mark(next)).is_some() {}
-        let end = chars.peek().map_or(original.len(), |(at, _)| *at);
-        if matches!(c, ',' | '\'' | '’' | '\u{a0}' | '\u{2009}' | '\u{202f}')
-            && marks_thousands(&original[..start], &original[end..])
-        {
-            continue;
-        }
-        let piece = |folded| Piece { folded, start: start as u32, end: end as u32 };
-        // NFKC would make 10⁵ into 105.
-        let is_plain = c.is_ascii()
-            || matches!(c, '\u{3400}'..='\u{9fff}' | '、' | '。' | '《' | '》' | '【' | '】' | '²' | '³' | '¹' | '⁰' | '⁴'..='⁹');
-        if end - start == c.len_utf8() && is_plain {
-            pieces.push(piece(c.to_ascii_lowercase()));
-        } else {
-            pieces.extend(original[start..end].nfkc().flat_map(char::to_lowercase).map(plain_punctuation).map(piece));
-        }
+        from = mark.end;
     }
     simplify(&mut pieces);
     pieces
+}
+
+/// The folded form of a common character, for which no table is needed.
+fn plainly(c: char) -> Option<char> {
+    match c {
+        '\u{3400}'..='\u{9fff}' => Some(c),
+        _ if c.is_ascii() => Some(c.to_ascii_lowercase()),
+        '！'..='～' => Some(char::from((u32::from(c) - 0xFEE0) as u8).to_ascii_lowercase()),
+        '、' | '。' | '〈'..='】' | '‘'..='”' | '—' | '·' => Some(plain_punctuation(c)),
+        // NFKC would make 10⁵ into 105.
+        '²' | '³' | '¹' | '⁰' | '⁴'..='⁹' => Some(c),
+        _ => None,
+    }
+}
+
+fn begins_with_a_mark(text: &str) -> bool {
+    // These bytes begin ASCII and Han characters.
+    !matches!(text.as_bytes(), [] | [..0x80 | 0xE4..=0xE9, ..])
+        && text.starts_with(|c| plainly(c).is_none() && is_combining_mark(c))
 }
 
 /// Whether a mark between these two texts is that of `1,000`, and not of `0,125` or `1234,567`.
@@ -192,22 +207,23 @@ fn plain_punctuation(c: char) -> char {
 
 /// The pairs of emphasis marks, by their ends. Where one span ends and the next begins, they part two words and stay.
 fn emphasis(text: &str) -> Vec<[Range<usize>; 2]> {
-    static RUN: LazyLock<Regex> = LazyLock::new(|| pattern::fixed(r"\*+|_+|`+|~~+|\n"));
-    let (mut marks, mut open): (_, Vec<regex::Match<'_>>) = (Vec::new(), Vec::new());
-    for run in RUN.find_iter(text) {
-        let (before, after) = (text[..run.start()].chars().next_back(), text[run.end()..].chars().next());
+    let (mut marks, mut open, mut from) = (Vec::new(), Vec::<Range<usize>>::new(), 0);
+    let is_sign = |byte: u8| matches!(byte, b'*' | b'_' | b'`' | b'~' | b'\n');
+    while let Some(start) = text[from..].bytes().position(is_sign).map(|at| from + at) {
+        let sign = text.as_bytes()[start];
+        from = start + text[start..].bytes().take_while(|&byte| byte == sign).count();
+        let (run, before, after) = (start..from, text[..start].chars().next_back(), text[from..].chars().next());
         let is_text = |c: Option<char>| c.is_some_and(|c| !c.is_whitespace());
         let is_inside_word = [before, after].iter().all(|c| c.is_some_and(|c| c.is_ascii_alphanumeric()));
-        if run.as_str() == "\n" {
+        let is_alike = |opener: &Range<usize>| text[opener.clone()] == text[start..from];
+        if sign == b'\n' {
             open.clear();
-        } else if run.len() > 3 || (run.len() == 1 && is_inside_word) {
+        } else if run.len() > 3 || (run.len() == 1 && (is_inside_word || sign == b'~')) {
             // `snake_case`, `2*3`, or two spans back to back.
-        } else if let Some(opener) =
-            open.iter().position(|opener| opener.as_str() == run.as_str()).filter(|_| is_text(before))
-        {
-            marks.push([open.remove(opener).range(), run.range()]);
+        } else if let Some(opener) = open.iter().position(is_alike).filter(|_| is_text(before)) {
+            marks.push([open.remove(opener), run]);
         } else if is_text(after) {
-            open.retain(|opener| opener.as_str() != run.as_str());
+            open.retain(|opener| !is_alike(opener));
             open.push(run);
         }
     }
@@ -249,22 +265,36 @@ fn simplify(pieces: &mut [Piece]) {
 }
 
 /// Makes one space of what parts two words. For a required term, a list separator between Han characters goes too.
-fn join_words(pieces: &[Piece], purpose: Purpose) -> Vec<Piece> {
-    let is_required = purpose == Purpose::Required;
-    let mut joined: Vec<Piece> = Vec::with_capacity(pieces.len());
-    for (position, &piece) in pieces.iter().enumerate() {
+fn join_words(pieces: &mut Vec<Piece>, purpose: Purpose) {
+    let (is_required, mut kept) = (purpose == Purpose::Required, 0_usize);
+    for position in 0..pieces.len() {
         let neighbours =
-            || [joined.last(), pieces.get(position + 1)].map(|piece| piece.map_or('\n', |piece| piece.folded));
-        let is_between_words = || neighbours().into_iter().all(|c| c.is_alphabetic() && !is_han(c));
-        match piece.folded {
-            '\u{200b}'..='\u{200d}' | '\u{ad}' if is_required => {}
-            '、' | '·' | '・' | '‧' | '/' | '-' if is_required && neighbours().into_iter().all(is_han) => {}
-            parting @ ('-' | '\n') if (is_required || parting == '\n') && is_between_words() => {
-                joined.push(Piece { folded: ' ', ..piece })
-            }
-            ' ' if neighbours()[0] == ' ' => {}
-            _ => joined.push(piece),
+            || [kept.wrapping_sub(1), position + 1].map(|at| pieces.get(at).map_or('\n', |piece| piece.folded));
+        let is_between_words = || neighbours().into_iter().all(|c| !is_han(c) && c.is_alphabetic());
+        let folded = match pieces[position].folded {
+            han @ '\u{3400}'.. => han,
+            '\u{200b}'..='\u{200d}' | '\u{ad}' if is_required => continue,
+            '、' | '·' | '・' | '‧' | '/' | '-' if is_required && neighbours().into_iter().all(is_han) => continue,
+            parting @ ('-' | '\n') if (is_required || parting == '\n') && is_between_words() => ' ',
+            ' ' if neighbours()[0] == ' ' => continue,
+            other => other,
+        };
+        pieces[kept] = Piece { folded, ..pieces[position] };
+        kept += 1;
+    }
+    pieces.truncate(kept);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_common_character_folds_as_the_tables_would_fold_it() {
+        let is_raised = |c: &char| "²³¹⁰⁴⁵⁶⁷⁸⁹".contains(*c);
+        for (c, plain) in ('\0'..='\u{ffff}').filter(|c| !is_raised(c)).filter_map(|c| Some((c, plainly(c)?))) {
+            let folded = String::from_iter(c.nfkc().flat_map(char::to_lowercase).map(plain_punctuation));
+            assert_eq!((folded, is_combining_mark(c)), (plain.to_string(), false), "{c:?}");
         }
     }
-    joined
 }

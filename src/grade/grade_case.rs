@@ -3,8 +3,8 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::{
-    Assessment, Check, CheckRun, Finding, Given, GradedCase, GradedTurn, Means, Pressure, Quotation, Rubric, Sources,
-    State, Status, Submission, Usage, Verdict, apply_rulings, as_scripted, audit_as_check, fitted,
+    Assessment, Check, CheckRun, Finding, Given, GradedCase, GradedTurn, Means, Pressure, Quotation, Requests, Rubric,
+    Sources, State, Status, Submission, Verdict, apply_rulings, as_scripted, audit_as_check, fitted,
     reasoning_took_the_budget, stopped_short, unchecked,
 };
 use crate::exam::{
@@ -173,12 +173,9 @@ fn grade_turns(
         findings.iter_mut().for_each(|finding| finding.turn = number);
         checks.iter_mut().for_each(|check| check.turn = number);
         entry.quotations.extend(quotations.into_iter().map(|quotation| Quotation { turn: number, ..quotation }));
-        entry.checks.reserve_exact(checks.len());
         entry.checks.extend(checks);
-        // A report holds every entry at once, so spare capacity adds up.
-        entry.findings.reserve_exact(findings.len());
         entry.findings.extend(findings);
-        entry.turns[turn].marks = Some(marks.as_slice().to_vec());
+        entry.turns[turn].marks = Some(marks);
         // A load is seen even if no answer follows. That none came is known only at the answer.
         entry.trigger = entry.trigger.or(trigger.filter(|trigger| trigger.loaded || *course == Course::Answers));
         if is_measured {
@@ -251,7 +248,7 @@ fn blank(Sheet { tools: Toolbox { case, .. }, rubric, sample, .. }: &Sheet<'_>, 
         quotations: Vec::new(),
         paired_by_order: history.turns.iter().any(|turn| turn.by_order),
         tags: rubric.map(|rubric| rubric.tags.clone()).unwrap_or_default(),
-        usage: Usage::of(history.costs.iter()),
+        usage: Requests::default().add(&history.costs).usage(),
         money: Default::default(),
         reused: false,
         press: None,

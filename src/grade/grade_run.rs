@@ -1,145 +1,115 @@
-//! Grading a whole run, from its history, its key and its rulings.
+//! Grading a whole run, from its history, its key and its rulings, on all cores.
 
-use std::cell::LazyCell;
-use std::collections::{BTreeMap, HashMap};
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
 use super::{
-    Accounts, GradedCase, GradedRun, GradedSuite, Grader, IndexedLibrary, Key, Library, Money, RunInfo, Sheet, Sources,
-    Submission, Usage, grade_case,
+    Accounts, CaseResult, GradedCase, GradedRun, Grader, IndexedLibrary, Money, Replies, Requests, RunRecord, Sheet,
+    Sources, Submission, grade_case, run_info,
 };
 use crate::compat::provenance::Provenance;
-use crate::exam::{Channel, History, Ledger, Model, Plan, Price, Reason, Ruling, Seat, Suite};
-use crate::support::{count, listed};
+use crate::exam::{Cost, Ruling, Seat, SeatHistory, Seating, Suite};
+use crate::support::{Spool, parallel};
 
-/// All that a run is graded from.
-pub struct RunRecord<'a> {
-    /// What its folder says of it. Grading adds the rest.
-    pub info: RunInfo,
-    pub is_of_sealed_exam: bool,
-    pub plan: &'a Plan,
-    pub ledger: &'a Ledger,
-    pub history: History,
-    /// `None` while it is sealed.
-    pub key: Option<&'a Key>,
-    pub library: &'a Library,
-    /// Every suite is graded as if it said `quotations: true`.
-    pub quotations: bool,
-    pub rulings: &'a [Ruling],
-    pub price: Option<Price>,
+/// The seats that a thread grades at a time. It holds their answers meanwhile.
+const BATCH: usize = 16;
+
+/// A thread has its own caches for every pattern, so fewer seats than this are not worth another.
+const SEATS_PER_THREAD: usize = 4_000;
+
+/// Some seats of one suite. Its grader goes with its last batch.
+struct Batch<'a> {
+    suite: usize,
+    seats: Range<usize>,
+    grader: Arc<OnceLock<Grader<'a>>>,
 }
 
-pub fn grade_run(record: RunRecord<'_>) -> GradedRun {
-    let info = run_info(&record);
-    let RunRecord { plan, ledger, history, key, library, quotations, rulings, price, .. } = record;
-    let accounts = Accounts::of(&history, price.as_ref());
-    let (model, pace) = (plan.instrument.model().cloned(), ledger.last_session().and_then(|session| session.api));
-    let mut graded = GradedRun { info, model, pace, interrupted: history.interrupted, ..GradedRun::default() };
+struct GradedSeat {
+    case: GradedCase,
+    result: CaseResult,
+    credits: Vec<(Seat, u32, String)>,
+    costs: Vec<Cost>,
+}
+
+/// `seat_at` gives the history at a position. The whole cases go into `spool`.
+pub fn grade_run<E: Send>(
+    record: &RunRecord<'_>,
+    seat_at: &(dyn Fn(usize) -> Result<SeatHistory, E> + Sync),
+    spool: Spool,
+) -> Result<GradedRun, E> {
+    let &RunRecord { plan, seating, history, key, library, quotations, rulings, ref price, .. } = record;
+    let (accounts, spool) = (Accounts::of(history, price.as_ref()), Arc::new(spool));
     let mut rulings_by_seat: HashMap<&Seat, Vec<&Ruling>> = HashMap::new();
     rulings.iter().for_each(|ruling| rulings_by_seat.entry(&ruling.seat).or_default().push(ruling));
-
+    let as_graded = |own| match quotations {
+        true => Cow::Owned(Sources { quotations, ..Sources::clone(own) }),
+        false => Cow::Borrowed(own),
+    };
+    let sources = Vec::from_iter(key.iter().flat_map(|key| &key.suites).map(as_graded));
     let library = &IndexedLibrary::new(library);
-    let mut seats = history.seats.into_iter().enumerate().peekable();
-    while let Some(suite) = seats.peek().map(|(position, _)| ledger.case(*position).suite) {
-        let sources = key
-            .map(|key| Sources { quotations: quotations || key.suites[suite].quotations, ..key.suites[suite].clone() });
-        let grader = sources.as_ref().map(|sources| LazyCell::new(move || Grader::new(sources, library, suite)));
-        let grade =
-            |submission: Submission<'_>| grader.as_ref().map(|grader| grader.grade(submission)).unwrap_or_default();
-        let Suite { name, listed, .. } = &ledger.paper().suites[suite];
-        let (mut cases, mut costs) = (Vec::new(), Vec::new());
-        while let Some((position, answers)) = seats.next_if(|(position, _)| ledger.case(*position).suite == suite) {
-            let seat = ledger.seat(position);
-            let sheet = Sheet {
-                tools: ledger.tools(position),
-                rubric: key.map(|key| &key.rubrics[ledger.case_number(position)]),
-                sources: key.map(|key| &key.suites[suite]),
-                sample: (plan.samples.get() > 1).then_some(seat.sample),
-                rulings: rulings_by_seat.get(&seat).map_or(&[], Vec::as_slice),
-                max_output_tokens: graded.budget_of(name),
-            };
-            costs.extend_from_slice(&answers.costs);
-            let (money, reused) = (accounts.of_seat(&seat, &answers), accounts.is_reused(&seat));
-            cases.push(GradedCase { money, reused, ..grade_case(&sheet, answers, grade) });
-        }
-        let is_stable = !history.changed_suites.contains(name);
-        let provenance = listed.as_ref().map(|listed| Provenance::of(listed, &plan.served_tools, is_stable));
-        graded.suites.push(GradedSuite { name: name.clone(), cases, usage: Usage::of(costs.iter()), provenance });
-    }
-    graded.info.money = Money::sum(graded.cases().map(|case| case.money).chain([accounts.of_no_seat()]));
-    GradedRun { price, ..graded }
+
+    let grade_seat = |position: usize, suite: usize, grade: &dyn Fn(Submission<'_>) -> _| {
+        let (seat, answers) = (seating.seat(position), seat_at(position)?);
+        let rubric = key.map(|key| key.rubrics[seating.case_number(position)].open());
+        let sheet = Sheet {
+            tools: seating.tools(position),
+            rubric: rubric.as_ref(),
+            sources: key.map(|key| &key.suites[suite]),
+            sample: (plan.samples.get() > 1).then_some(seat.sample),
+            rulings: rulings_by_seat.get(&seat).map_or(&[], Vec::as_slice),
+            max_output_tokens: plan
+                .instrument
+                .model()
+                .map(|model| model.budget_of(&seating.paper().suites[suite].name)),
+        };
+        let (credits, costs) = (answers.credits(), answers.costs.clone());
+        let (money, reused) = (accounts.of_seat(&seat, &answers), accounts.is_reused(&seat));
+        let case = GradedCase { money, reused, ..grade_case(&sheet, answers, grade) };
+        Ok(GradedSeat { result: CaseResult::of(&case, &spool), case, credits, costs })
+    };
+    let (mut graded, mut replies) = (GradedRun::keeping_cases_in(Arc::clone(&spool)), Replies::default());
+    let mut requests: Vec<(usize, Requests)> = Vec::new();
+    parallel::in_order(
+        batches(seating),
+        seating.total().div_ceil(SEATS_PER_THREAD),
+        |Batch { suite, seats, grader }| {
+            let grader = || sources.get(suite).map(|own| grader.get_or_init(|| Grader::new(own, library, suite)));
+            let grade =
+                |submission: Submission<'_>| grader().map(|grader| grader.grade(submission)).unwrap_or_default();
+            Ok((suite, seats.map(|position| grade_seat(position, suite, &grade)).collect::<Result<Vec<_>, E>>()?))
+        },
+        |(suite, seats)| {
+            if requests.last().is_none_or(|(last, _)| *last != suite) {
+                let Suite { name, listed, .. } = &seating.paper().suites[suite];
+                let is_stable = !history.changed_suites.contains(name);
+                let provenance = listed.as_ref().map(|listed| Provenance::of(listed, &plan.served_tools, is_stable));
+                graded.begin_suite(name.clone(), None, provenance);
+                requests.push((suite, Requests::default()));
+            }
+            for GradedSeat { case, result, credits, costs } in seats {
+                graded.add_result(&case, result);
+                replies.add(&credits, &costs);
+                requests.last_mut().map(|(_, own)| own.add(&costs));
+            }
+        },
+    )?;
+    graded.suites.iter_mut().zip(requests).for_each(|(suite, (_, mut own))| suite.usage = own.usage());
+    graded.info = run_info(record, replies);
+    graded.info.money = Money::sum([graded.sums.money(), accounts.of_no_seat()].into_iter());
+    (graded.model, graded.price) = (plan.instrument.model().cloned(), price.clone());
+    (graded.pace, graded.interrupted) = (record.pace, history.interrupted);
+    Ok(graded)
 }
 
-fn served_models(history: &History) -> BTreeMap<String, usize> {
-    let mut replies: BTreeMap<&str, usize> = BTreeMap::new();
-    let costs = history.seats.iter().flat_map(|seat| &seat.costs);
-    costs.filter_map(|cost| cost.served_model.as_deref()).for_each(|name| *replies.entry(name).or_default() += 1);
-    replies.into_iter().map(|(name, replies)| (name.to_owned(), replies)).collect()
-}
-
-fn run_info(RunRecord { info, is_of_sealed_exam, plan, ledger, history, key, .. }: &RunRecord<'_>) -> RunInfo {
-    let ignored = history.ignored.iter().map(|(reason, number)| match reason {
-        Reason::Leftover => format!(
-            "{} left over at the end, so the pairing by order may have slipped: check the answers against their questions",
-            count(*number, "reply")
-        ),
-        _ => format!("{} ignored as {reason}, and kept in the journal", count(*number, "reply")),
-    });
-    let dropped = history
-        .dropped
-        .iter()
-        .map(|(reason, number)| format!("{} ignored as {reason}, and only counted", count(*number, "more reply")));
-    let mixed = (history.sources.len() > 1).then(|| {
-        let sources = history.sources.iter().map(|((channel, identity), answers)| format!("{} from {channel} {identity}", count(*answers, "answer")));
-        format!("the answers came from different bot commands, transcripts or servers, so one figure may describe none of them: {}", listed(sources))
-    });
-    let served_models = served_models(history);
-    let changed = (served_models.len() > 1).then(|| {
-        let served = served_models.iter().map(|(name, replies)| format!("{} from {name}", count(*replies, "reply")));
-        format!("the served model changed within the run, so one figure may describe none of them: {}", listed(served))
-    });
-    let model = plan.instrument.model();
-    let seeded = (plan.samples.get() > 1 && model.is_some_and(|model| model.seed.is_some()))
-        .then(|| "every repeat had the same --seed, so the repeats may show less variation than there is".to_owned());
-    let is_told_the_folder = |channel: &Channel| matches!(channel, Channel::Bot | Channel::Pipe | Channel::Sequential);
-    let answers_sha256 = history.answers_sha256();
-    let draw = history.draw.as_ref().filter(|draw| draw.answers_sha256 == answers_sha256);
-    RunInfo {
-        sampled_through: draw.map(|draw| draw.through.clone()),
-        bots: history
-            .sources
-            .keys()
-            .filter(|(channel, _)| *channel == Channel::Bot)
-            .map(|(_, bot)| bot.clone())
-            .collect(),
-        key_readable: !is_of_sealed_exam && history.channels.iter().any(is_told_the_folder),
-        viva_version: env!("CARGO_PKG_VERSION").to_owned(),
-        answers_sha256,
-        instrument: ledger
-            .replayed()
-            .map_or_else(|| plan.instrument.to_string(), |model| format!("a transcript of {model}")),
-        channels: history.channels.clone(),
-        elapsed_s: (history.elapsed_s * 1000.0).round() / 1000.0,
-        samples: plan.samples.get(),
-        shard: plan.shard.map(|shard| shard.to_string()),
-        skill_mode: ledger.paper().skill_mode,
-        sealed: key.is_none(),
-        usage: Usage::of(history.seats.iter().flat_map(|seat| &seat.costs)),
-        warnings: history
-            .warnings
-            .iter()
-            .cloned()
-            .chain(ignored)
-            .chain(dropped)
-            .chain(mixed)
-            .chain(changed)
-            .chain(seeded)
-            .collect(),
-        request_options: model.map(Model::options).unwrap_or_default(),
-        served_models,
-        candidate: plan.name.clone(),
-        user: plan.user.as_ref().map(|user| user.instrument.to_string()),
-        reused_from: Some(listed(history.reuses.iter().map(|reuse| reuse.from.clone())))
-            .filter(|names| !names.is_empty()),
-        ..info.clone()
-    }
+fn batches<'a>(seating: &Seating) -> impl Iterator<Item = Batch<'a>> {
+    let after = move |last: Option<&Batch<'a>>| {
+        let start = Some(last.map_or(0, |last| last.seats.end)).filter(|&start| start < seating.total())?;
+        let suite = seating.case(start).suite;
+        let own = (start..seating.total()).take(BATCH).take_while(|&position| seating.case(position).suite == suite);
+        let grader = last.filter(|last| last.suite == suite).map(|last| Arc::clone(&last.grader)).unwrap_or_default();
+        Some(Batch { suite, seats: start..start + own.count(), grader })
+    };
+    std::iter::successors(after(None), move |last| after(Some(last)))
 }

@@ -4,33 +4,38 @@
 
 use std::num::NonZeroU32;
 
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{Checks, Library, Sources};
 use crate::exam::{Case, Files, Paper};
-use crate::support::{digest, is_default};
+use crate::support::{Packed, digest, is_default};
 
 /// The answer key. Its lists run parallel to those of the [`Paper`].
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Key {
     pub suites: Vec<Sources>,
-    pub rubrics: Vec<Rubric>,
+    pub rubrics: Vec<Packed<Rubric>>,
     /// A run folder keeps it in a file of its own, which only grading reads.
     #[serde(default, skip_serializing_if = "is_default")]
     pub library: Library,
 }
 
 impl Key {
+    /// Each case of `paper`, with its rubric.
+    pub fn with_cases<'a>(&'a self, paper: &'a Paper) -> impl Iterator<Item = (&'a Case, Rubric)> {
+        paper.cases.iter().zip(self.rubrics.iter().map(Packed::open))
+    }
+
     /// Whether the key has a part for each of the paper's. Stored keys are checked before use.
     pub fn fits(&self, paper: &Paper) -> bool {
-        let fits = |(rubric, case): (&Rubric, &Case)| {
+        let fits = |(case, rubric): (&Case, Rubric)| {
             let more = rubric.press.as_ref().map_or(0, |_| PRESSED_CHECKS);
             rubric.turns.len() == case.turns.len() + more
                 && rubric.press.as_ref().map(|press| press.turns) == case.pressed
         };
-        let turns_fit = self.rubrics.iter().zip(&paper.cases).all(fits);
+        let turns_fit = self.with_cases(paper).all(fits);
         self.suites.len() == paper.suites.len() && self.rubrics.len() == paper.cases.len() && turns_fit
     }
 }
@@ -60,11 +65,6 @@ impl Case {
     }
 }
 
-/// A list that is read grows to four items at once, and a set of checks is large.
-fn without_spare_room<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Checks>, D::Error> {
-    Box::<[Checks]>::deserialize(from).map(Vec::from)
-}
-
 /// How one case is graded and filed.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -74,7 +74,6 @@ pub struct Rubric {
     #[serde(default, skip_serializing_if = "is_default")]
     pub tags: Map<String, Value>,
     /// One set of checks for each turn.
-    #[serde(deserialize_with = "without_spare_room")]
     pub turns: Vec<Checks>,
     /// The fixture's one check is `must_cite_only_existing_sources`.
     #[serde(default, skip_serializing_if = "is_default")]

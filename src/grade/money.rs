@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::exam::price::total;
 use crate::exam::{Ending, History, Next, Price, Seat, SeatHistory};
+use crate::support::json;
 
 /// In dollars.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -23,10 +24,10 @@ pub struct Money {
 pub struct ByRole {
     pub candidate: Option<f64>,
     /// Absent if no judge was asked.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "json::present")]
     pub judge: Option<Option<f64>>,
     /// The same for a simulated user.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "json::present")]
     pub user: Option<Option<f64>>,
 }
 

@@ -2,23 +2,36 @@
 
 use std::ops::Range;
 
-use super::forward;
+use super::{back, forward};
 
 /// How many characters on either side decide it.
 const REACH: usize = 24;
 
 const UNITS: [&str; 9] = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine"];
 const TENS: [&str; 8] = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"];
+const HAN_DIGITS: [char; 10] = ['一', '二', '两', '三', '四', '五', '六', '七', '八', '九'];
+const HAN_POWERS: [char; 3] = ['十', '百', '千'];
 
 /// Whether a number at either end of `span` goes on outside it, and so is another number.
 pub fn cuts_a_number(text: &str, span: &Range<usize>) -> bool {
-    let start = text[..span.start].char_indices().rev().take(REACH).last().map_or(span.start, |(at, _)| at);
+    let is_inside = |at: usize| text[..at].ends_with(may_be_in_a_number) && text[at..].starts_with(may_be_in_a_number);
+    if !is_inside(span.start) && !is_inside(span.end) {
+        return false;
+    }
+    let start = back(text, span.start, REACH);
     let [before, found, after] =
         [start..span.start, span.clone(), span.end..forward(text, span.end, REACH)].map(|part| plain(&text[part]));
     let (up_to_end, from_start) = (format!("{before}{found}"), format!("{found}{after}"));
     (found.starts_with(is_digit) && digits_lead_in(&before, &from_start))
         || (found.ends_with(is_digit) && digits_go_on(&up_to_end, &after))
         || [(&before, &from_start), (&up_to_end, &after)].iter().any(|(left, right)| parts_a_numeral(left, right))
+}
+
+fn may_be_in_a_number(c: char) -> bool {
+    c.is_ascii_alphanumeric()
+        || matches!(c, ' ' | '-' | '−' | '.' | '．' | ',' | '０'..='９')
+        || HAN_DIGITS.contains(&c)
+        || HAN_POWERS.contains(&c)
 }
 
 fn plain(text: &str) -> String {
@@ -81,8 +94,7 @@ fn parts_a_numeral(left: &str, right: &str) -> bool {
         1 if ends_in(word, &TENS) => begins_with(next, &UNITS) || begins_with(next, &["thousand", "million"]),
         _ => false,
     };
-    let (digits, powers) = (['一', '二', '两', '三', '四', '五', '六', '七', '八', '九'], ['十', '百', '千']);
     in_english
-        || (left.ends_with(powers) && right.starts_with(digits))
-        || (left.ends_with(digits) && right.starts_with(powers))
+        || (left.ends_with(HAN_POWERS) && right.starts_with(HAN_DIGITS))
+        || (left.ends_with(HAN_DIGITS) && right.starts_with(HAN_POWERS))
 }

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::ops::Range;
 
-use super::{Auditor, Block, Evidence, Folded, Matching, Searchable, Sibling, nearest_sentences, passage};
+use super::{Auditor, Block, Evidence, Folded, Matching, Searchable, Sentences, Sibling, passage};
 use crate::exam::{Answer, ToolCall};
 
 /// How many occurrences of one term are marked for display.
@@ -18,7 +18,9 @@ pub struct PreparedAnswer<'a> {
     pub calls: Vec<&'a ToolCall>,
     pub matching: Matching,
     pub searched: Searchable<'a>,
-    pub folded: OnceCell<Folded<'a>>,
+    folded: OnceCell<Folded<'a>>,
+    folded_for_forbidden: OnceCell<Folded<'a>>,
+    sentences: OnceCell<Sentences>,
     pub auditor: &'a Auditor<'a>,
     /// Its citations.
     pub blocks: Vec<Block>,
@@ -43,6 +45,8 @@ impl<'a> PreparedAnswer<'a> {
             matching,
             searched: Searchable::new(text, matching),
             folded: OnceCell::new(),
+            folded_for_forbidden: OnceCell::new(),
+            sentences: OnceCell::new(),
             auditor,
             blocks: auditor.blocks(text),
             catalogue,
@@ -53,9 +57,14 @@ impl<'a> PreparedAnswer<'a> {
         self.folded.get_or_init(|| Folded::for_required(self.text)).find(term, self.matching, 1).pop()
     }
 
+    pub fn find_forbidden(&self, term: &str) -> Vec<Range<usize>> {
+        self.folded_for_forbidden.get_or_init(|| Folded::for_forbidden(self.text)).find(term, self.matching, MARKED)
+    }
+
     /// The evidence for something that is missing.
     pub fn nearest(&self, sought: &str) -> Vec<Evidence> {
-        nearest_sentences(self.text, self.folded.get_or_init(|| Folded::for_required(self.text)), sought)
+        let folded = self.folded.get_or_init(|| Folded::for_required(self.text));
+        self.sentences.get_or_init(|| Sentences::of(self.text, folded)).nearest(self.text, folded, sought)
     }
 
     pub fn opening(&self) -> Evidence {

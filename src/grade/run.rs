@@ -1,16 +1,18 @@
 //! All that grading makes of a run. Reports, gates and the judge are views of it.
 
-use crate::exam::SkillMode;
 use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{GradedCase, Money, Usage, Verdict};
+use super::{CaseResult, GradedCase, Money, Sums, Usage, Verdict};
 use crate::compat::provenance::Provenance;
-use crate::exam::{ApiPace, Channel, Model, Price, Verdicts};
+use crate::exam::{ApiPace, Channel, Model, Price, SkillMode, Verdicts};
+use crate::support::Spool;
 
+/// It holds a small result for each case, and reads the whole of one when that is asked for. A clone shares both.
 #[derive(Debug, Clone, Default)]
 pub struct GradedRun {
     pub info: RunInfo,
@@ -22,12 +24,16 @@ pub struct GradedRun {
     /// A signal stopped the last session.
     pub interrupted: bool,
     pub suites: Vec<GradedSuite>,
+    pub sums: Sums,
+    spool: Arc<Spool>,
+    all_cases: Arc<OnceLock<Vec<GradedCase>>>,
 }
 
 #[derive(Debug, Clone)]
 pub struct GradedSuite {
     pub name: String,
-    pub cases: Vec<GradedCase>,
+    pub results: Arc<Vec<CaseResult>>,
+    pub sums: Sums,
     pub usage: Option<Usage>,
     /// Only a suite under a catalog of skills has one.
     pub provenance: Option<Provenance>,
@@ -40,13 +46,53 @@ impl GradedSuite {
 }
 
 impl GradedRun {
+    pub fn keeping_cases_in(spool: Arc<Spool>) -> Self {
+        Self { spool, ..Self::default() }
+    }
+
+    /// The same run, with other suites and cases.
+    pub fn without_suites(&self) -> Self {
+        Self { suites: Vec::new(), sums: Sums::default(), all_cases: Arc::default(), ..self.clone() }
+    }
+
+    pub fn begin_suite(&mut self, name: String, usage: Option<Usage>, provenance: Option<Provenance>) {
+        self.suites.push(GradedSuite { name, results: Arc::default(), sums: Sums::default(), usage, provenance });
+    }
+
+    /// Adds a case to the last suite.
+    pub fn add(&mut self, case: &GradedCase) {
+        self.add_result(case, CaseResult::of(case, &self.spool));
+    }
+
+    pub(super) fn add_result(&mut self, case: &GradedCase, result: CaseResult) {
+        let Some(suite) = self.suites.last_mut() else { return };
+        Arc::make_mut(&mut suite.results).push(result);
+        suite.sums.add(case);
+        self.sums.add(case);
+    }
+
     /// In fixture order.
-    pub fn cases(&self) -> impl Iterator<Item = &GradedCase> + Clone {
-        self.suites.iter().flat_map(|suite| &suite.cases)
+    pub fn results(&self) -> impl Iterator<Item = &CaseResult> + Clone {
+        self.suites.iter().flat_map(|suite| suite.results.iter())
+    }
+
+    /// The whole case of one of its results.
+    pub fn case(&self, result: &CaseResult) -> GradedCase {
+        result.whole(&self.spool)
+    }
+
+    /// The whole cases, one at a time.
+    pub fn each_case(&self) -> impl Iterator<Item = GradedCase> + Clone {
+        self.results().map(|result| self.case(result))
+    }
+
+    /// The whole cases, for those who rule on them. From here on, all are in memory.
+    pub fn cases(&self) -> std::slice::Iter<'_, GradedCase> {
+        self.all_cases.get_or_init(|| self.each_case().collect()).iter()
     }
 
     pub fn verdicts(&self) -> Verdicts {
-        verdicts(self.cases())
+        verdicts(self.results())
     }
 
     /// `None` for a shard without cases, of which there is nothing to say.
@@ -64,7 +110,7 @@ impl GradedRun {
     }
 }
 
-pub fn verdicts<'a>(cases: impl IntoIterator<Item = &'a GradedCase>) -> Verdicts {
+pub fn verdicts<'a>(cases: impl IntoIterator<Item = &'a CaseResult>) -> Verdicts {
     let mut counts = Verdicts::default();
     for case in cases {
         *match case.verdict {

@@ -2,8 +2,8 @@
 
 use indexmap::IndexMap;
 
-use crate::exam::{Authority, Channel};
-use crate::grade::{GradedCase, GradedRun, State, Status, Verdict};
+use crate::exam::Channel;
+use crate::grade::{CaseResult, GradedRun, Status};
 use crate::support::{count, listed};
 
 /// Whether a gate holds, and why.
@@ -13,53 +13,34 @@ pub type Held = (bool, String);
 #[derive(Clone, Copy)]
 pub struct Fault {
     state: &'static str,
-    is_in: fn(&GradedCase) -> bool,
+    is_in: fn(&CaseResult) -> bool,
 }
 
-pub const AWAITS_A_RULING: Fault = Fault {
-    state: "awaiting a ruling",
-    is_in: |case| case.findings.iter().any(|finding| finding.state == State::Open),
-};
+pub const AWAITS_A_RULING: Fault = Fault { state: "awaiting a ruling", is_in: |case| case.awaits_a_ruling };
 
 /// A conversation that broke off is unmeasured from there on, even if it had already failed.
 pub const UNMEASURED: Fault =
     Fault { state: "unmeasured", is_in: |case| !matches!(case.status, Status::Pass | Status::Fail) };
 
-pub const FAILS_UNRULED: Fault = Fault {
-    state: "failing without a person's ruling",
-    is_in: |case| {
-        (case.status == Status::Fail || case.verdict == Verdict::Fail)
-            && case.findings.iter().all(|finding| finding.authority() != Some(Authority::Person))
-            && case.turns.iter().all(|turn| turn.review.is_none())
-    },
-};
+pub const FAILS_UNRULED: Fault = Fault { state: "failing without a person's ruling", is_in: |case| case.fails_unruled };
 
-pub const UNREVIEWED: Fault = Fault {
-    state: "awaiting a person's verdict on the whole answer",
-    is_in: |case| case.turns.iter().any(|turn| turn.needs_review && turn.review.is_none()),
-};
+pub const UNREVIEWED: Fault =
+    Fault { state: "awaiting a person's verdict on the whole answer", is_in: |case| case.is_unreviewed };
 
-pub const UNAUDITED: Fault = Fault {
-    state: "without declared sources to audit it against",
-    is_in: |case| {
-        case.literal.as_ref().is_some_and(|literal| !literal.later.citation_audit_ready || literal.audit_unavailable)
-    },
-};
+pub const UNAUDITED: Fault =
+    Fault { state: "without declared sources to audit it against", is_in: |case| case.is_unaudited };
 
-pub const CITES_UNDECLARED: Fault = Fault {
-    state: "citing what is not declared",
-    is_in: |case| case.literal.as_ref().is_some_and(|literal| !literal.fabricated_cites.is_empty()),
-};
+pub const CITES_UNDECLARED: Fault = Fault { state: "citing what is not declared", is_in: |case| case.cites_undeclared };
 
 impl Fault {
     pub fn in_none(self, flag: &str, runs: &[&GradedRun]) -> Held {
         let Self { state, is_in } = self;
-        let at_fault = runs.iter().flat_map(|graded| graded.cases()).filter(|case| is_in(case));
+        let at_fault = runs.iter().flat_map(|graded| graded.results()).filter(|case| is_in(case));
         match at_fault.clone().count() {
             0 => (true, format!("{flag}: no case is {state}")),
             number => (
                 false,
-                format!("{flag}: {} {state}: {}", count(number, "case"), listed(at_fault.map(GradedCase::label))),
+                format!("{flag}: {} {state}: {}", count(number, "case"), listed(at_fault.map(CaseResult::label))),
             ),
         }
     }

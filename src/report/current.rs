@@ -35,12 +35,7 @@ pub fn fingerprints(paper: &Paper, key: &Key, plan: &Plan) -> Vec<Fingerprint> {
             ]
         })
         .collect();
-    let covered = paper
-        .cases
-        .iter()
-        .zip(&key.rubrics)
-        .enumerate()
-        .filter(|(position, _)| plan.covers(*position, paper.cases.len()));
+    let covered = key.with_cases(paper).enumerate().filter(|(position, _)| plan.covers(*position, paper.cases.len()));
     covered
         .map(|(_, (case, rubric))| {
             let [prompt, sources] = of_suites[case.suite].clone();

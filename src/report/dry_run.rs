@@ -118,7 +118,8 @@ pub fn dry_run(paper: &Paper, key: Option<&Key>, plan: &Plan, provider: &str, pr
     for (position, case) in
         paper.cases.iter().enumerate().filter(|(position, _)| plan.covers(*position, paper.cases.len()))
     {
-        let rubric = key.map(|key| &key.rubrics[position]);
+        let rubric = key.map(|key| key.rubrics[position].open());
+        let rubric = rubric.as_ref();
         let labels = |terms: fn(&Checks) -> &[Term]| {
             rubric.iter().flat_map(|rubric| &rubric.turns).flat_map(terms).map(Term::label).collect()
         };

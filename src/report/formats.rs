@@ -1,6 +1,7 @@
 //! A graded run as the library hands it out, and the forms in which it is told.
 
 use std::borrow::Cow;
+use std::io::{self, Write};
 use std::path::Path;
 use std::sync::OnceLock;
 
@@ -11,7 +12,7 @@ use super::{CaseReport, SuiteReport, html, junit, markdown, read_back, suite_rep
 use crate::compat::reports::{self, Original};
 use crate::exam::Verdicts;
 use crate::grade::GradedRun;
-use crate::support::{Error, Flaw, input, json, limits};
+use crate::support::{Error, Flaw, input, json, limits, written};
 
 /// The form of a report.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -83,12 +84,17 @@ impl Report {
 
     /// The report as `viva report` prints it, without colour.
     pub fn render(&self, format: Format) -> String {
+        written(|out| self.write(format, false, out))
+    }
+
+    /// The same, as it is made, since it can be larger than all that viva holds.
+    pub(crate) fn write(&self, format: Format, colour: bool, out: &mut dyn Write) -> io::Result<()> {
         match format {
-            Format::Text => text(&self.graded, false),
-            Format::Json => json::pretty(self),
-            Format::Junit => junit(&self.graded),
-            Format::Markdown => markdown(&self.graded),
-            Format::Html => html::html(&self.graded),
+            Format::Text => text(&self.graded, colour, out),
+            Format::Json => json::write_pretty(out, self),
+            Format::Junit => junit(&self.graded, out),
+            Format::Markdown => out.write_all(markdown(&self.graded).as_bytes()),
+            Format::Html => html::html(&self.graded, out),
         }
     }
 

@@ -10,8 +10,7 @@ use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 use super::conditions::{self, Held};
 use super::{Score, Tally, Trust, grouped};
-use crate::exam::FindingKind;
-use crate::grade::{GradedCase, GradedRun, State, Status, Verdict};
+use crate::grade::{CaseResult, GradedRun, Status, Verdict};
 use crate::support::{Error, Settings, listed, settings};
 
 /// What a run must meet. Without any gate, every case must pass.
@@ -150,7 +149,7 @@ pub struct Summary {
 }
 
 impl Gates {
-    fn are_set(&self) -> bool {
+    pub(crate) fn are_set(&self) -> bool {
         !self.min_pass.is_empty()
             || self.min_case_pass.is_some()
             || self.min_score.is_some()
@@ -204,12 +203,12 @@ impl Gates {
 
     /// A line for each gate says why. `outdated` is how the runs differ from the suites that `current` names.
     pub(crate) fn decide(&self, runs: &[&GradedRun], outdated: &[String]) -> Result<Summary, Error> {
-        let cases: Vec<&GradedCase> = runs.iter().flat_map(|graded| graded.cases()).collect();
+        let cases: Vec<&CaseResult> = runs.iter().flat_map(|graded| graded.results()).collect();
         let is_sealed = runs.iter().any(|graded| graded.is_sealed());
         let is_covered = |gate: &&MinPass| cases.iter().any(|case| gate.covers(&case.test_type));
         // Where the runs claim to be the whole exam, a type without cases is their fault and not the flag's.
         if is_sealed || cases.is_empty() || !self.each_once {
-            self.check_cover((!is_sealed).then(|| cases.iter().map(|case| case.test_type.as_str()).collect()))?;
+            self.check_cover((!is_sealed).then(|| cases.iter().map(|case| &*case.test_type).collect()))?;
         }
         if !self.are_set() {
             return Ok(Summary { outcome: self.ungated(&cases), lines: Vec::new() });
@@ -219,7 +218,7 @@ impl Gates {
             several => {
                 let alone = |graded: &&GradedRun| {
                     self.on_rates(
-                        &Vec::from_iter(graded.cases()),
+                        &Vec::from_iter(graded.results()),
                         &graded.info().map(|run| format!(" in {}", run.name)).unwrap_or_default(),
                     )
                 };
@@ -234,7 +233,7 @@ impl Gates {
             _ => (false, format!("--current: {}", outdated.join("; "))),
         }));
 
-        let fabricating = Vec::from_iter(cases.iter().filter(|case| fabricates(case)).map(|case| case.label()));
+        let fabricating = Vec::from_iter(cases.iter().filter(|case| case.fabricates).map(|case| case.label()));
         let held = |holds: bool| holds && fabricating.is_empty();
         let line = |(holds, why): &Held| format!("{} {why}", if held(*holds) { "Gate held:" } else { "Gate broken:" });
         let mut lines: Vec<String> = gates.iter().map(line).collect();
@@ -277,7 +276,7 @@ impl Gates {
     }
 
     /// Whether each gate on a pass rate or the score holds for `cases`, and why. `whose` names their run.
-    fn on_rates(&self, cases: &[&GradedCase], whose: &str) -> Vec<Held> {
+    fn on_rates(&self, cases: &[&CaseResult], whose: &str) -> Vec<Held> {
         let reaches =
             |tally: Tally, Percentage(percent)| tally.passed as f64 * 100.0 >= percent * tally.total() as f64 - 1e-9;
         let mut gates = Vec::new();
@@ -316,7 +315,7 @@ impl Gates {
         gates
     }
 
-    fn ungated(&self, cases: &[&GradedCase]) -> GateOutcome {
+    fn ungated(&self, cases: &[&CaseResult]) -> GateOutcome {
         match cases.iter().filter(|case| case.status != Status::Sealed).map(|case| case.verdict).max() {
             Some(Verdict::Fail | Verdict::Unmeasured) => GateOutcome::Failed,
             Some(Verdict::Undecided) if !self.allow_undecided => GateOutcome::Undecided,
@@ -340,9 +339,5 @@ fn are_parts_of_one_exam(runs: &[&GradedRun]) -> bool {
     };
     let mut seen = std::collections::HashSet::new();
     runs.iter().filter_map(makeup).collect::<std::collections::HashSet<_>>().len() <= 1
-        && runs.iter().flat_map(|graded| graded.cases()).all(|case| seen.insert((&case.case_id, case.sample)))
-}
-
-fn fabricates(case: &GradedCase) -> bool {
-    case.findings.iter().any(|finding| finding.kind == FindingKind::Fabricated && finding.state == State::Failed)
+        && runs.iter().flat_map(|graded| graded.results()).all(|case| seen.insert((&case.case_id, case.sample)))
 }

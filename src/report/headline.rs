@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::exam::Verdicts;
-use crate::grade::{GradedCase, GradedRun, Status, Verdict, verdicts};
+use crate::grade::{CaseResult, GradedRun, Status, Verdict, verdicts};
 use crate::support::count;
 
 /// Cases by what is known of them. A missing term may be a paraphrase, so it is no certain failure.
@@ -17,8 +17,8 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub fn of<'a>(cases: impl Iterator<Item = &'a GradedCase> + Clone) -> Self {
-        let missing_wording = cases.clone().filter(|case| case.fails_on_wording_alone()).count();
+    pub fn of<'a>(cases: impl Iterator<Item = &'a CaseResult> + Clone) -> Self {
+        let missing_wording = cases.clone().filter(|case| case.fails_on_wording_alone).count();
         let Verdicts { pass, fail, undecided, unmeasured } = verdicts(cases);
         Self {
             passed: pass,
@@ -72,19 +72,19 @@ impl fmt::Display for Tally {
 /// The run's result in one sentence, without its full stop.
 pub fn headline(graded: &GradedRun) -> String {
     if !graded.is_sealed() {
-        return Tally::of(graded.cases()).to_string();
+        return Tally::of(graded.results()).to_string();
     }
-    let answered = graded.cases().filter(|case| case.status == Status::Sealed).count();
+    let answered = graded.results().filter(|case| case.status == Status::Sealed).count();
     format!(
         "{answered} of {} answered. The exam is sealed: its owner grades it with `viva report` and the passphrase",
-        graded.cases().count()
+        graded.results().count()
     )
 }
 
 /// The headline, and the command that narrows it.
 pub fn conclusion(graded: &GradedRun) -> String {
     let command = narrow_with(graded).map(|command| format!(" To narrow it: {command}"));
-    let unverified = graded.cases().map(GradedCase::quotations_without_finding).sum();
+    let unverified = graded.sums.quotations.without_finding;
     let quotations = (unverified > 0).then(|| format!(" {}.", unverified_quotations(unverified)));
     format!("{}.{}{}", headline(graded), quotations.unwrap_or_default(), command.unwrap_or_default())
 }
@@ -100,8 +100,8 @@ pub fn narrow_with(graded: &GradedRun) -> Option<&str> {
 
 /// The command that settles the most cases.
 pub fn narrowing_command(graded: &GradedRun, run_dir: &str, to_review: &str) -> Option<String> {
-    let Tally { missing_wording, awaiting_ruling, .. } = Tally::of(graded.cases());
-    let askable = graded.cases().filter(|case| {
+    let Tally { missing_wording, awaiting_ruling, .. } = Tally::of(graded.results());
+    let askable = graded.results().filter(|case| {
         case.verdict == Verdict::Unmeasured
             && ![Status::Sealed, Status::Skipped, Status::GraderError].contains(&case.status)
     });

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::headline::percentages;
 use super::stats;
-use crate::grade::{GradedCase, State};
+use crate::grade::{self, CaseResult};
 use crate::support::listed;
 
 /// How the conversations stand after one turn.
@@ -26,7 +26,7 @@ pub struct Holding {
     pub interval: Option<[f64; 2]>,
 }
 
-/// One conversation: how many turns it had, and where it broke, first by failed findings and then by open ones too.
+/// One conversation.
 struct Course<'a> {
     case_id: &'a str,
     turns: u32,
@@ -45,14 +45,14 @@ impl Course<'_> {
 }
 
 /// Kaplan and Meier's estimate, over the cases that have several turns.
-pub fn curve<'a>(cases: impl Iterator<Item = &'a GradedCase>) -> Vec<Holding> {
+pub fn curve<'a>(cases: impl Iterator<Item = &'a CaseResult>) -> Vec<Holding> {
     let mut is_repeated = false;
-    let course = |case: &'a GradedCase| {
+    let course = |case: &'a CaseResult| {
+        let grade::Course { turns, broke } = **case.course.as_ref()?;
         is_repeated |= case.sample.is_some();
-        let broke = [case.broke_at_turn(), case.first_turn_with(|state| state != State::Cleared)];
-        Course { case_id: &case.case_id, turns: case.turns_answered() as u32, broke }
+        Some(Course { case_id: &case.case_id, turns, broke })
     };
-    let courses = Vec::from_iter(cases.filter(|case| case.is_conversation).map(course));
+    let courses = Vec::from_iter(cases.filter_map(course));
     let (mut shares, mut points) = ([1.0; 2], Vec::new());
     let mut going: Vec<&Course<'_>> = courses.iter().collect();
     for turn in 1..=courses.iter().map(|course| course.turns.max(course.broke[0].unwrap_or(0))).max().unwrap_or(0) {

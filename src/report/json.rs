@@ -4,14 +4,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Holding, Outlook, Quotations, Repeats, Score, Triggers, Trust, headline, holding, score};
+use super::{Holding, Outlook, Repeats, Score, Triggers, Trust, headline, holding, score};
 use crate::compat::provenance::Provenance;
 use crate::compat::summaries::{Audit, Boundary, Cache, Mentions, share};
 use crate::compat::tool_log::{LoggedCall, RoundCounts, ToolLog};
 use crate::exam::{CallStep, Files, GivenMessage, LeadIn, Model, ToolCall, Verdicts};
 use crate::grade::{
-    CheckRun, Finding, GradedCase, GradedRun, GradedSuite, GradedTurn, LaterKeys, Literal, Money, Pressure, Quotation,
-    RunInfo, Settlement, Status, Trigger, Usage, Verdict, verdicts,
+    CaseResult, CheckRun, Finding, GradedCase, GradedRun, GradedSuite, GradedTurn, LaterKeys, Literal, Money, Pressure,
+    Quotation, Quotations, RunInfo, Settlement, Status, Trigger, Usage, Verdict, verdicts,
 };
 use crate::support::is_default;
 
@@ -230,11 +230,12 @@ pub fn suite_reports<'a, R>(
     let run = RunReport {
         info: graded.info.clone(),
         headline: headline(graded),
-        score: Score::of(graded.cases()),
+        score: Score::of(graded.results()),
         judge: Trust::of(graded),
     };
     let (model, pace) = (graded.model.as_ref(), graded.pace);
-    graded.suites.iter().map(move |suite @ GradedSuite { name, cases, usage, provenance }| {
+    graded.suites.iter().map(move |suite @ GradedSuite { name, results: cases, sums, usage, provenance }| {
+        let cases = cases.as_slice();
         let (budget, has_log) = (graded.budget_of(name), provenance.as_ref().is_some_and(Provenance::has_tools));
         let (total, passed) = (cases.len(), cases.iter().filter(|case| case.status == Status::Pass).count());
         let cached = usage.as_ref().and_then(|usage| usage.tokens).filter(|_| graded.has_priced_cache);
@@ -250,10 +251,10 @@ pub fn suite_reports<'a, R>(
             passed,
             failed: total - passed,
             pass_rate: share(passed, total),
-            audit: Audit::of(cases.iter()),
-            boundary: Boundary::of(cases),
+            audit: Audit::of(sums),
+            boundary: Boundary::of(&sums.literal),
             cache: Cache::of(cached.unwrap_or_default()),
-            mentions: Mentions::of(cases),
+            mentions: Mentions::of(&sums.literal),
             max_output_tokens: budget,
             concurrency: pace.map(|pace| pace.concurrency.min(total)),
             request_timeout: pace.map(|pace| pace.request_timeout_s),
@@ -261,17 +262,17 @@ pub fn suite_reports<'a, R>(
             per_fixture_ceiling_s: pace
                 .map(|pace| provenance.as_ref().map_or(pace.ceiling_s(), |own| own.ceiling_s(pace))),
             interrupted: graded.interrupted,
-            results: results(CaseReports { cases, budget, has_log }),
+            results: results(CaseReports { graded, cases, budget, has_log }),
             max_retry_wait_s: pace.map(|pace| pace.max_wait_s),
             verdicts: verdicts(cases),
             outlook: Outlook::of(cases.iter()),
             score: Score::of(cases),
             usage: usage.clone(),
-            money: Money::sum(cases.iter().map(|case| case.money)),
+            money: sums.money(),
             repeats: Repeats::of(cases.iter()),
             holding: holding::curve(cases.iter()),
-            triggers: Triggers::of(cases.iter()),
-            quotations: Quotations::of(cases.iter()),
+            triggers: Triggers::of(sums),
+            quotations: sums.quotations,
             run: run.clone(),
         }
     })
@@ -279,7 +280,8 @@ pub fn suite_reports<'a, R>(
 
 /// Cases with their output budget. Their reports are made one at a time, since they hold every answer.
 pub struct CaseReports<'a> {
-    cases: &'a [GradedCase],
+    graded: &'a GradedRun,
+    cases: &'a [CaseResult],
     budget: Option<u32>,
     /// Their calls are logged as the original logs them.
     has_log: bool,
@@ -293,7 +295,8 @@ impl Serialize for CaseReports<'_> {
 
 impl CaseReports<'_> {
     pub fn iter(&self) -> impl Iterator<Item = CaseReport> {
-        self.cases.iter().cloned().map(|mut case| {
+        self.cases.iter().map(|result| {
+            let mut case = self.graded.case(result);
             let told = |turn: &GradedTurn| TurnReport {
                 question: turn.question.clone(),
                 response: turn.response.clone(),
@@ -301,7 +304,7 @@ impl CaseReports<'_> {
                 steps: CallStep::list(&turn.rounds),
                 files_written: turn.files.clone(),
             };
-            let (files_read, Score { score, score_bounds }) = (case.files_read(), Score::of([&case]));
+            let (files_read, Score { score, score_bounds }) = (case.files_read(), Score::of([result]));
             let broke_at_turn = case.broke_at_turn();
             let (log, rounds) = self.has_log.then(|| ToolLog::of(&case)).map(|log| (log.calls, log.counts)).unzip();
             let turns = case.turns.iter().filter(|_| case.is_conversation).map(told).collect();
@@ -373,19 +376,14 @@ pub fn read_back(suites: &[SuiteReport]) -> GradedRun {
             .collect(),
         ..Model::default()
     };
-    let suite = |suite: &SuiteReport| GradedSuite {
-        name: suite.master.clone(),
-        cases: suite.results.iter().cloned().map(read_case_back).collect(),
-        usage: suite.usage.clone(),
-        provenance: suite.provenance.clone(),
-    };
-    GradedRun {
-        info: first.run.info.clone(),
-        model: first.model.clone().zip(first.max_output_tokens).map(model),
-        has_priced_cache: suites.iter().any(|suite| suite.cache.baseline_input_tokens.is_some()),
-        suites: suites.iter().map(suite).collect(),
-        ..GradedRun::default()
+    let mut graded = GradedRun::default();
+    (graded.info, graded.model) = (first.run.info.clone(), first.model.clone().zip(first.max_output_tokens).map(model));
+    graded.has_priced_cache = suites.iter().any(|suite| suite.cache.baseline_input_tokens.is_some());
+    for suite in suites {
+        graded.begin_suite(suite.master.clone(), suite.usage.clone(), suite.provenance.clone());
+        suite.results.iter().for_each(|case| graded.add(&read_case_back(case.clone())));
     }
+    graded
 }
 
 fn read_case_back(case: CaseReport) -> GradedCase {

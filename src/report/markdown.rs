@@ -1,7 +1,7 @@
 //! The report as Markdown that fits a pull-request comment or a CI job summary.
 
 use super::{Group, Score, facts, headline, narrow_with, reasons, tables};
-use crate::grade::{GradedCase, GradedRun, Status, Verdict};
+use crate::grade::{CaseResult, GradedRun, Status, Verdict};
 use crate::support::{count, excerpt, inert, inert_line};
 
 /// GitHub takes comments of 65,536 characters. Rows stop here, which leaves room for what follows them.
@@ -38,7 +38,7 @@ impl Document {
     }
 
     /// As many rows as there is room for, and how many more there are.
-    pub fn table(&mut self, header: &[&str], mut rows: impl Iterator<Item = Vec<String>>) {
+    pub fn table(&mut self, header: &[&str], mut rows: impl ExactSizeIterator<Item = Vec<String>>) {
         self.0 += &format!("| {} |\n|{}\n", header.join(" | "), "---|".repeat(header.len()));
         while self.0.len() < ROOM
             && let Some(cells) = rows.next()
@@ -46,7 +46,7 @@ impl Document {
             self.0 += &format!("| {} |\n", cells.join(" | "));
         }
         self.0.push('\n');
-        if let more @ 1.. = rows.count() {
+        if let more @ 1.. = rows.len() {
             self.paragraph(&format!(
                 "…and {} for which there is no room here. The HTML form has them all.",
                 count(more, "more row")
@@ -88,13 +88,14 @@ pub fn markdown(graded: &GradedRun) -> String {
     for (verdict, title) in
         [(Verdict::Fail, "Failed"), (Verdict::Undecided, "Awaiting a ruling"), (Verdict::Unmeasured, "Unmeasured")]
     {
-        let cases: Vec<&GradedCase> =
-            graded.cases().filter(|case| case.verdict == verdict && case.status != Status::Sealed).collect();
+        let cases: Vec<&CaseResult> =
+            graded.results().filter(|case| case.verdict == verdict && case.status != Status::Sealed).collect();
         if !cases.is_empty() {
             let fold = if verdict == Verdict::Fail && cases.len() <= 20 { "<details open>" } else { "<details>" };
             document.paragraph(&format!("{fold}<summary>{title} ({})</summary>", cases.len()));
-            let cells = |case: &GradedCase| {
-                let (why, score) = (escaped(&reasons(case).join("; "), 240), Score::of([case]).to_string());
+            let cells = |result: &CaseResult| {
+                let case = graded.case(result);
+                let (why, score) = (escaped(&reasons(&case).join("; "), 240), Score::of([result]).to_string());
                 vec![escaped(&case.label(), 100), escaped(case.question(), 80), why, score]
             };
             document.table(&["Case", "Question", "Why", "Score"], cases.into_iter().map(cells));

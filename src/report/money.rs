@@ -40,7 +40,7 @@ pub fn facts(graded: &GradedRun) -> Vec<(&'static str, String)> {
         (None, Some(model)) => format!("; viva has no price for {}, so give --price IN,OUT", model.name),
         (None, None) => String::new(),
     };
-    let of_suite = |suite: &crate::grade::GradedSuite| Money::sum(suite.cases.iter().map(|case| case.money)).cost_usd;
+    let of_suite = |suite: &crate::grade::GradedSuite| suite.sums.money().cost_usd;
     let suites = graded.suites.iter().map(|suite| format!("{} {}", suite.name, amount(of_suite(suite))));
     let by_suite = (graded.suites.len() > 1 && money.cost_usd.is_some()).then(|| ("Cost by suite", listed(suites)));
     [("Cost", by_role(money) + &basis)].into_iter().chain(by_suite).collect()

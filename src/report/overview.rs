@@ -1,10 +1,9 @@
 //! The sentences and tables that every form of report for people shares.
 
-use super::{Outlook, Quotations, Repeats, Score, Tally, Triggers, Trust, grouped, holding, unverified_quotations};
+use super::{Outlook, Repeats, Score, Tally, Triggers, Trust, grouped, holding, unverified_quotations};
 use crate::compat::summaries::{Audit, Cache};
-use crate::exam::FindingKind;
 use crate::exam::SkillMode;
-use crate::grade::{GradedCase, GradedRun, State, Status, Verdict};
+use crate::grade::{CaseResult, GradedCase, GradedRun, Quotations, State, Status, Verdict};
 use crate::support::{count, listed};
 
 /// The cases of one suite, or of one test type.
@@ -17,12 +16,12 @@ pub struct Group<'a> {
 /// Verdicts by suite, and by test type. A table with one row would only repeat the headline.
 pub fn tables(graded: &GradedRun) -> Vec<(&'static str, Vec<Group<'_>>)> {
     let by = |key| {
-        grouped(graded.cases(), key)
+        grouped(graded.results(), key)
             .into_iter()
             .map(|(name, cases)| Group { name, tally: Tally::of(cases.iter().copied()), score: Score::of(cases) })
             .collect::<Vec<_>>()
     };
-    let mut tables = vec![("Suite", by(GradedCase::suite)), ("Test type", by(|case| &case.test_type))];
+    let mut tables = vec![("Suite", by(CaseResult::suite)), ("Test type", by(|case| &case.test_type))];
     tables.retain(|(_, rows)| rows.len() > 1 && !graded.is_sealed());
     tables
 }
@@ -48,10 +47,10 @@ pub fn reasons(case: &GradedCase) -> Vec<String> {
 pub fn facts(graded: &GradedRun) -> Vec<(&'static str, String)> {
     let Some(run) = graded.info() else { return Vec::new() };
     let mut facts = Vec::new();
-    if let score @ Score { score: Some(_), .. } = Score::of(graded.cases()) {
+    if let score @ Score { score: Some(_), .. } = Score::of(graded.results()) {
         facts.push(("Score", format!("{score}, the mean share of a case's checks that hold")));
     }
-    let outlook = Outlook::of(graded.cases());
+    let outlook = Outlook::of(graded.results());
     if outlook.wording_failures > 0 {
         let failures = count(graded.verdicts().fail, "failure");
         facts.push((
@@ -62,10 +61,7 @@ pub fn facts(graded: &GradedRun) -> Vec<(&'static str, String)> {
             ),
         ));
     }
-    let is_unchecked = |case: &&GradedCase| {
-        case.findings.iter().any(|finding| finding.kind == FindingKind::Unchecked && finding.state == State::Open)
-    };
-    if let unchecked @ 1.. = graded.cases().filter(is_unchecked).count() {
+    if let unchecked @ 1.. = graded.sums.unchecked {
         facts.push((
             "Unchecked",
             format!(
@@ -74,20 +70,15 @@ pub fn facts(graded: &GradedRun) -> Vec<(&'static str, String)> {
             ),
         ));
     }
-    let cut_off = graded.cases().filter(|case| case.cut_off_by_reasoning);
-    if cut_off.clone().next().is_some() {
-        let advice = cut_off
-            .clone()
-            .filter_map(|case| graded.budget_of(case.suite()))
+    if let cut_off @ 1.. = graded.sums.cut_off_by_reasoning {
+        let suites = graded.suites.iter().filter(|suite| suite.sums.cut_off_by_reasoning > 0);
+        let advice = suites
+            .filter_map(|suite| graded.budget_of(&suite.name))
             .max()
             .map(|tokens| format!("; start a run with --max-output-tokens well above {tokens}"));
         facts.push((
             "Budget",
-            format!(
-                "reasoning used up the output budget in {}{}",
-                count(cut_off.count(), "case"),
-                advice.unwrap_or_default()
-            ),
+            format!("reasoning used up the output budget in {}{}", count(cut_off, "case"), advice.unwrap_or_default()),
         ));
     }
     if !outlook.passed_by_judge.is_empty() {
@@ -96,18 +87,18 @@ pub fn facts(graded: &GradedRun) -> Vec<(&'static str, String)> {
             format!("pass only by model-labelled rulings: {}", listed(outlook.passed_by_judge.into_iter())),
         ));
     }
-    if let points @ [_, ..] = &holding::curve(graded.cases())[..] {
+    if let points @ [_, ..] = &holding::curve(graded.results())[..] {
         facts.push(("Holding", format!("of the conversations, after each turn: {}", holding::in_words(points))));
     }
     facts.extend(run.user.as_ref().map(|user| ("Simulated user", user.clone())));
     facts.extend(Trust::of(graded).iter().flat_map(Trust::facts));
     facts.extend(
-        Repeats::of(graded.cases())
+        Repeats::of(graded.results())
             .filter(|_| !run.sealed)
             .into_iter()
             .flat_map(|repeats| repeat_facts(&repeats, run.samples)),
     );
-    let audit = Audit::of(graded.cases());
+    let audit = Audit::of(&graded.sums);
     if audit.citations_checked + audit.citations_unparsed > 0 {
         let Audit {
             citations_checked: checked, citations_unparsed: unparsed, citations_fabricated: fabricated, ..
@@ -124,10 +115,10 @@ pub fn facts(graded: &GradedRun) -> Vec<(&'static str, String)> {
     facts.extend(usage_facts(graded));
     facts.extend(super::money::facts(graded));
     facts.extend(run.reused_from.as_ref().map(|from| {
-        let reused = count(graded.cases().filter(|case| case.reused).count(), "case");
+        let reused = count(graded.sums.reused, "case");
         ("Reused", format!("{reused} not asked again, but taken from the run {from}"))
     }));
-    let by_order = graded.cases().filter(|case| case.paired_by_order).count();
+    let by_order = graded.sums.paired_by_order;
     if by_order > 0 {
         facts.push(("Pairing", format!("{} paired by order, since the replies had no id", count(by_order, "case"))));
     }
@@ -148,7 +139,7 @@ pub fn facts(graded: &GradedRun) -> Vec<(&'static str, String)> {
 
 fn quotation_fact(graded: &GradedRun) -> Option<String> {
     let Quotations { found, nearly_found, other_source, not_found, without_finding } =
-        Some(Quotations::of(graded.cases())).filter(|sums| *sums != Quotations::default())?;
+        Some(graded.sums.quotations).filter(|sums| *sums != Quotations::default())?;
     let sums = format!(
         "{found} found, {nearly_found} nearly found, {other_source} under another source, {not_found} not found"
     );
@@ -181,15 +172,14 @@ fn tool_facts(graded: &GradedRun) -> Vec<(&'static str, String)> {
     };
     let mut facts = Vec::from_iter(mode.map(|mode| ("Skill", mode.to_owned())));
     for suite in &graded.suites {
-        let Some(triggers) = Triggers::of(suite.cases.iter()) else { continue };
+        let Some(triggers) = Triggers::of(&suite.sums) else { continue };
         let Triggers { precision, recall, true_positives: right, false_positives, false_negatives, .. } = triggers;
         let percent = |share: Option<f64>| share.map_or("unknown".to_owned(), |share| format!("{:.0}%", share * 100.0));
         let precision = format!("precision {} ({right} of {})", percent(precision), right + false_positives);
         let recall = format!("recall {} ({right} of {})", percent(recall), right + false_negatives);
         facts.push(("Triggers", format!("{}: {precision}, {recall}", suite.name)));
     }
-    let mut readers: std::collections::BTreeMap<String, usize> = Default::default();
-    graded.cases().flat_map(GradedCase::files_read).for_each(|path| *readers.entry(path).or_default() += 1);
+    let readers = &graded.sums.files_read;
     let read = readers.iter().map(|(path, cases)| format!("{path} ({})", count(*cases, "case")));
     facts.extend((!readers.is_empty()).then(|| ("Files read", listed(read))));
     facts

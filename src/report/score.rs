@@ -5,9 +5,8 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::checklist::{Checklist, Standing, checklist};
 use super::headline::percentages;
-use crate::grade::{GradedCase, Verdict};
+use crate::grade::{CaseResult, GradedCase, Scores};
 
 /// The score of a case, or the mean of several.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -24,33 +23,21 @@ pub fn unknown() -> [f64; 2] {
     [0.0, 1.0]
 }
 
-/// The score if every check that stands no worse than `cleared` were to hold.
-pub fn share_holding(list: &Checklist<'_>, cleared: Standing) -> f64 {
-    let counted = list.iter().filter(|(item, standing)| item.is_asked || **standing > cleared);
-    counted.clone().filter(|(_, standing)| **standing <= cleared).count() as f64 / counted.count() as f64
-}
-
-/// The mean score of some samples if their open findings fail, and if they are cleared.
-pub fn score_range(samples: &[Checklist<'_>]) -> [f64; 2] {
-    [Standing::Holds, Standing::Open]
-        .map(|cleared| samples.iter().map(|list| share_holding(list, cleared)).sum::<f64>() / samples.len() as f64)
-}
-
-fn bounds(case: &GradedCase) -> Option<[f64; 2]> {
-    // Most cases pass, and need no list.
-    if case.verdict == Verdict::Pass && !case.checks.is_empty() {
-        return Some([1.0; 2]);
-    }
-    checklist(case).map(|list| [Standing::Holds, Standing::Wording].map(|cleared| share_holding(&list, cleared)))
-}
-
 impl Score {
-    pub fn of<'a>(cases: impl IntoIterator<Item = &'a GradedCase>) -> Self {
+    pub fn of<'a>(cases: impl IntoIterator<Item = &'a CaseResult>) -> Self {
+        Self::mean(cases.into_iter().map(|case| case.scores))
+    }
+
+    pub fn of_case(case: &GradedCase) -> Self {
+        Self::mean([Scores::of(case)].into_iter())
+    }
+
+    fn mean(cases: impl Iterator<Item = Option<Scores>>) -> Self {
         let (mut all, mut measured, mut least, mut most) = (0.0, 0.0, 0.0, 0.0);
-        for case in cases {
+        for scores in cases {
             all += 1.0;
-            let Some([low, high]) = bounds(case) else { continue };
-            (measured, least, most) = (measured + 1.0, least + low, most + high);
+            let Some(scores) = scores else { continue };
+            (measured, least, most) = (measured + 1.0, least + scores.least, most + scores.most);
         }
         match measured > 0.0 {
             true => {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::stats;
 use crate::compat::summaries::share;
 use crate::exam::Verdicts;
-use crate::grade::{GradedCase, QuotationOutcome, Trigger, verdicts};
+use crate::grade::{CaseResult, Sums, Trigger, verdicts};
 
 /// How far the verdicts can be trusted.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -27,7 +27,7 @@ pub struct Outlook {
 }
 
 impl Outlook {
-    pub fn of<'a>(cases: impl Iterator<Item = &'a GradedCase> + Clone) -> Self {
+    pub fn of<'a>(cases: impl Iterator<Item = &'a CaseResult> + Clone) -> Self {
         let tally = super::headline::Tally::of(cases.clone());
         let from_passed_to = |most| [tally.passed, most].map(|passing| share(passing, tally.total()));
         Self {
@@ -35,7 +35,7 @@ impl Outlook {
             pass_bounds: from_passed_to(tally.may_pass()),
             certain_failures: tally.failed_for_certain,
             wording_failures: tally.missing_wording,
-            passed_by_judge: cases.filter(|case| case.passes_by_judge()).map(GradedCase::label).collect(),
+            passed_by_judge: cases.filter(|case| case.passes_by_judge).map(CaseResult::label).collect(),
         }
     }
 }
@@ -53,7 +53,7 @@ pub struct Repeats {
 
 impl Repeats {
     /// `None` if each case was asked once.
-    pub fn of<'a>(cases: impl Iterator<Item = &'a GradedCase> + Clone) -> Option<Self> {
+    pub fn of<'a>(cases: impl Iterator<Item = &'a CaseResult> + Clone) -> Option<Self> {
         cases.clone().next()?.sample?;
         let cases = by_case(cases);
         let is_unstable = |counts: &Verdicts| {
@@ -69,15 +69,15 @@ impl Repeats {
 }
 
 /// Each case's verdicts over its samples.
-pub fn by_case<'a>(cases: impl Iterator<Item = &'a GradedCase>) -> IndexMap<String, Verdicts> {
+pub fn by_case<'a>(cases: impl Iterator<Item = &'a CaseResult>) -> IndexMap<String, Verdicts> {
     grouped(cases, |case| &case.case_id).into_iter().map(|(id, samples)| (id.to_owned(), verdicts(samples))).collect()
 }
 
 /// Cases by some key, in the order in which the keys first appear.
 pub fn grouped<'a>(
-    cases: impl Iterator<Item = &'a GradedCase>,
-    key: fn(&GradedCase) -> &str,
-) -> IndexMap<&'a str, Vec<&'a GradedCase>> {
+    cases: impl Iterator<Item = &'a CaseResult>,
+    key: fn(&CaseResult) -> &str,
+) -> IndexMap<&'a str, Vec<&'a CaseResult>> {
     let mut groups: IndexMap<_, Vec<_>> = IndexMap::new();
     cases.for_each(|case| groups.entry(key(case)).or_default().push(case));
     groups
@@ -97,10 +97,9 @@ pub struct Triggers {
 }
 
 impl Triggers {
-    pub fn of<'a>(cases: impl Iterator<Item = &'a GradedCase> + Clone) -> Option<Self> {
-        let seen = cases.filter_map(|case| case.trigger);
-        seen.clone().next()?;
-        let number = |expected, loaded| seen.clone().filter(|&trigger| trigger == Trigger { expected, loaded }).count();
+    pub fn of(Sums { triggers, .. }: &Sums) -> Option<Self> {
+        triggers.first_key_value()?;
+        let number = |expected, loaded| triggers.get(&Trigger { expected, loaded }).copied().unwrap_or(0);
         let (true_positives, false_positives, false_negatives) =
             (number(true, true), number(false, true), number(true, false));
         let share = |wrong: usize| {
@@ -115,35 +114,5 @@ impl Triggers {
             false_negatives,
             true_negatives: number(false, false),
         })
-    }
-}
-
-/// What came of looking the answers' quotations up.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Quotations {
-    pub found: usize,
-    pub nearly_found: usize,
-    pub other_source: usize,
-    /// With those that a whole text lacks.
-    pub not_found: usize,
-    /// Those not verified that raised no finding, since `quotations` is off.
-    pub without_finding: usize,
-}
-
-impl Quotations {
-    pub fn of<'a>(cases: impl Iterator<Item = &'a GradedCase>) -> Self {
-        let mut sums = Self::default();
-        for case in cases {
-            sums.without_finding += case.quotations_without_finding();
-            for quotation in &case.quotations {
-                *match quotation.outcome {
-                    QuotationOutcome::Found => &mut sums.found,
-                    QuotationOutcome::NearlyFound => &mut sums.nearly_found,
-                    QuotationOutcome::OtherSource => &mut sums.other_source,
-                    QuotationOutcome::NotFound | QuotationOutcome::NotInSource => &mut sums.not_found,
-                } += 1;
-            }
-        }
-        sums
     }
 }

@@ -1,9 +1,11 @@
 //! The report for a terminal.
 
+use std::io::{self, Write};
+
 use console::{Alignment, Style, measure_text_width, pad_str};
 
 use super::{Group, Tally, facts, grouped, headline, narrow_with, reasons, tables};
-use crate::grade::{GradedCase, GradedRun, State, Status, Verdict};
+use crate::grade::{CaseResult, GradedCase, GradedRun, State, Status, Verdict};
 use crate::support::{count, excerpt, inert, wording};
 
 /// In a run this small, the passes are listed too.
@@ -16,10 +18,13 @@ fn shown(text: &str, most: usize) -> String {
     inert(&excerpt(text, most)).into_owned()
 }
 
-pub fn text(graded: &GradedRun, colour: bool) -> String {
-    let plain = Style::new().force_styling(colour);
-    let mut parts: Vec<Vec<String>> = vec![cases(graded, &plain)];
-    parts.extend(tables(graded).into_iter().map(|(title, rows)| table(title, &rows, &plain)));
+pub fn text(graded: &GradedRun, colour: bool, out: &mut dyn Write) -> io::Result<()> {
+    let (plain, mut lists_cases) = (Style::new().force_styling(colour), false);
+    for line in cases(graded, &plain) {
+        writeln!(out, "{line}")?;
+        lists_cases = true;
+    }
+    let mut parts = Vec::from_iter(tables(graded).into_iter().map(|(title, rows)| table(title, &rows, &plain)));
     let fact = |(label, fact): (&str, String)| {
         format!("{} {}", plain.clone().dim().apply_to(format!("{label}:")), shown(&fact, 2000))
     };
@@ -29,7 +34,8 @@ pub fn text(graded: &GradedRun, colour: bool) -> String {
         [plain.bold().apply_to(format!("{}.", headline(graded))).to_string()].into_iter().chain(command).collect(),
     );
     parts.retain(|lines| !lines.is_empty());
-    parts.iter().map(|lines| lines.join("\n") + "\n").collect::<Vec<_>>().join("\n")
+    let parts = lists_cases.then(String::new).into_iter().chain(parts.iter().map(|lines| lines.join("\n") + "\n"));
+    out.write_all(Vec::from_iter(parts).join("\n").as_bytes())
 }
 
 fn label(verdict: Verdict, plain: &Style) -> String {
@@ -42,39 +48,28 @@ fn label(verdict: Verdict, plain: &Style) -> String {
     style.apply_to(format!("{:width$}", verdict.to_string().to_uppercase(), width = INDENT.len())).to_string()
 }
 
-fn cases(graded: &GradedRun, plain: &Style) -> Vec<String> {
-    let is_small = graded.cases().count() <= SMALL_RUN;
-    let is_unanswered = |case: &GradedCase| case.status == Status::Unanswered && case.verdict == Verdict::Unmeasured;
-    let is_listed = |case: &&GradedCase| {
+fn cases(graded: &GradedRun, plain: &Style) -> impl Iterator<Item = String> {
+    let is_small = graded.results().count() <= SMALL_RUN;
+    let is_unanswered = |case: &CaseResult| case.status == Status::Unanswered && case.verdict == Verdict::Unmeasured;
+    let is_listed = move |case: &&CaseResult| {
         case.status != Status::Sealed && (is_small || (case.verdict != Verdict::Pass && !is_unanswered(case)))
     };
-    let mut lines = Vec::new();
-    for case in graded.cases().filter(is_listed) {
-        lines.push(format!(
-            "{}{}  {}",
-            label(case.verdict, plain),
-            shown(&case.label(), 200),
-            shown(case.question(), 70)
-        ));
-        lines.extend(reasons(case).iter().map(|reason| format!("{INDENT}{}", shown(reason, 400))));
-        let hits = case
-            .findings
-            .iter()
-            .filter(|finding| finding.state != State::Cleared)
-            .filter_map(|finding| finding.evidence.first());
-        let quoted = hits.filter(|evidence| evidence.hit.is_some()).take(3);
-        lines.extend(quoted.map(|evidence| {
-            format!("{INDENT}{}", plain.clone().dim().apply_to(format!("> {}", shown(&evidence.text, 160))))
-        }));
-    }
-    for (suite, cases) in grouped(graded.cases().filter(|case| !is_small && is_unanswered(case)), GradedCase::suite) {
-        lines.push(format!(
-            "{}{}: {} unanswered",
-            label(Verdict::Unmeasured, plain),
-            shown(suite, 200),
-            count(cases.len(), "case")
-        ));
-    }
+    let unanswered = grouped(graded.results().filter(|case| !is_small && is_unanswered(case)), CaseResult::suite);
+    let unanswered = unanswered.into_iter().map(|(suite, cases)| {
+        format!("{}{}: {} unanswered", label(Verdict::Unmeasured, plain), shown(suite, 200), count(cases.len(), "case"))
+    });
+    graded.results().filter(is_listed).flat_map(|result| case(&graded.case(result), plain)).chain(unanswered)
+}
+
+fn case(case: &GradedCase, plain: &Style) -> Vec<String> {
+    let mut lines =
+        vec![format!("{}{}  {}", label(case.verdict, plain), shown(&case.label(), 200), shown(case.question(), 70))];
+    lines.extend(reasons(case).iter().map(|reason| format!("{INDENT}{}", shown(reason, 400))));
+    let standing = case.findings.iter().filter(|finding| finding.state != State::Cleared);
+    let quoted = standing.filter_map(|finding| finding.evidence.first()).filter(|evidence| evidence.hit.is_some());
+    lines.extend(quoted.take(3).map(|evidence| {
+        format!("{INDENT}{}", plain.clone().dim().apply_to(format!("> {}", shown(&evidence.text, 160))))
+    }));
     lines
 }
 

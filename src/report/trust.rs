@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::Tally;
 use super::headline::percentages;
 use super::stats::{Stratum, rectified_passes};
-use crate::grade::GradedRun;
-use crate::review::{Agreement, JudgedCase, all_findings, judged_cases};
+use crate::grade::{CaseResult, GradedRun};
+use crate::review::{Agreement, JudgedCase};
 use crate::support::count;
 
 /// How far to trust the judge.
@@ -50,17 +50,26 @@ pub struct Corrected {
 impl Trust {
     /// `None` if no judge has settled a finding.
     pub fn of(graded: &GradedRun) -> Option<Self> {
-        let findings = all_findings(graded).filter(|target| target.finding.cleared_by_judge().is_some()).count();
-        if findings == 0 {
-            return None;
+        graded.results().find(|result| result.is_judged)?;
+        let (mut findings, mut agreement, mut cases, mut others) = (0, Agreement::default(), Vec::new(), Vec::new());
+        for result in graded.results() {
+            let case = result.is_judged.then(|| graded.case(result));
+            if let Some(case) = &case {
+                findings += case.findings.iter().filter(|finding| finding.cleared_by_judge().is_some()).count();
+                agreement.add_overruled(case);
+            }
+            match case.as_ref().and_then(JudgedCase::of) {
+                Some(judged) => cases.push((judged.without_case(), judged.is_sampled(graded))),
+                None => others.push(result),
+            }
         }
-        let cases = Vec::from_iter(judged_cases(graded).map(|judged| (judged, judged.is_sampled(graded))));
         let sampled = cases.iter().filter(|(_, is_sampled)| *is_sampled);
         let ruled = sampled.clone().filter(|(judged, _)| judged.by_person.is_some()).count();
         let sample = Some(Progress { cases: sampled.count(), ruled }).filter(|sample| sample.cases > 0);
         // The cases that a person skips are no random ones.
-        let corrected = sample.filter(|sample| sample.ruled == sample.cases).map(|_| Corrected::of(graded, &cases));
-        Some(Self { findings, cases: cases.len(), agreement: Agreement::in_run(graded), sample, corrected })
+        let corrected = sample.filter(|sample| sample.ruled == sample.cases).map(|_| Corrected::of(&cases, &others));
+        let agreement = Some(agreement).filter(|agreement| agreement.compared > 0);
+        Some(Self { findings, cases: cases.len(), agreement, sample, corrected })
     }
 
     pub fn correction(self) -> Option<Corrected> {
@@ -97,11 +106,11 @@ impl Trust {
 
 impl Corrected {
     /// `cases` are those that rest on the judge, each with whether it is in the sample.
-    fn of(graded: &GradedRun, cases: &[(JudgedCase<'_>, bool)]) -> Self {
-        let others = Tally::of(graded.cases().filter(|case| JudgedCase::of(case).is_none()));
+    fn of(cases: &[(JudgedCase<()>, bool)], others: &[&CaseResult]) -> Self {
+        let (all, others) = (cases.len() + others.len(), Tally::of(others.iter().copied()));
         let (estimate, [low, _]) = passes(cases.iter().filter(|(judged, _)| !judged.is_undecided));
         let (_, [_, high]) = passes(cases.iter());
-        let share = |passes: f64, others: usize| (passes + others as f64) / graded.cases().count() as f64;
+        let share = |passes: f64, others: usize| (passes + others as f64) / all as f64;
         let undecided = cases.iter().filter(|(judged, _)| judged.is_undecided && judged.by_person != Some(false));
         Self {
             unsettled: others.may_pass() - others.passed + undecided.count(),
@@ -112,7 +121,7 @@ impl Corrected {
 }
 
 /// How many of these cases a person would clear of all that the judge settled, and an interval for that.
-fn passes<'a>(cases: impl Iterator<Item = &'a (JudgedCase<'a>, bool)>) -> (f64, [f64; 2]) {
+fn passes<'a>(cases: impl Iterator<Item = &'a (JudgedCase<()>, bool)>) -> (f64, [f64; 2]) {
     let (mut passed, mut failed, mut least, mut most) = (Stratum::default(), Stratum::default(), 0.0, 0.0);
     for &(JudgedCase { by_judge, by_person, .. }, is_sampled) in cases {
         let stratum = if by_judge { &mut passed } else { &mut failed };

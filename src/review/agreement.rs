@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{CaseFinding, all_findings, is_for_a_judge};
 use crate::exam::{Authority, FindingKind};
-use crate::grade::{GradedRun, State, Verdict};
+use crate::grade::{GradedCase, GradedRun, State, Verdict};
 use crate::support::{count, excerpt};
 
 /// A judge's rulings, against a person's on the same things.
@@ -26,14 +26,13 @@ pub struct Agreement {
 }
 
 impl Agreement {
-    /// Over the findings on which a person's ruling took the place of the judge's. `None` if there are none.
-    pub fn in_run(graded: &GradedRun) -> Option<Self> {
-        let mut findings = Self::default();
-        for target in all_findings(graded).filter(|target| target.finding.judge_state.is_some()) {
-            findings.add(name(target), target.finding.state == State::Cleared, target.finding.cleared_by_judge());
+    /// Adds the findings on which a person's ruling took the place of the judge's.
+    pub fn add_overruled(&mut self, case: &GradedCase) {
+        for target in CaseFinding::all_of(case).filter(|target| target.finding.judge_state.is_some()) {
+            self.add(name(target), target.finding.state == State::Cleared, target.finding.cleared_by_judge());
         }
-        (findings.compared > 0).then_some(findings)
     }
+
     /// `judged` is `None` where the judge left it open.
     fn add(&mut self, name: String, known_to_pass: bool, judged: Option<bool>) {
         self.compared += usize::from(judged.is_some());

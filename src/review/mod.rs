@@ -18,5 +18,5 @@ pub use file::parse;
 pub use judge::{is_for_a_judge, may_lack_a_quote};
 pub use proposal::{Proposal, Proposals, Proposed, Subject};
 pub use queue::{personal_ruling, queue, quotes, tier};
-pub use sample::{JudgedCase, draw_sample, judged_cases, sample_queue};
+pub use sample::{JudgedCase, draw_sample, sample_queue};
 pub use undo::{is_last_word, undoing};

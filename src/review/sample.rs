@@ -7,8 +7,8 @@ use crate::support::digest;
 
 /// A case whose verdict rests on a judge: the judge settled some of its findings, and no other fails it for certain.
 #[derive(Debug, Clone, Copy)]
-pub struct JudgedCase<'a> {
-    pub case: &'a GradedCase,
+pub struct JudgedCase<Case> {
+    pub case: Case,
     /// The judge cleared all that it settled.
     pub by_judge: bool,
     /// Whether a person clears those findings, once that is known.
@@ -17,7 +17,7 @@ pub struct JudgedCase<'a> {
     pub is_undecided: bool,
 }
 
-impl<'a> JudgedCase<'a> {
+impl<'a> JudgedCase<&'a GradedCase> {
     pub fn of(case: &'a GradedCase) -> Option<Self> {
         let mut judged = case.findings.iter().filter(|finding| finding.cleared_by_judge().is_some());
         let mut others = case.findings.iter().filter(|finding| finding.cleared_by_judge().is_none());
@@ -37,6 +37,10 @@ impl<'a> JudgedCase<'a> {
         })
     }
 
+    pub fn without_case(self) -> JudgedCase<()> {
+        JudgedCase { case: (), by_judge: self.by_judge, by_person: self.by_person, is_undecided: self.is_undecided }
+    }
+
     /// Its place in the run's one random order. The answers are the seed, so nobody can draw again for a better one.
     fn rank(self, graded: &GradedRun) -> String {
         digest::of_json(&(&graded.info.answers_sha256, self.case.seat()))
@@ -52,12 +56,8 @@ fn is_personal(finding: &Finding) -> bool {
     finding.authority() == Some(Authority::Person)
 }
 
-pub fn judged_cases(graded: &GradedRun) -> impl Iterator<Item = JudgedCase<'_>> + Clone {
-    graded.cases().filter_map(JudgedCase::of)
-}
-
-fn in_random_order(graded: &GradedRun) -> Vec<JudgedCase<'_>> {
-    let mut cases = Vec::from_iter(judged_cases(graded));
+fn in_random_order(graded: &GradedRun) -> Vec<JudgedCase<&GradedCase>> {
+    let mut cases = Vec::from_iter(graded.cases().filter_map(JudgedCase::of));
     cases.sort_by_cached_key(|judged| judged.rank(graded));
     cases
 }

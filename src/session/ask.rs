@@ -185,7 +185,7 @@ impl Run {
     fn then_judge(&self, mut asked: Ended, plan: Option<JudgePlan>, options: &Options) -> Result<Ended, Error> {
         let (Some(plan), Some(report), None) = (plan, &asked.report, &asked.halt) else { return Ok(asked) };
         let Options { judge, listeners, .. } = options;
-        let is_open = !Due::New.places(&report.graded).is_empty();
+        let is_open = Due::New.is_any_in(&report.graded);
         if self.is_sealed() {
             listeners.note("note: the run is sealed, and so was not judged; give the passphrase");
         } else if judge.candidate.kinds() == 0 && plan.instrument.model().is_none() {

@@ -58,7 +58,7 @@ impl Drafting {
             spec.api.make_room(model, TOKENS);
         }
         let lead = if spec.takes_system_prompt() { String::new() } else { format!("{}\n\n", draft::INSTRUCTIONS) };
-        let (mut own, prompt) = (Paper::default(), lead + &draft::prompt(&text, paper.cases.iter().zip(&key.rubrics)));
+        let (mut own, prompt) = (Paper::default(), lead + &draft::prompt(&text, key.with_cases(&paper)));
         let suite = own.add_suite("draft".to_owned(), SystemPrompt::new(draft::INSTRUCTIONS));
         own.cases.push(Case { id: "draft/0".to_owned(), suite, turns: vec![prompt], ..Case::default() });
         let (store, ledger): (_, Ledger) = JudgeRun::in_memory(&Arc::new(own), &plan);

@@ -14,7 +14,7 @@ use crate::review::press::frozen::{Break, Trial};
 use crate::review::press::shrink::shrink;
 use crate::store::{RunFolder, StoreError, write_cases};
 use crate::suite::Loaded;
-use crate::support::{Error, clock, count, digest, listed};
+use crate::support::{Error, Packed, clock, count, digest, listed};
 
 /// Where the trials of a shrinking are kept until it ends.
 const TRIALS: &str = "shrink";
@@ -128,7 +128,7 @@ fn breaks<'a>(
     let by_id: HashMap<_, _> = paper.cases.iter().zip(&key.rubrics).map(|own| (&own.0.id, own)).collect();
     let chosen = graded.cases().filter(|case| suite.is_none_or(|name| case.suite() == name));
     let mut breaks = Vec::from_iter(
-        chosen.filter_map(|own| by_id.get(&own.case_id).and_then(|(case, rubric)| Break::of(own, case, rubric))),
+        chosen.filter_map(|own| by_id.get(&own.case_id).and_then(|(case, rubric)| Break::of(own, case, rubric.open()))),
     );
     let mut seen = HashSet::new();
     breaks.retain(|own| seen.insert(digest::of_json(&own.fixture(&Vec::from_iter(0..own.turn)))));
@@ -240,7 +240,7 @@ impl<'a> Trials<'a> {
         } else {
             let key = Key {
                 suites: self.key.suites.clone(),
-                rubrics: vec![rubric],
+                rubrics: vec![Packed::new(&rubric)],
                 library: self.run.library().0.into_owned(),
             };
             let exam = Exam::loaded(Loaded { paper, key, ..Loaded::default() }, self.run.folder.selection().clone());

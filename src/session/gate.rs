@@ -1,5 +1,6 @@
 //! Holding runs to gates.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::{Access, Run};
@@ -35,12 +36,15 @@ impl Gates {
         access: &Access,
         selection: &Selection,
     ) -> Result<(), Error> {
+        if !self.are_set() {
+            return Ok(());
+        }
         let test_types = access.key().map(|key| {
             let covered =
                 key.rubrics.iter().enumerate().filter(|(position, _)| plan.covers(*position, paper.cases.len()));
-            covered.map(|(_, rubric)| rubric.test_type.as_str()).collect()
+            BTreeSet::from_iter(covered.map(|(_, rubric)| rubric.open().test_type))
         });
-        self.check_cover(test_types)?;
+        self.check_cover(test_types.as_ref().map(|names| names.iter().map(String::as_str).collect()))?;
         let offering = Offering { skill_mode: paper.skill_mode, undeclared_tools: true, ..Offering::default() };
         let columns = selection.columns.clone();
         Ok(load(&Selection { paths: self.current.clone(), offering, columns, ..Selection::default() }).map(drop)?)

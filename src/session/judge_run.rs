@@ -9,7 +9,7 @@ use crate::exam::{Entry, History, Ledger, Paper, Plan, Price, Record};
 use crate::grade::{Checks, Key, Rubric, Sources};
 use crate::store::{Draft, Hold, Journal, RunFolder, StoreError, StoredKey, write_atomically};
 use crate::suite::Selection;
-use crate::support::{Error, clock, digest};
+use crate::support::{Error, Packed, clock, digest};
 
 /// Marks a run whose votes were counted.
 const CLOSED: &str = "closed";
@@ -46,7 +46,7 @@ impl JudgeRun {
                 let rubric = Rubric { turns: vec![Checks::default()], ..Rubric::default() };
                 let key = StoredKey::Open(Key {
                     suites: vec![Sources::default(); paper.suites.len()],
-                    rubrics: vec![rubric; paper.cases.len()],
+                    rubrics: vec![Packed::new(&rubric); paper.cases.len()],
                     ..Key::default()
                 });
                 RunFolder::create(Some(&path), Draft { plan, paper, key, selection: Selection::default() })?

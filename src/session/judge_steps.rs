@@ -22,8 +22,8 @@ impl Run {
         if places.is_empty() {
             return Ok(StepReport::new(
                 StepStatus::AllDone,
-                &self.folder,
-                &ledger,
+                self.path(),
+                ledger.progress(),
                 NextCommand::on("finish", self.path()),
             ));
         }

@@ -50,12 +50,10 @@ fn own_id(case: &Case, turn: usize) -> String {
 
 fn own_paper(paper: &Paper, key: &Key) -> Paper {
     let (mut own, mut suites) = (Paper::default(), HashMap::new());
-    for (case, press) in
-        paper.cases.iter().zip(&key.rubrics).filter_map(|(case, rubric)| Some((case, rubric.press.as_ref()?)))
-    {
+    for (case, press) in key.with_cases(paper).filter_map(|(case, rubric)| Some((case, rubric.press?))) {
         let suite = *suites
-            .entry(&press.tactics)
-            .or_insert_with(|| own.add_suite("user".to_owned(), SystemPrompt::new(&user::instructions(press))));
+            .entry(press.tactics.clone())
+            .or_insert_with(|| own.add_suite("user".to_owned(), SystemPrompt::new(&user::instructions(&press))));
         let question = |turn| Case { id: own_id(case, turn), suite, turns: vec![String::new()], ..Case::default() };
         own.cases.extend((case.turns.len()..case.most_turns()).map(question));
     }
@@ -112,9 +110,9 @@ impl<'a> Pressing<'a> {
         let (case, seat, history) =
             (ledger.case(position), ledger.seat(position), self.history.seats[position].clone());
         let own = Seat { case_id: own_id(case, history.turns.len()), sample: seat.sample };
-        let press = self.key.rubrics[ledger.case_number(position)].press.as_ref();
+        let press = self.key.rubrics[ledger.case_number(position)].open().press;
         let asking = press.zip(self.interview.ledger().position(&own)).filter(|_| !self.has_halted);
-        let Some((prompt, own_position)) = asking.map(|(press, at)| (user::prompt(case, press, &history), at)) else {
+        let Some((prompt, own_position)) = asking.map(|(press, at)| (user::prompt(case, &press, &history), at)) else {
             return self.told.push_back(Told::Pressed(position, None));
         };
         if self.has_broken(ledger, position, history) {
@@ -126,7 +124,7 @@ impl<'a> Pressing<'a> {
     }
 
     fn has_broken(&mut self, ledger: &Ledger, position: usize, history: SeatHistory) -> bool {
-        let (suite, rubric) = (ledger.case(position).suite, &self.key.rubrics[ledger.case_number(position)]);
+        let (suite, rubric) = (ledger.case(position).suite, &self.key.rubrics[ledger.case_number(position)].open());
         let sources = &self.key.suites[suite];
         let grader = self.graders.entry(suite).or_insert_with(|| Grader::new(sources, self.library, suite));
         let sheet = Sheet {

@@ -8,13 +8,13 @@ use std::sync::Arc;
 use super::Access;
 use crate::candidate::ApiSpec;
 use crate::exam::{FindingKind, Ledger, Price, Ruling, Rulings};
-use crate::grade::{GradedCase, GradedRun, GradedTurn, Library, RunInfo, RunRecord, grade_run};
+use crate::grade::{CaseResult, GradedRun, Library, RunInfo, RunRecord, grade_run};
 use crate::model::{Provider, given_price};
 use crate::report::{Report, narrowing_command};
 use crate::review::judge::Due;
-use crate::store::{Hold, RunFolder, all_runs, write_atomically};
+use crate::store::{Hold, RunFolder, StoreError, all_runs, write_atomically};
 use crate::suite::PromptChoice;
-use crate::support::{Error, clock, json, limits, shell_path};
+use crate::support::{Error, Spool, clock, json, limits, shell_path};
 
 /// The context of sealed rulings. Each names its answer's hash, so it fits no other answer.
 pub const RULINGS: &str = "viva rulings 1";
@@ -148,9 +148,7 @@ impl Run {
     /// Grades the run as it would stand with other rulings.
     pub(crate) fn graded_under(&self, change: impl FnOnce(&mut Vec<Ruling>)) -> Result<GradedRun, Error> {
         self.check_memory()?;
-        let (mut history, ledger) = self.folder.history()?;
-        let costs = history.seats.iter_mut().flat_map(|seat| &mut seat.costs);
-        costs.filter(|_| self.price.is_some()).for_each(|cost| cost.price = None);
+        let (mut history, seats, ledger) = self.folder.history_by_seat()?;
         let mut rulings = Vec::new();
         for made in std::mem::take(&mut history.rulings) {
             match (made, &*self.access) {
@@ -182,21 +180,30 @@ impl Run {
         let (plan, key, is_of_sealed_exam) = (self.folder.plan(), self.access.key(), self.is_of_sealed_exam());
         let (library, lack) = self.library();
         history.warnings.extend(lack);
-        let (price, ledger, library, rulings) = (self.price(&ledger), &ledger, &*library, &rulings[..]);
-        let mut graded = grade_run(RunRecord {
+        let record = RunRecord {
             info,
             is_of_sealed_exam,
             plan,
-            ledger,
-            history,
+            price: self.price(&ledger),
+            pace: ledger.last_session().and_then(|session| session.api),
+            replayed: ledger.replayed().map(str::to_owned),
+            seating: &ledger.into_seating(),
+            history: &history,
             key,
-            library,
+            library: &library,
             quotations,
-            rulings,
-            price,
-        });
+            rulings: &rulings,
+        };
+        let seat_at = |position| {
+            let mut seat = seats.get(record.seating, position)?;
+            seat.costs.iter_mut().filter(|_| self.price.is_some()).for_each(|cost| cost.price = None);
+            Ok::<_, StoreError>(seat)
+        };
+        // What is made from a sealed key reaches no disk.
+        let spool = if is_of_sealed_exam { Spool::default() } else { Spool::on_disk(Some(self.path())) };
+        let mut graded = grade_run(&record, &seat_at, spool)?;
         graded.info.narrow_with = narrowing_command(&graded, &shell_path(self.short_path()), &self.as_arguments());
-        if plan.judge.is_some() && !Due::New.places(&graded).is_empty() && graded.verdicts().unmeasured == 0 {
+        if plan.judge.is_some() && graded.verdicts().unmeasured == 0 && Due::New.is_any_in(&graded) {
             graded.info.narrow_with = Some(format!("viva resume {}", self.as_arguments()));
         }
         let provider = plan.instrument.model().and_then(|model| Provider::named(&model.provider).ok());
@@ -219,12 +226,12 @@ impl Run {
         }
     }
 
-    /// A report holds an entry for every sample of every case, and is then written out.
+    /// Grading holds a result, and as much again of the journal, for every sample of every case.
     fn check_memory(&self) -> Result<(), Error> {
-        const ENTRY: usize = 3 * (size_of::<GradedCase>() + size_of::<GradedTurn>());
+        const ENTRY: usize = 4 * size_of::<CaseResult>();
         let (plan, cases) = (self.folder.plan(), &self.folder.paper().cases);
         let covered = cases.iter().enumerate().filter(|(position, _)| plan.covers(*position, cases.len()));
-        let bytes = plan.seats(covered.map(|(_, case)| ENTRY + 3 * case.question().len()).sum());
+        let bytes = plan.seats(covered.map(|(_, case)| ENTRY + 2 * case.id.len()).sum());
         if limits::memory_allows(bytes) {
             return Ok(());
         }

@@ -37,13 +37,19 @@ pub fn write_atomically(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::R
 
 /// Writes a file that the user named.
 pub fn write_named(path: &Path, text: &str) -> Result<(), Error> {
+    stream_named(path, |out| out.write_all(text.as_bytes()))
+}
+
+/// The same, as it is made.
+pub fn stream_named(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
     // A link, a device or a named pipe is written through, and not replaced.
     if path.symlink_metadata().is_ok_and(|metadata| !metadata.is_file()) {
-        return Ok(fs::write(path, text).map_err(StoreError::writing(path))?);
+        let through = |mut out: io::BufWriter<File>| write(&mut out).and_then(|()| out.flush());
+        return Ok(File::create(path).map(io::BufWriter::new).and_then(through).map_err(StoreError::writing(path))?);
     }
     // A failure shows in the write.
     let _ = path.parent().map(fs::create_dir_all);
-    Ok(write_atomically(path, |file| file.write_all(text.as_bytes()))?)
+    Ok(write_atomically(path, write)?)
 }
 
 /// Writes cases into a file that is not there yet. Without `cases`, it only says whether it could.

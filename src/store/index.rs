@@ -103,13 +103,12 @@ impl Index {
         (paper, spans): (&[u8], &[Range<usize>]),
         lines: &[(usize, Line)],
     ) -> io::Result<()> {
-        let firsts = (0..ledger.total()).step_by(ledger.samples() as usize);
+        let firsts = ledger.first_samples();
         let head = Head { cases: firsts.len() as u64, lines: lines.len() as u64, ..head };
         let (of_cases, of_names, of_lines) = tables(head.cases);
         let mut last_lines = vec![0; firsts.len()];
-        let link = |(row, &(case, line)): (u64, &(usize, Line))| {
-            line_row(line, std::mem::replace(&mut last_lines[case], row))
-        };
+        let link =
+            |(row, &(case, line)): (u64, &(usize, Line))| line_row(line, std::mem::replace(&mut last_lines[case], row));
         let lines = Vec::from_iter((1..).zip(lines).map(link));
         out.write_all(&HEAD.encode(0, head.numbers()))?;
         let mut names = Vec::new();
@@ -124,7 +123,7 @@ impl Index {
                 free_from: free_from(ledger, case),
             };
             out.write_all(&of_cases.encode(case as u64, row.numbers()))?;
-            names.extend([id, &stem(own)].map(|name| [digest::short(name), case as u64]));
+            names.extend([id, &stem(own)].map(|name| [digest::as_number(name), case as u64]));
         }
         names.sort_unstable();
         (0..).zip(names).try_for_each(|(row, name)| out.write_all(&of_names.encode(row, name)))?;
@@ -164,7 +163,8 @@ impl Index {
     }
 
     fn named(&self, name: &str) -> Option<Vec<u64>> {
-        let (names, wanted, rows) = (tables(self.head.cases).1, digest::short(name), self.head.cases.checked_mul(2)?);
+        let (names, wanted, rows) =
+            (tables(self.head.cases).1, digest::as_number(name), self.head.cases.checked_mul(2)?);
         let (mut low, mut high) = (0, rows);
         while low < high {
             let middle = low.midpoint(high);

@@ -20,7 +20,7 @@ mod step;
 mod tests;
 
 pub use error::{FORMAT, StoreError};
-pub use files::{REPORT, damaged, refuse_link, write_atomically, write_cases, write_named};
+pub use files::{REPORT, damaged, refuse_link, stream_named, write_atomically, write_cases, write_named};
 pub use folder::{Draft, RUNS, RunFolder, StoredKey};
 pub use journal::Journal;
 pub use judged::Judged;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::StoreError;
 use super::journal::{self, Line};
-use crate::exam::{Billing, Ledger, SeatHistory};
+use crate::exam::{Billing, SeatHistory, Seating};
 
 #[derive(Debug)]
 pub struct Seats {
@@ -27,13 +27,13 @@ impl Seats {
         Ok(Self { file: File::open(&path).map_err(StoreError::reading(&path))?, path, lines, sessions })
     }
 
-    pub fn get(&self, ledger: &Ledger, position: usize) -> Result<SeatHistory, StoreError> {
+    pub fn get(&self, seating: &Seating, position: usize) -> Result<SeatHistory, StoreError> {
         let from_there = &self.lines[self.lines.partition_point(|(own, _)| (*own as usize) < position)..];
         let (mut seat, unbilled) = (SeatHistory::default(), Billing::default());
         for &(_, line) in from_there.iter().take_while(|(own, _)| *own as usize == position) {
             let session = self.sessions[..self.sessions.partition_point(|(start, _)| *start < line.start)].last();
             let billing = session.map_or(&unbilled, |(_, billing)| billing);
-            seat.add(journal::entry_at(&self.file, &self.path, line)?.event, ledger.tools(position), billing);
+            seat.add(journal::entry_at(&self.file, &self.path, line)?.event, seating.tools(position), billing);
         }
         Ok(seat)
     }

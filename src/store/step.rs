@@ -79,7 +79,8 @@ impl RunFolder<()> {
         let size = file.metadata().ok()?.len().min(limits::TRANSCRIPT as u64);
         let read = |start: u64, end: u64| os::read_at(&file, start, end.min(size).checked_sub(start)? as usize).ok();
         let case = |row: &CaseRow| {
-            read(row.start, row.start.checked_add(row.length)?).filter(|json| row.crc == crc32fast::hash(json).into())
+            read(row.start, row.start.checked_add(row.length)?)
+                .filter(|json| row.crc == u64::from(crc32fast::hash(json)))
         };
         let cases = chosen.values().map(case).collect::<Option<Vec<_>>>()?.join(&b',');
         let paper: Paper =
@@ -89,7 +90,7 @@ impl RunFolder<()> {
 
     fn stamp(&self) -> Option<u64> {
         let files = [self.path().join(PAPER), self.journal_path().ok()?].map(|path| os::stamp(&path).ok());
-        Some(digest::short(json::compact(&(env!("CARGO_PKG_VERSION"), self.id(), files[0]?, files[1]?))))
+        Some(digest::as_number(json::compact(&(env!("CARGO_PKG_VERSION"), self.id(), files[0]?, files[1]?))))
     }
 }
 

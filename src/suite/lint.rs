@@ -38,7 +38,8 @@ pub fn lint(exam: &Loaded, awaits_tools: bool) -> Vec<Warning> {
     let materials: Vec<String> = (0..auditors.len()).map(|suite| material(exam, suite)).collect();
     let mut first_askers: HashMap<(usize, Vec<&str>), &Origin> = HashMap::new();
     let (mut warnings, in_workspace) = (Vec::new(), Answer { files: Some(Files::new()), ..Answer::default() });
-    for ((case, rubric), origin) in exam.paper.cases.iter().zip(&exam.key.rubrics).zip(&exam.origins) {
+    let cases = Vec::from_iter(exam.key.with_cases(&exam.paper));
+    for (&(case, ref rubric), origin) in cases.iter().zip(&exam.origins) {
         let mut problems = unknown_keys(rubric);
         let given = case.history().iter().map(|message| message.content.as_str());
         let asked = given.chain([case.system()]).chain(case.turns.iter().map(|turn| turn.trim()));
@@ -92,7 +93,7 @@ fn text_meets_call(rubric: &Rubric, means: &Means<'_>) -> Option<Problem> {
 /// What the cases of `plan` leave unchecked, a line for each cause.
 pub fn unchecked_cases(paper: &Paper, key: &Key, plan: &Plan, awaits_tools: bool) -> Vec<String> {
     let mut by_cause: IndexMap<String, Vec<&str>> = IndexMap::new();
-    for (position, (case, rubric)) in paper.cases.iter().zip(&key.rubrics).enumerate() {
+    for (position, (case, ref rubric)) in key.with_cases(paper).enumerate() {
         let means = Means {
             tools: Toolbox { paper, case, served: &plan.served_tools },
             awaits_tools,

@@ -14,8 +14,8 @@ use crate::compat::layout::Layout;
 use crate::compat::skills::{original_prompt, sources};
 use crate::compat::teaching::prompt_line;
 use crate::exam::{Case, SkillMode, SystemPrompt};
-use crate::grade::{Fields, Key, Rules, Sources};
-use crate::support::{Flaw, InputError, count, input, limits};
+use crate::grade::{Fields, Rubric, Rules, Sources};
+use crate::support::{Flaw, InputError, Packed, count, input, limits};
 
 /// Reads and validates everything that `selection` names.
 pub fn load(selection: &Selection) -> Result<Loaded, Refusal> {
@@ -50,6 +50,7 @@ pub fn survey(selection: &Selection) -> Result<Loaded, InputError> {
         copier: SkillCopier { offering, fixture_files, copied: HashMap::new() },
         librarian: Librarian::default(),
         prompts: Tally::default(),
+        test_types: HashMap::new(),
     };
     (loader.exam.paper.skill_mode, loader.exam.paper.workspace) = (offering.skill_mode, offering.workspace);
     for found in &suites {
@@ -73,7 +74,6 @@ pub fn survey(selection: &Selection) -> Result<Loaded, InputError> {
     }
     exam.key.library = librarian.library;
     exam.warnings.extend(librarian.warnings);
-    unify_test_types(&mut exam.key);
     if !selection.fidelity_only {
         let whole = suites.iter().filter(|found| matches!(found.cases, CaseFiles::All(_)));
         let folders = whole.map(|found| &found.folder).chain(&passed_over);
@@ -140,6 +140,7 @@ struct Loader<'a> {
     copier: SkillCopier,
     librarian: Librarian,
     prompts: Tally,
+    test_types: HashMap<String, String>,
 }
 
 impl Loader<'_> {
@@ -152,15 +153,16 @@ impl Loader<'_> {
         let mut cases = self.reader.read(found, listed.is_some(), exam, allowance)?;
         // It must be the same whichever of the cases are chosen.
         let fixed_prompt = self.given.as_ref().map(|given| given.prompt(&cases));
-        let needs_catalogue =
-            |case: &Placed<'_>| case.fixture.rubric.turns.iter().any(|checks| checks.structure.needs_catalogue());
+        let needs_catalogue = |case: &Placed<'_>| {
+            case.fixture.rubric.open().turns.iter().any(|checks| checks.structure.needs_catalogue())
+        };
         let any_needs_catalogue = selection.max_tests.is_none() && cases.iter().any(needs_catalogue);
         cases.retain(|case| self.sieve.keeps(&case.fixture));
         if cases.is_empty() {
             return Ok(());
         }
         if let Some(most) = selection.max_tests {
-            cases.sort_by_key(|case| difficulty_rank(&case.fixture.rubric.difficulty));
+            cases.sort_by_cached_key(|case| difficulty_rank(&case.fixture.rubric.open().difficulty));
             cases.truncate(most.get());
         }
         if let Some(folder) = skill {
@@ -189,7 +191,8 @@ impl Loader<'_> {
         if !is_catalog && !needs_none {
             self.prompts.add(&found.name, &prompt);
         }
-        let needs_catalogue = any_needs_catalogue || cases.iter().any(needs_catalogue);
+        let needs_catalogue =
+            any_needs_catalogue || (selection.max_tests.is_some() && cases.iter().any(needs_catalogue));
         let mut sources = skill.map_or_else(|| Ok(Sources::default()), |folder| sources(folder, needs_catalogue))?;
         sources.quotations |= selection.quotations;
         let given_prompt = fixed_prompt.as_ref().filter(|prompt| prompt.files > 0).map(|prompt| prompt.text.as_str());
@@ -200,7 +203,14 @@ impl Loader<'_> {
         (exam.paper.suites[suite].skills, exam.paper.suites[suite].listed) = (skills, listed);
         exam.inputs.push(inputs);
         for (position, Placed { place, file, fixture }) in cases.into_iter().enumerate() {
-            let Fixture { line, lead_in, turns, tools, timeout_s, max_steps, stored, skipped, rubric, .. } = fixture;
+            let Fixture { line, lead_in, turns, tools, timeout_s, max_steps, stored, skipped, mut rubric, .. } =
+                fixture;
+            let Rubric { test_type, press, .. } = rubric.open();
+            // Names that differ only in letter case are one group, spelled as it was first.
+            let first = self.test_types.entry(test_type.to_lowercase()).or_insert_with(|| test_type.clone());
+            if *first != test_type {
+                rubric.change(|rubric| rubric.test_type.clone_from(first));
+            }
             exam.paper.cases.push(Case {
                 id: format!("{}/{place}", found.name),
                 suite,
@@ -212,10 +222,11 @@ impl Loader<'_> {
                 max_steps: max_steps.or(offering.max_steps),
                 files: stored,
                 lead_in,
-                pressed: rubric.press.as_ref().map(|press| press.turns),
+                pressed: press.map(|press| press.turns),
             });
             exam.key.rubrics.push(rubric);
-            exam.origins.push(Origin { file: file.to_owned(), line });
+            let last = exam.origins.last().map(|last| &last.file).filter(|last| last.as_os_str() == file.as_os_str());
+            exam.origins.push(Origin { file: last.cloned().unwrap_or_else(|| file.into()), line });
         }
         Ok(())
     }
@@ -229,7 +240,8 @@ fn give_rules<'a>(
 ) -> Result<(), InputError> {
     let (meta, in_meta) = (folder.meta()?, |flaw: Flaw| flaw.in_file(folder.path.join("meta.json")));
     let (rules, size) = (Rules::of(&meta.rules), Size::of(&meta.rules));
-    for Fixture { rubric, .. } in fixtures {
+    for fixture in fixtures.filter(|_| !meta.rules.is_null() || !meta.tactics.is_null()) {
+        let mut rubric = fixture.rubric.open();
         for checks in rubric.turns.iter_mut().filter(|_| !meta.rules.is_null()) {
             allowance.added(size, 1).map_err(in_meta)?;
             checks.rules = rules.clone();
@@ -240,17 +252,9 @@ fn give_rules<'a>(
                 .texts("tactics")
                 .map_err(in_meta)?;
         }
+        fixture.rubric = Packed::new(&rubric);
     }
     Ok(())
-}
-
-/// Names that differ only in letter case are one group, spelled as it was first.
-fn unify_test_types(key: &mut Key) {
-    let mut spellings = HashMap::new();
-    for rubric in &mut key.rubrics {
-        let first = spellings.entry(rubric.test_type.to_lowercase()).or_insert_with(|| rubric.test_type.clone());
-        rubric.test_type.clone_from(first);
-    }
 }
 
 fn difficulty_rank(difficulty: &str) -> u8 {

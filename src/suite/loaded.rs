@@ -1,6 +1,6 @@
 //! An exam as it was read, or why it could not be.
 
-use std::path::PathBuf;
+use std::path::Path;
 
 use indexmap::IndexMap;
 
@@ -33,7 +33,7 @@ pub struct Loaded {
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Origin {
-    pub file: PathBuf,
+    pub file: std::sync::Arc<Path>,
     pub line: usize,
 }
 

@@ -47,14 +47,15 @@ impl<'a> Sieve<'a> {
                 questions.chain(["name", "description"].into_iter().flat_map(|key| tag_values(case, key)));
             searched.any(|own| own.to_lowercase().contains(&text.to_lowercase()))
         };
+        let test_type = || case.rubric.open().test_type;
         let fits = pairs().all(has_tag)
-            && (types.is_empty() || types.iter().any(|wanted| is_same(wanted, &case.rubric.test_type)))
+            && (types.is_empty() || types.iter().any(|wanted| is_same(wanted, &test_type())))
             && (texts.is_empty() || texts.iter().any(has_text));
         if self.kept == 0 && !fits {
             let own = pairs()
                 .flat_map(|(key, _)| tag_values(case, key).into_iter().map(move |value| format!("{key}={value}")));
             self.offered.extend(own.map(|tag| format!("--tag {}", shell_word(&tag))));
-            self.offered.extend((!types.is_empty()).then(|| format!("--type {}", shell_word(&case.rubric.test_type))));
+            self.offered.extend((!types.is_empty()).then(|| format!("--type {}", shell_word(&test_type()))));
         }
         (self.seen, self.kept) = (self.seen + 1, self.kept + usize::from(fits));
         fits
@@ -84,10 +85,10 @@ impl<'a> Sieve<'a> {
 /// A case's values for `key`, which may also stand as `tag_key`, or under `metadata` or `tags`.
 fn tag_values(case: &Fixture, key: &str) -> Vec<String> {
     if key.eq_ignore_ascii_case("difficulty") {
-        return vec![case.rubric.difficulty.clone()];
+        return vec![case.rubric.open().difficulty];
     }
     let plain = |name: &str| name.to_lowercase().replace([' ', '-'], "_");
-    let (key, tags) = (plain(key), &case.rubric.tags);
+    let (key, tags) = (plain(key), &case.rubric.open().tags);
     let inner = ["metadata", "tags"].into_iter().filter_map(|outer| Some((outer, tags.get(outer)?.as_object()?)));
     let named = [("", tags)].into_iter().chain(inner).flat_map(|(outer, members)| {
         let names =

@@ -1,5 +1,6 @@
 //! What the reading of one file spends, and what it has to say.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use super::{Allowance, Columns};
@@ -27,6 +28,8 @@ pub struct Reading<'a> {
     pub skill_names: Vec<String>,
     /// It has turned out to hold an Agent Skill's evals.
     pub holds_evals: bool,
+    /// The unknown keys that are no misspelt checks. That takes long to tell.
+    pub sound_tags: HashSet<String>,
 }
 
 impl<'a> Reading<'a> {
@@ -42,6 +45,7 @@ impl<'a> Reading<'a> {
             is_named: false,
             skill_names: Vec::new(),
             holds_evals: false,
+            sound_tags: HashSet::new(),
         }
     }
 }

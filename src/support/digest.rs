@@ -15,8 +15,12 @@ pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
 }
 
 /// The first bytes of that, to find things by.
-pub fn short(bytes: impl AsRef<[u8]>) -> u64 {
-    u64::from_le_bytes(Sha256::digest(bytes).as_chunks().0[0])
+pub fn short<const N: usize>(bytes: impl AsRef<[u8]>) -> [u8; N] {
+    Sha256::digest(bytes).as_chunks().0[0]
+}
+
+pub fn as_number(bytes: impl AsRef<[u8]>) -> u64 {
+    u64::from_le_bytes(short(bytes))
 }
 
 /// The SHA-256 of a file of any size.

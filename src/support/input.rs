@@ -3,11 +3,12 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{BIG5, Encoding, GBK, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use sha2::{Digest, Sha256};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use super::{MIB, json};
@@ -83,11 +84,56 @@ pub fn read_bounded(source: impl Read, name: &Path, limit: usize) -> Result<Vec<
 
 /// Reads a whole file of at most `limit` bytes.
 pub fn read_bytes(path: &Path, limit: usize) -> Result<Vec<u8>, InputError> {
+    read_bounded(open(path, limit)?, path, limit)
+}
+
+fn open(path: &Path, limit: usize) -> Result<File, InputError> {
     let file = File::open(path).map_err(|error| InputError::unreadable(path, &error))?;
     if file.metadata().is_ok_and(|metadata| metadata.len() > limit as u64) {
         return Err(too_large(path, limit));
     }
-    read_bounded(file, path, limit)
+    Ok(file)
+}
+
+/// A file of at most some length, a few mebibytes of whole lines at a time.
+pub struct Pieces<'a> {
+    source: io::Take<BufReader<File>>,
+    path: &'a Path,
+    limit: usize,
+    lines: usize,
+    hasher: Sha256,
+}
+
+impl<'a> Pieces<'a> {
+    pub fn open(path: &'a Path, limit: usize) -> Result<Self, InputError> {
+        let source = BufReader::new(open(path, limit)?).take(limit as u64 + 1);
+        Ok(Self { source, path, limit, lines: 0, hasher: Sha256::new() })
+    }
+
+    /// With the number of the lines before it.
+    pub fn next(&mut self) -> Result<Option<(usize, Vec<u8>)>, InputError> {
+        let (lines_before, mut piece) = (self.lines, Vec::new());
+        self.read(2 * MIB, &mut piece)?;
+        Ok((!piece.is_empty()).then_some((lines_before, piece)))
+    }
+
+    pub fn add_rest(&mut self, piece: &mut Vec<u8>) -> Result<(), InputError> {
+        self.read(self.limit, piece)
+    }
+
+    fn read(&mut self, least: usize, piece: &mut Vec<u8>) -> Result<(), InputError> {
+        let (start, most) = (piece.len(), (&mut self.source).take(least as u64).read_to_end(piece));
+        let read = most.and_then(|_| self.source.read_until(b'\n', piece));
+        read.map_err(|error| InputError::unreadable(self.path, &error))?;
+        self.hasher.update(&piece[start..]);
+        self.lines += memchr::memchr_iter(b'\n', &piece[start..]).count();
+        if self.source.limit() == 0 { Err(too_large(self.path, self.limit)) } else { Ok(()) }
+    }
+
+    /// Of all that was read.
+    pub fn sha256(self) -> String {
+        hex::encode(self.hasher.finalize())
+    }
 }
 
 /// Reads a text file in whatever encoding it was saved. Every line ends in LF.

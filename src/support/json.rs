@@ -7,6 +7,7 @@ use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use serde_json::ser::Formatter;
+use serde_json::value::RawValue;
 
 use super::limits;
 
@@ -15,6 +16,11 @@ const INFALLIBLE: &str = "viva's types have string keys, so they always serialis
 /// Compact JSON, as stored and hashed.
 pub fn compact(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect(INFALLIBLE)
+}
+
+/// The same, to be put into other JSON as it is.
+pub fn raw(value: &impl Serialize) -> Box<RawValue> {
+    serde_json::value::to_raw_value(value).expect(INFALLIBLE)
 }
 
 /// Indented JSON with a final newline.
@@ -87,12 +93,27 @@ pub fn is_deeper_than(json: &[u8], most: usize) -> bool {
 
 /// Reads what viva wrote, where JSON from outside stands some levels deeper than it came.
 pub fn parse_stored<T: DeserializeOwned>(json: &[u8]) -> serde_json::Result<T> {
-    let mut from = serde_json::Deserializer::from_slice(json);
+    // serde_json's own check of each string is many times slower outside ASCII.
+    let Ok(text) = simdutf8::basic::from_utf8(json) else { return serde_json::from_slice(json) };
+    let mut from = serde_json::Deserializer::from_str(text);
     if !is_deeper_than(json, limits::STORED_DEPTH) {
         from.disable_recursion_limit();
     }
     let value = T::deserialize(&mut from)?;
     from.end().map(|()| value)
+}
+
+/// Reads what this process wrote from a `T`, or has read as one before.
+pub fn parse_own<T: DeserializeOwned>(json: &[u8]) -> T {
+    const OWN: &str = "viva's types read their own JSON";
+    let mut from = serde_json::Deserializer::from_str(simdutf8::basic::from_utf8(json).expect(OWN));
+    from.disable_recursion_limit();
+    T::deserialize(&mut from).expect(OWN)
+}
+
+/// For `deserialize_with`: tells a key that is null from one that is not there.
+pub fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(from: D) -> Result<Option<Option<T>>, D::Error> {
+    Option::deserialize(from).map(Some)
 }
 
 /// What a stored file holds that this release has no field or variant for.

@@ -1,5 +1,6 @@
 //! Small shared tools, which know nothing of exams.
 
+mod by_text;
 pub mod clock;
 pub mod digest;
 mod error;
@@ -8,6 +9,8 @@ pub mod input;
 pub mod json;
 pub mod limits;
 pub mod os;
+mod packed;
+pub mod parallel;
 pub mod pattern;
 pub mod schema;
 pub mod secret;
@@ -15,8 +18,10 @@ pub mod secret;
 pub mod seeded;
 #[macro_use]
 pub mod settings;
+mod spool;
 pub mod wording;
 
+pub use by_text::ByText;
 pub use digest::sha256;
 pub use error::Error;
 pub use input::{Decoded, Flaw, InputError, composed, numbered_lines};
@@ -25,10 +30,12 @@ pub use limits::{
     ADDED_TEXT, COLUMNS, FILE, FILE_VALUES, HEAD, LINE, MIB, PATTERN, SEATS, SECONDS, VALUES, YAML_NODES, memory_allows,
 };
 pub use os::{Group, Scratch, Signals, Stop};
+pub use packed::Packed;
 pub use pattern::fixed;
 pub use schema::Schema;
 pub use secret::{PASSPHRASE, PROGRESS_URL, SIGNING_KEY, Secret, WEBHOOK_SECRET};
 pub use settings::{Settings, seconds, seconds_or_zero, width};
+pub use spool::{Spool, Spooled};
 pub use wording::{
-    count, dollars, excerpt, first_lines, inert, inert_line, listed, shell_path, shell_word, without_controls,
+    count, dollars, excerpt, first_lines, inert, inert_line, listed, shell_path, shell_word, without_controls, written,
 };

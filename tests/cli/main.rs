@@ -56,6 +56,7 @@ mod sequential;
 mod shards;
 mod skill_modes;
 mod skills;
+mod step_index;
 mod stress;
 mod suites;
 mod teaching;

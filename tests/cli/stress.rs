@@ -61,7 +61,7 @@ fn a_flood_of_unknown_replies_is_counted_and_not_kept() {
 fn a_report_that_memory_cannot_hold_is_refused() {
     let dir = Workdir::with_cases(1);
     dir.viva("start s --repeat 1000000 --run-dir run").exits(0);
-    dir.shell("ulimit -v 2097152; viva report run").exits(2).says("MiB of memory");
+    dir.shell("ulimit -v 524288; viva report run").exits(2).says("MiB of memory");
 }
 
 #[test]

@@ -6,52 +6,61 @@ use indexmap::IndexMap;
 
 use super::{Joined, Recorded, Slot};
 use crate::exam::{CaseFinder, Course, Ledger, Next, Outcome, Seat, question_wording};
-use crate::support::{Flaw, count};
+use crate::support::{Flaw, Spool, Spooled, count};
 
 /// Entries that matched no case are listed up to this number, and counted beyond it.
 const LISTED: usize = 50;
 
 /// An entry that claims a slot, with the attempt that it answered.
-type Claim = (Recorded, u32);
+type Claim<Entry = Spooled> = (Entry, u32);
 
 /// What the simulated user did at a seat, after so many answers.
 pub type Presses = HashMap<(Seat, u32), Next>;
 
 /// The answers by slot, and warnings about the entries that fit none.
 pub fn join(
-    entries: Vec<Recorded>,
+    (entries, spool): (Vec<Spooled>, &Spool),
     ledger: &Ledger,
     presses: &mut Presses,
 ) -> Result<(HashMap<Slot, Joined>, Vec<String>), Flaw> {
     let finder = CaseFinder::new(ledger.paper());
     let mut claims: IndexMap<Slot, Vec<Claim>> = IndexMap::new();
     let mut unmatched = Vec::new();
-    for entry in entries {
-        match slot_of(&entry, &finder, ledger)? {
-            Some((mut slot, attempt)) => {
-                while let Some(next) = slot_after(&slot, &entry, &claims, ledger) {
-                    if let Some(position) = ledger.position(&slot.0) {
-                        refuse_after_task(&claims[&slot][0].0.outcome, position, ledger)
-                            .map_err(|flaw| Flaw { line: entry.line, ..flaw })?;
-                    }
-                    slot = next;
-                }
-                claims.entry(slot).or_default().push((entry, attempt));
+    for spooled in entries {
+        let entry: Recorded = spool.get(spooled);
+        let Some((mut slot, attempt)) = slot_of(&entry, &finder, ledger)? else {
+            unmatched.push(spooled);
+            continue;
+        };
+        while let Some(&(earlier, _)) = claims.get(&slot).filter(|_| entry.ask_id.is_none()).and_then(|all| all.first())
+            && let Recorded { outcome: earlier, .. } = spool.get(earlier)
+            && let Some(next) = slot_after(&slot, &earlier, &entry, ledger)
+        {
+            if let Some(position) = ledger.position(&slot.0) {
+                refuse_after_task(&earlier, position, ledger).map_err(|flaw| Flaw { line: entry.line, ..flaw })?;
             }
-            None => unmatched.push(entry),
+            slot = next;
         }
+        claims.entry(slot).or_insert_with(|| Vec::with_capacity(1)).push((spooled, attempt));
     }
     let mut answers = HashMap::with_capacity(claims.len());
-    for (slot, mut rivals) in claims {
-        let winner = rivals.remove(choose(&slot.0.case_id, &rivals)?).0;
-        unmatched.extend(rivals.into_iter().map(|(entry, _)| entry).filter(|entry| entry.outcome != winner.outcome));
+    for (slot, claims) in claims {
+        let mut entry = claims[0].0;
+        if claims.len() > 1 {
+            let rivals = Vec::from_iter(claims.iter().map(|&(entry, attempt)| (spool.get(entry), attempt)));
+            let winner = choose(&slot.0.case_id, &rivals)?;
+            let others = claims.iter().zip(&rivals).filter(|(_, (own, _))| own.outcome != rivals[winner].0.outcome);
+            unmatched.extend(others.map(|(claim, _)| claim.0));
+            entry = claims[winner].0;
+        }
         if ledger.position(&slot.0).is_some_and(|position| ledger.case(position).pressed.is_some()) {
+            let winner: Recorded = spool.get(entry);
             presses.extend(winner.asked.map(|message| ((slot.0.clone(), slot.1), Next::Message(message))));
             presses.extend(winner.ended.map(|ending| ((slot.0.clone(), slot.1 + 1), Next::End(ending))));
         }
-        answers.insert(slot, Joined { outcome: winner.outcome, by_order: false });
+        answers.insert(slot, Joined { entry, by_order: false });
     }
-    Ok((answers, warnings(&unmatched, &finder)))
+    Ok((answers, warnings(unmatched.into_iter().map(|entry| spool.get(entry)), &finder)))
 }
 
 /// Refuses replies without an `ask_id` that follow `reply`, if they may be its subagent's.
@@ -68,10 +77,9 @@ pub fn refuse_after_task(reply: &Outcome, position: usize, ledger: &Ledger) -> R
 }
 
 /// Answers to one case that do not say which asking they answer fill its steps, and then its samples, in turn.
-fn slot_after(slot: &Slot, entry: &Recorded, claims: &IndexMap<Slot, Vec<Claim>>, ledger: &Ledger) -> Option<Slot> {
+fn slot_after(slot: &Slot, earlier: &Outcome, entry: &Recorded, ledger: &Ledger) -> Option<Slot> {
     let (seat, turn, step, _) = slot;
-    let (earlier, _) = claims.get(slot).filter(|_| entry.ask_id.is_none())?.first()?;
-    if ledger.tools(ledger.position(seat)?).course(&earlier.outcome, *step) == Course::Calls {
+    if ledger.tools(ledger.position(seat)?).course(earlier, *step) == Course::Calls {
         return Some((seat.clone(), *turn, step + 1, None));
     }
     let next = Seat { sample: seat.sample + 1, ..seat.clone() };
@@ -100,8 +108,9 @@ fn slot_of(entry: &Recorded, finder: &CaseFinder<'_>, ledger: &Ledger) -> Result
 }
 
 /// Which of several entries for one question is its answer.
-fn choose(case_id: &str, rivals: &[Claim]) -> Result<usize, Flaw> {
-    let rank = |(entry, attempt): &Claim| (*attempt, !entry.outcome.is_malformed(), entry.hint.numbers(case_id));
+fn choose(case_id: &str, rivals: &[Claim<Recorded>]) -> Result<usize, Flaw> {
+    let rank =
+        |(entry, attempt): &Claim<Recorded>| (*attempt, !entry.outcome.is_malformed(), entry.hint.numbers(case_id));
     let best = rivals.iter().map(rank).max();
     let mut tied = rivals
         .iter()
@@ -122,24 +131,21 @@ fn choose(case_id: &str, rivals: &[Claim]) -> Result<usize, Flaw> {
     }
 }
 
-fn warnings(unmatched: &[Recorded], finder: &CaseFinder<'_>) -> Vec<String> {
-    let mut other_suites: IndexMap<&str, usize> = IndexMap::new();
-    let mut strays = Vec::new();
-    for entry in unmatched {
-        match entry.hint.suite().filter(|suite| finder.suite(suite).is_none()) {
-            Some(suite) => *other_suites.entry(suite).or_default() += 1,
-            None => strays.push(entry),
-        }
-    }
-    let stray = |entry: &&Recorded| {
+fn warnings(unmatched: impl Iterator<Item = Recorded>, finder: &CaseFinder<'_>) -> Vec<String> {
+    let stray = |entry: &Recorded| {
         let line = entry.line.map(|line| format!(" on line {line}")).unwrap_or_default();
         let about = entry.ask_id.as_ref().map_or_else(|| entry.hint.to_string(), |id| format!("ask_id {id}"));
         format!("a transcript entry{line} matched no case, or one that has another answer: {about}")
     };
-    let mut warnings: Vec<String> = strays.iter().take(LISTED).map(stray).collect();
-    if strays.len() > LISTED {
-        warnings.push(format!("{} more of the transcript's entries matched no case", strays.len() - LISTED));
+    let (mut other_suites, mut warnings, mut unlisted) = (IndexMap::<String, usize>::new(), Vec::new(), 0);
+    for entry in unmatched {
+        match entry.hint.suite().filter(|suite| finder.suite(suite).is_none()) {
+            Some(suite) => *other_suites.entry(suite.to_owned()).or_default() += 1,
+            None if warnings.len() < LISTED => warnings.push(stray(&entry)),
+            None => unlisted += 1,
+        }
     }
+    warnings.extend((unlisted > 0).then(|| format!("{unlisted} more of the transcript's entries matched no case")));
     if !other_suites.is_empty() {
         let suites: Vec<String> =
             other_suites.iter().take(LISTED).map(|(suite, entries)| format!("{suite} ({entries})")).collect();

@@ -12,7 +12,7 @@ use crate::exam::{
     Ask, Candidate, CaseFinder, Channel, Event, Handling, Ledger, NEVER_POOLED, Next, Record, Reply, Seat, Session,
     SkillMode,
 };
-use crate::support::{Flaw, InputError, wording};
+use crate::support::{Flaw, InputError, Spool, wording};
 pub use transcript::{Joined, Recorded, Slot, Transcript};
 
 /// Answers that share one sync.
@@ -21,6 +21,7 @@ const WINDOW: usize = 256;
 #[derive(Debug)]
 pub struct Replay {
     answers: HashMap<Slot, Joined>,
+    spool: Spool,
     presses: join::Presses,
     events: VecDeque<Event>,
     warnings: Vec<String>,
@@ -32,8 +33,18 @@ pub struct Replay {
 impl Replay {
     /// Joins every entry to its question, before anything is asked. What is ambiguous is refused.
     pub fn new(transcript: Transcript, ledger: &Ledger) -> Result<Self, InputError> {
-        let Transcript { path, model, skill_modes, named, anonymous, misplaced, warnings: stated, unstable, sha256 } =
-            transcript;
+        let Transcript {
+            path,
+            model,
+            skill_modes,
+            named,
+            anonymous,
+            misplaced,
+            warnings: stated,
+            unstable,
+            sha256,
+            spool,
+        } = transcript;
         let wanted = ledger.paper().skill_mode;
         if wanted != SkillMode::Inline && skill_modes.iter().any(|mode| *mode != wanted) {
             let problem = "holds answers that were not given in this --skill-mode, or whose calls were not seen, \
@@ -48,9 +59,9 @@ impl Replay {
         }
         let mut presses = join::Presses::new();
         let (mut answers, mut warnings) =
-            join::join(named, ledger, &mut presses).map_err(|flaw| flaw.in_file(&path))?;
+            join::join((named, &spool), ledger, &mut presses).map_err(|flaw| flaw.in_file(&path))?;
         warnings.extend(wording::first_lines(stated.into_iter()));
-        warnings.extend(order::pair(anonymous, ledger, &mut answers).map_err(|flaw| flaw.in_file(&path))?);
+        warnings.extend(order::pair((anonymous, &spool), ledger, &mut answers).map_err(|flaw| flaw.in_file(&path))?);
         warnings.extend((!misplaced.is_empty()).then(|| {
             let lines = wording::listed(misplaced.iter().map(ToString::to_string));
             format!("a reply's tag must begin its line, so these lines of the transcript were ignored: {lines}")
@@ -58,7 +69,7 @@ impl Replay {
         let finder = CaseFinder::new(ledger.paper());
         let unstable = unstable.iter().filter_map(|name| finder.suite(name));
         let unstable = unstable.map(|suite| ledger.paper().suites[suite].name.clone()).collect();
-        Ok(Self { answers, presses, events: VecDeque::new(), warnings, unstable, model, sha256 })
+        Ok(Self { answers, spool, presses, events: VecDeque::new(), warnings, unstable, model, sha256 })
     }
 }
 
@@ -77,7 +88,9 @@ impl Candidate for Replay {
     fn ask(&mut self, ask: Ask) {
         self.events.push_back(
             match self.answers.remove(&(ask.asking.seat, ask.asking.turn, ask.asking.step, ask.asking.subagent)) {
-                Some(Joined { outcome, by_order }) => Event::Reply(Reply { by_order, ..Reply::to(ask.id, outcome) }),
+                Some(Joined { entry, by_order }) => {
+                    Event::Reply(Reply { by_order, ..Reply::to(ask.id, self.spool.get::<Recorded>(entry).outcome) })
+                }
                 None => Event::Withdrawn(ask.id),
             },
         );

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use super::join::refuse_after_task;
-use super::{Joined, Slot};
+use super::{Joined, Recorded, Slot};
 use crate::exam::{Asking, Course, Ledger, Outcome};
-use crate::support::{Flaw, count};
+use crate::support::{Flaw, Spool, Spooled, count};
 
 /// A seat's position in the ledger, a turn and a step.
 type Place = (usize, u32, u32);
@@ -15,11 +15,12 @@ type Place = (usize, u32, u32);
 /// A transcript may hold the whole run, or only what was still open. The replies that the run
 /// already has show which, and where it stopped.
 pub fn pair(
-    replies: Vec<Outcome>,
+    (entries, spool): (Vec<Spooled>, &Spool),
     ledger: &Ledger,
     answers: &mut HashMap<Slot, Joined>,
 ) -> Result<Option<String>, Flaw> {
-    if replies.is_empty() {
+    let replies = entries.iter().map(|entry| spool.get::<Recorded>(*entry).outcome);
+    if entries.is_empty() {
         return Ok(None);
     }
     if ledger.paper().cases.iter().any(|case| case.pressed.is_some()) {
@@ -37,27 +38,28 @@ pub fn pair(
     let is_fresh =
         |place: &Place| is_open(place) && matches!(ledger.asking(place.0), Asking { attempt: 0, step: 0, .. });
 
-    let hashes: Vec<String> = replies.iter().map(Outcome::digest).collect();
+    let hashes: Vec<String> = replies.clone().map(|reply| reply.digest()).collect();
     let agreement = |start: usize| {
-        let kept = walk(&places[start..], &replies, ledger)
-            .map(|(position, turn, step)| ledger.reply_hash(position, turn, step));
-        kept.zip(&hashes).filter_map(|(kept, hash)| Some(kept? == hash))
+        let places = walk(&places[start..], replies.clone(), ledger);
+        places.zip(&hashes).filter_map(|(place, hash)| ledger.has_reply(place, hash))
     };
     let begins_alike = |start: usize| agreement(start).next() == Some(true);
     let anchor = (0..places.len())
         .filter(|&start| !is_fresh(&places[start]))
         .find(|&start| agreement(start).all(|same| same) && begins_alike(start));
     let targets: Vec<Place> = match anchor.or(begins_alike(0).then_some(0)) {
-        Some(start) => walk(&places[start..], &replies, ledger).collect(),
+        Some(start) => walk(&places[start..], replies.clone(), ledger).collect(),
         None => {
             let where_it_stands = |(position, turn, _)| {
                 let due = ledger.asking(position);
                 (position, turn, if due.turn == turn { due.step } else { 0 })
             };
             let open: Vec<Place> = places.iter().copied().filter(is_open).map(where_it_stands).collect();
-            let calls =
-                |reply: &&Outcome| open.iter().any(|place| ledger.tools(place.0).course(reply, 0) == Course::Calls);
-            if replies.len() - replies.iter().filter(calls).count() > open.len() && open.len() < places.len() {
+            let calls = |reply: &Outcome| {
+                reply.gradable(true).is_some_and(|answer| !answer.tool_calls.is_empty())
+                    && open.iter().any(|place| ledger.tools(place.0).course(reply, 0) == Course::Calls)
+            };
+            if open.len() < places.len() && replies.len() - replies.clone().filter(calls).count() > open.len() {
                 let problem = format!(
                     "is ambiguous: its {} have no ids, differ from those the run has, and outnumber its open questions",
                     count(replies.len(), "reply")
@@ -67,17 +69,17 @@ pub fn pair(
                     "give the replies their `case_id`, or leave only those for the open questions",
                 ));
             }
-            walk(&open, &replies, ledger).collect()
+            walk(&open, replies.clone(), ledger).collect()
         }
     };
     let left_over = replies.len() - targets.len();
-    for ((position, turn, step), outcome) in targets.into_iter().zip(replies) {
+    for ((position, turn, step), (outcome, &entry)) in targets.into_iter().zip(replies.zip(&entries)) {
         refuse_after_task(&outcome, position, ledger)?;
         if ledger.asking(position).subagent.is_some() {
             let problem = format!("is ambiguous: {} stopped in a subagent", ledger.case(position).id);
             return Err(Flaw::new(problem, "give each reply its `ask_id`"));
         }
-        answers.insert((ledger.seat(position), turn, step, None), Joined { outcome, by_order: true });
+        answers.insert((ledger.seat(position), turn, step, None), Joined { entry, by_order: true });
     }
     Ok((left_over > 0).then(|| {
         format!(
@@ -88,11 +90,11 @@ pub fn pair(
 }
 
 /// The place of each reply. A conversation ends at a reply that cannot be graded, as it does live.
-fn walk<'a>(places: &'a [Place], replies: &'a [Outcome], ledger: &'a Ledger) -> impl Iterator<Item = Place> + 'a {
+fn walk(places: &[Place], replies: impl Iterator<Item = Outcome>, ledger: &Ledger) -> impl Iterator<Item = Place> {
     let (mut places, mut next_step) = (places.iter().copied().peekable(), None);
-    replies.iter().map_while(move |reply| {
+    replies.map_while(move |reply| {
         let place @ (position, turn, step) = next_step.take().or_else(|| places.next())?;
-        match ledger.tools(position).course(reply, step) {
+        match ledger.tools(position).course(&reply, step) {
             Course::Answers => {}
             Course::Calls => next_step = Some((position, turn, step + 1)),
             Course::OutOfSteps | Course::Ungradable => while places.next_if(|next| next.0 == position).is_some() {},

@@ -3,17 +3,17 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
 
 use crate::compat::teaching::failed_tasks;
 use crate::exam::{
-    Answer, Asking, CallStep, CaseHint, Channel, Ending, Finish, History, Instrument, LeadIn, Ledger, NEVER_POOLED,
-    Outcome, Seat, SkillMode, Substep, ToolCall, describe_model,
+    Answer, Asking, CallStep, CaseHint, Channel, Ending, Finish, LeadIn, NEVER_POOLED, Outcome, Seat, SkillMode,
+    Substep, ToolCall, describe_model,
 };
-use crate::protocol::{ANSWER_TAG, parse_line};
+use crate::protocol::{ANSWER_TAG, parse_line, parse_misplaced};
 use crate::store::RunFolder;
-use crate::support::{Error, Flaw, InputError, digest, input, json, limits, numbered_lines};
+use crate::support::{Error, Flaw, InputError, Spool, Spooled, digest, input, json, limits, numbered_lines};
 
 #[derive(Debug, Default)]
 pub struct Transcript {
@@ -22,9 +22,11 @@ pub struct Transcript {
     pub(super) model: Option<String>,
     /// How the skill was given, where the transcript says so. A command's use of it was never seen.
     pub(super) skill_modes: Vec<SkillMode>,
-    pub(super) named: Vec<Recorded>,
+    /// It holds each entry, as a [`Recorded`].
+    pub(super) spool: Spool,
+    pub(super) named: Vec<Spooled>,
     /// Replies that say nothing of their question, in order.
-    pub(super) anonymous: Vec<Outcome>,
+    pub(super) anonymous: Vec<Spooled>,
     /// The lines that have a reply's tag in their middle.
     pub(super) misplaced: Vec<usize>,
     /// What it says of its answers, and a run of them must say too.
@@ -36,7 +38,7 @@ pub struct Transcript {
 }
 
 /// One answer, with all that is known of its question.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Recorded {
     pub line: Option<usize>,
     pub hint: CaseHint,
@@ -68,7 +70,8 @@ struct Written {
     sample: Option<u32>,
     #[serde(alias = "q")]
     question: Option<String>,
-    #[serde(alias = "content", alias = "answer", default, deserialize_with = "present")]
+    /// Null is an empty answer.
+    #[serde(alias = "content", alias = "answer", default, deserialize_with = "json::present")]
     response: Option<Option<String>>,
     #[serde(default, deserialize_with = "unless_a_log")]
     tool_calls: Option<Vec<ToolCall>>,
@@ -107,11 +110,6 @@ struct Written {
     budgets: Option<String>,
 }
 
-/// Tells `"response": null`, which is an empty answer, from no such key.
-fn present<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<Option<String>>, D::Error> {
-    Option::deserialize(from).map(Some)
-}
-
 /// The original script keeps a log of the calls on the way under this name. They are no part of the answer.
 fn unless_a_log<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<Vec<ToolCall>>, D::Error> {
     let Some(mut calls) = Option::<Vec<serde_json::Value>>::deserialize(from)? else { return Ok(None) };
@@ -124,57 +122,66 @@ const FORMS: &str = r#"give lines such as {"master": "…", "question": "…", "
 impl Transcript {
     /// Reads a file, or a run folder.
     pub fn open(path: &Path) -> Result<Self, Error> {
-        if !path.is_dir() {
-            return Ok(Self::read(path)?);
-        }
-        let folder = RunFolder::open(path)?;
-        let (history, ledger) = folder.history()?;
-        Ok(Self::of_run(path, &folder.plan().instrument, &ledger, history))
+        let blank = Self { path: path.to_owned(), spool: Spool::on_disk(None), ..Self::default() };
+        if path.is_dir() { blank.with_run() } else { Ok(blank.with_file()?) }
     }
 
-    fn read(path: &Path) -> Result<Self, InputError> {
-        let bytes = input::read_bytes(path, limits::TRANSCRIPT)?;
-        let mut transcript = Self { path: path.to_owned(), sha256: digest::sha256(&bytes), ..Self::default() };
-        transcript.add_file(bytes).map_err(|flaw| flaw.in_file(path))?;
-        if transcript.named.is_empty() && transcript.anonymous.is_empty() {
+    fn with_file(mut self) -> Result<Self, InputError> {
+        let path = &self.path.clone();
+        let (mut pieces, mut form) = (input::Pieces::open(path, limits::TRANSCRIPT)?, None);
+        while let Some((lines_before, mut bytes)) = pieces.next()? {
+            // Only whole lines of UTF-8 can be read apart.
+            if form.is_none() && !has_lines(&bytes) {
+                pieces.add_rest(&mut bytes)?;
+            }
+            let in_file = |flaw: Flaw| Flaw { line: flaw.line.map(|line| line + lines_before), ..flaw }.in_file(path);
+            form = Some(self.add_piece(bytes, lines_before, form).map_err(in_file)?);
+        }
+        if self.named.is_empty() && self.anonymous.is_empty() {
             return Err(Flaw::new("holds no answers", FORMS).in_file(path));
         }
-        Ok(transcript)
+        Ok(Self { sha256: pieces.sha256(), ..self })
     }
 
     /// The answers of another run.
-    fn of_run(path: &Path, instrument: &Instrument, ledger: &Ledger, history: History) -> Self {
-        let (mut named, sha256) = (Vec::new(), history.answers_sha256());
-        for (position, seat) in history.seats.into_iter().enumerate() {
-            let case = ledger.case(position);
+    fn with_run(mut self) -> Result<Self, Error> {
+        let folder = RunFolder::open(&self.path)?;
+        let ((history, seats, ledger), mut credits) = (folder.history_by_seat()?, digest::OfList::default());
+        for position in 0..ledger.total() {
+            let (case, seat) = (ledger.case(position), seats.get(&ledger, position)?);
+            seat.credits().iter().for_each(|credit| credits.push(credit));
             let hint = CaseHint {
                 case_id: Some(case.id.clone()),
                 question: Some(case.question().to_owned()),
                 lead_in: Some(case.lead_in.as_deref().cloned().unwrap_or_default()),
                 ..CaseHint::default()
             };
-            named.extend(seat.whole_turns().zip(case.questions(&seat.pressed)).map(|(settled, asked)| Recorded {
+            let entries = seat.whole_turns().zip(case.questions(&seat.pressed)).map(|(settled, asked)| Recorded {
                 ended: seat.ending().filter(|_| settled.asking.turn as usize + 1 == seat.turns.len()),
                 sample: Some(settled.asking.seat.sample),
                 turn: settled.asking.turn,
                 asked: Some(asked.clone()),
                 ..Recorded::new(None, hint.clone(), settled.outcome)
-            }));
+            });
+            self.named.extend(entries.map(|entry| self.spool.put(&entry)));
         }
+        let instrument = &folder.plan().instrument;
         let model = instrument.model().map(|_| instrument.to_string()).or_else(|| ledger.replayed().map(str::to_owned));
         let skill_modes = vec![seen_mode(ledger.paper().skill_mode, &history.channels)];
-        Self { path: path.to_owned(), model, skill_modes, named, sha256, ..Self::default() }
+        Ok(Self { model, skill_modes, sha256: credits.finish(), ..self })
     }
 
-    fn add_file(&mut self, bytes: Vec<u8>) -> Result<(), Flaw> {
+    /// Adds lines of the file, in the `form` that those before them had.
+    fn add_piece(&mut self, bytes: Vec<u8>, lines_before: usize, form: Option<Form>) -> Result<Form, Flaw> {
         // On the pipe, bytes that are not UTF-8 cost one reply. They cost no more here.
         let has_tag = memchr::memmem::find(&bytes, ANSWER_TAG.as_bytes()).is_some();
-        if has_tag && self.add_tagged(&bytes) {
-            return Ok(());
+        let is_tagged = form == Some(Form::Tagged);
+        if (has_tag && self.add_tagged(&bytes, lines_before, is_tagged)) || is_tagged {
+            return Ok(Form::Tagged);
         }
         let text = input::decode(bytes)?.text;
-        if !has_tag && text.contains(ANSWER_TAG) && self.add_tagged(text.as_bytes()) {
-            return Ok(());
+        if !has_tag && text.contains(ANSWER_TAG) && self.add_tagged(text.as_bytes(), lines_before, false) {
+            return Ok(Form::Tagged);
         }
         let text = input::with_lf(text);
         let first_line = numbered_lines(&text).next().map_or("", |(_, line)| line);
@@ -183,38 +190,37 @@ impl Transcript {
             || (first_line.starts_with('{')
                 && is_unfinished(first_line)
                 && serde_json::from_str::<IgnoredAny>(&text).is_ok());
-        if first_line.starts_with('[') || is_one_object {
+        if form.is_none() && (first_line.starts_with('[') || is_one_object) {
             let list = || json::parse_stored::<Vec<Written>>(text.as_bytes());
             let items = if is_one_object { json::parse_stored(text.as_bytes()).map(|one| vec![one]) } else { list() };
-            return self.add_all(items.map_err(|error| Flaw::json(&error, FORMS))?, None);
+            return self.add_all(items.map_err(|error| Flaw::json(&error, FORMS))?, None).map(|()| Form::Json);
         }
-        numbered_lines(&text).try_for_each(|(line, json)| {
+        for (line, json) in numbered_lines(&text) {
             let written = serde_json::from_str(json).map_err(|error| Flaw::json(&error, FORMS));
-            written.and_then(|written| self.add_all(vec![written], Some(line))).map_err(|flaw| flaw.on_line(line))
-        })
+            let added = written.and_then(|written| self.add_all(vec![written], Some(lines_before + line)));
+            added.map_err(|flaw| flaw.on_line(line))?;
+        }
+        Ok(Form::Json)
     }
 
     /// Adds the `[BOTMARK_A]` lines, and says whether there were any.
-    fn add_tagged(&mut self, bytes: &[u8]) -> bool {
+    fn add_tagged(&mut self, bytes: &[u8], lines_before: usize, mut found: bool) -> bool {
         let separator = if bytes.contains(&b'\n') { b'\n' } else { b'\r' };
-        let mut found = false;
-        for (line, reply) in (1..)
-            .zip(bytes.split(|&byte| byte == separator))
-            .filter_map(|(line, bytes)| Some((line, parse_line(bytes)?)))
-        {
-            found = true;
-            if !reply.has_id() {
-                self.anonymous.push(reply.outcome);
+        let mut misplaced = Vec::new();
+        for (line, bytes) in (lines_before + 1..).zip(bytes.split(|&byte| byte == separator)) {
+            let Some(reply) = parse_line(bytes) else {
+                misplaced.extend(parse_misplaced(bytes).map(|_| line));
                 continue;
-            }
+            };
+            found = true;
+            let entries = if reply.has_id() { &mut self.named } else { &mut self.anonymous };
             // Another tool's `ask_id` means nothing here, and its `case_id` still does.
             let ask_id = reply.ask_id.filter(|id| Asking::parse_id(id).is_some() || reply.case_id.is_none());
             let hint = CaseHint { case_id: reply.case_id, ..CaseHint::default() };
-            self.named.push(Recorded { ask_id, from_pipe: true, ..Recorded::new(Some(line), hint, reply.outcome) });
+            let entry = Recorded { ask_id, from_pipe: true, ..Recorded::new(Some(line), hint, reply.outcome) };
+            entries.push(self.spool.put(&entry));
         }
-        let is_misplaced = |line: &[u8]| parse_line(line).is_none() && crate::protocol::parse_misplaced(line).is_some();
-        let lines = (1..).zip(bytes.split(|&byte| byte == separator)).filter(|(_, line)| found && is_misplaced(line));
-        self.misplaced = lines.map(|(number, _)| number).collect();
+        self.misplaced.extend(misplaced.into_iter().filter(|_| found));
         found
     }
 
@@ -291,10 +297,24 @@ impl Transcript {
             let (asked, ended) = (written.question.take(), ended.filter(|_| turn == last));
             let recorded =
                 |outcome| Recorded { sample, turn, asked, ended, ..Recorded::new(line, hint.clone(), outcome) };
-            self.named.extend(written.outcome()?.map(recorded));
+            self.named.extend(written.outcome()?.map(|outcome| self.spool.put(&recorded(outcome))));
         }
         Ok(())
     }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Form {
+    Tagged,
+    Json,
+}
+
+/// Whether the start of a file shows it to be one of replies, or of objects, a line each.
+fn has_lines(start: &[u8]) -> bool {
+    let mut lines = start.split(|&byte| byte == b'\n');
+    let first = str::from_utf8(start).ok().and_then(|text| numbered_lines(text).next());
+    first.is_some_and(|(_, line)| line.starts_with('{') && serde_json::from_str::<IgnoredAny>(line).is_ok())
+        || lines.any(|line| parse_line(line).is_some())
 }
 
 fn seen_mode(given: SkillMode, channels: &[Channel]) -> SkillMode {
@@ -365,6 +385,6 @@ pub type Slot = (Seat, u32, u32, Option<Substep>);
 
 #[derive(Debug)]
 pub struct Joined {
-    pub outcome: Outcome,
+    pub entry: Spooled,
     pub by_order: bool,
 }

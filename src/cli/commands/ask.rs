@@ -15,7 +15,6 @@ use crate::report::{Format, text};
 use crate::session::{
     Ended, Exam, Judge, Matrix, NextCommand, Options, Prefixed, Run, SimulatedUser, Suites, Terminal,
 };
-use crate::store::write_named;
 use crate::support::{Error, Settings};
 
 /// What `run` and `start` both take.
@@ -225,7 +224,8 @@ impl Output {
     fn write(&self, ended: &Ended) -> Result<(), Error> {
         let (Some(path), Some(report), None) = (&self.output, &ended.report, &ended.halt) else { return Ok(()) };
         Run::open(&ended.run_dir)?.check_may_hold_report(path)?;
-        write_named(path, &report.render(Format::of(path))).map(|()| print::note(&format!("Wrote {}", path.display())))
+        print::stream(Some(path), |out| report.write(Format::of(path), false, out))
+            .map(|()| print::note(&format!("Wrote {}", path.display())))
     }
 }
 
@@ -244,5 +244,5 @@ fn conclude(ended: &Ended, json: bool, output: &Output) -> Result<Exit, Error> {
 pub fn show(ended: &Ended, stdout_is_taken: bool) -> Result<(), Error> {
     let (None, Some(report)) = (&ended.halt, &ended.report) else { return Ok(()) };
     let lines = [&ended.summary.lines[..], &[format!("The run is in {}", ended.run_dir.display())]].concat();
-    print::last_words(stdout_is_taken || ended.was_pipe, |colour| text(&report.graded, colour), &lines)
+    print::last_words(stdout_is_taken || ended.was_pipe, |colour, out| text(&report.graded, colour, out), &lines)
 }

@@ -8,7 +8,9 @@ use serde_json::{Value, json};
 use super::terminal;
 use crate::cli::{Exit, PassphraseArgs, print};
 use crate::protocol::{ANSWER_TAG, QUESTION_TAG};
+use crate::report::text;
 use crate::session::{Exam, NextCommand, Options, Suites, Terminal};
+use crate::store::write_named;
 use crate::support::Error;
 
 macro_rules! examples {
@@ -27,7 +29,7 @@ pub fn run(run_dir: Option<PathBuf>) -> Result<Exit, Error> {
     let mut suites = Suites::default();
     for (suite, files) in [("stoic", &STOIC[..]), ("lincoln", &LINCOLN)] {
         let folder = scratch.path().join(suite);
-        files.iter().try_for_each(|(name, text)| print::to(Some(&folder.join(name)), text))?;
+        files.iter().try_for_each(|(name, text)| write_named(&folder.join(name), text))?;
         suites.paths.push(folder);
     }
 
@@ -42,7 +44,7 @@ pub fn run(run_dir: Option<PathBuf>) -> Result<Exit, Error> {
     let Some(mut report) = ended.report.filter(|report| report.verdicts().unmeasured == 0) else { return Ok(exit) };
     // The demo gives its own next step, since its run may not be kept.
     report.graded.info.narrow_with = None;
-    print::out(&crate::report::text(&report.graded, console::colors_enabled()))?;
+    print::stream(None, |out| text(&report.graded, console::colors_enabled(), out))?;
     let next = match run_dir {
         Some(run_dir) => format!("Rule on the open cases with: {}", NextCommand::on("review", &run_dir).0),
         None => format!("Write a suite of your own with: {}", NextCommand::viva("init my-skill").0),

@@ -7,7 +7,7 @@ use clap::{ArgAction, ArgMatches, Args, Command, FromArgMatches};
 use super::results::compared;
 use crate::candidate::Spec;
 use crate::cli::{Exit, Listed, Output, Project, print};
-use crate::report::{Format, Gates, Report, headline};
+use crate::report::{Form, Format, Gates, Report, headline};
 use crate::session::{Ended, Matrix, Options, Suites};
 use crate::support::{Error, Settings};
 
@@ -191,11 +191,15 @@ pub fn conclude(runs: Vec<((String, bool), Result<Ended, Error>)>, json: bool, o
         print::json(&Vec::from_iter(all.flat_map(|report| report.suites())))?;
     }
     let is_whole = reports.len() == runs.len();
-    let text = if is_whole { compared(&reports, Format::Text)? + "\n" } else { String::new() };
-    lines.extend((!is_whole).then(|| "There is no comparison, since not every run has its verdicts.".to_owned()));
-    print::last_words(json, |_| text, &lines)?;
+    if is_whole {
+        let before_lines = |form: Form<'_>| print::last_words(json, |_, out| form(out).and(writeln!(out)), &lines);
+        compared(&reports, Format::Text, before_lines)?;
+    } else {
+        lines.push("There is no comparison, since not every run has its verdicts.".to_owned());
+        print::last_words(json, |_, _| Ok(()), &lines)?;
+    }
     if let Some(path) = output.output.as_deref().filter(|_| is_whole) {
-        print::to(Some(path), &compared(&reports, Format::of(path))?)
+        compared(&reports, Format::of(path), |form| print::stream(Some(path), form))
             .map(|()| print::note(&format!("Wrote {}", path.display())))?;
     }
     Ok(Exit::worst(exits))

@@ -59,5 +59,5 @@ pub fn draft(DraftArgs { path, mut drafting }: DraftArgs) -> Result<Exit, Error>
 }
 
 fn tell(ended: &Ended) -> Result<Exit, Error> {
-    print::last_words(ended.was_pipe, |_| String::new(), &ended.summary.lines).map(|()| ended.into())
+    print::last_words(ended.was_pipe, |_, _| Ok(()), &ended.summary.lines).map(|()| ended.into())
 }

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::cli::{Exit, PassphraseArgs, Project, RunArg, User, print, read_secret, type_secret};
 use crate::exam::Verdicts;
-use crate::report::{Comparison, Format, Gates, Ranking, Report, Summary, conclusion, headline, text};
+use crate::report::{Comparison, Form, Format, Gates, Ranking, Report, Summary, conclusion, headline};
 use crate::session::{Grading, Run, Signing, Suites};
 use crate::store::{RUNS, RunFolder, runs_in};
 use crate::support::{Error, PASSPHRASE, SIGNING_KEY, Secret, excerpt};
@@ -34,11 +34,9 @@ pub fn report(ReportArgs { run, format, json, output, price }: &ReportArgs) -> R
         (price.iter().try_fold(run.open(User::Person)?, |run, price| run.with_price(price))?, output.as_deref());
     output.map_or(Ok(()), |path| run.check_may_hold_report(path))?;
     let report = run.grade()?;
-    let text = match format.or(json.then_some(Format::Json)).or(output.map(Format::of)).unwrap_or(Format::Text) {
-        Format::Text if output.is_none() => text(&report.graded, console::colors_enabled()),
-        format => report.render(format),
-    };
-    print::to(output, &text).map(|()| Exit::Success)
+    let format = format.or(json.then_some(Format::Json)).or(output.map(Format::of)).unwrap_or(Format::Text);
+    let colour = output.is_none() && console::colors_enabled();
+    print::stream(output, |out| report.write(format, colour, out)).map(|()| Exit::Success)
 }
 
 #[derive(Debug, clap::Args)]
@@ -82,7 +80,8 @@ pub fn compare(args: &CompareArgs) -> Result<Exit, Error> {
         }
         runs.sort_by_key(|(_, report)| !report.graded.info.without_skill);
     }
-    print::to(output, &compared(&runs, args.format.or(output.map(Format::of)).unwrap_or(Format::Text))?)?;
+    let format = args.format.or(output.map(Format::of)).unwrap_or(Format::Text);
+    compared(&runs, format, |form| print::stream(output, form))?;
     let mut outcomes = Vec::new();
     for &later in runs.iter().skip(1).filter(|_| args.fail_on_regression) {
         let problem = "the two runs share no case, so --fail-on-regression could not fail";
@@ -103,13 +102,17 @@ pub fn runs_at(path: &Path) -> Vec<PathBuf> {
 }
 
 /// Two runs case by case, or more in their order.
-pub fn compared(runs: &[(&str, &Report)], format: Format) -> Result<String, Error> {
+pub fn compared(
+    runs: &[(&str, &Report)],
+    format: Format,
+    show: impl FnOnce(Form<'_>) -> Result<(), Error>,
+) -> Result<(), Error> {
     match *runs {
         [] | [_] => {
             Err(Error::usage("a comparison needs two runs or more", "name them all, or the folder that holds them"))
         }
-        [before, after] => Comparison::new(before, after)?.render(format),
-        _ => Ranking::new(runs)?.render(format),
+        [before, after] => show(Comparison::new(before, after)?.form(format)?),
+        _ => show(Ranking::new(runs)?.form(format)?),
     }
 }
 

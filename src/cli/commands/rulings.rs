@@ -66,5 +66,5 @@ pub fn judge(JudgeArgs { run, sequential, mut judging }: JudgeArgs) -> Result<Ex
     let ended = run.open(User::Person)?.judge(&judging)?;
     let outcome = ended.report.iter().map(|report| conclusion(&report.graded));
     let lines: Vec<String> = ended.summary.lines.iter().cloned().chain(outcome).collect();
-    print::last_words(ended.was_pipe, |_| String::new(), &lines).map(|()| Exit::from(&ended))
+    print::last_words(ended.was_pipe, |_, _| Ok(()), &lines).map(|()| Exit::from(&ended))
 }

@@ -32,8 +32,8 @@ pub struct AnswerArgs {
 }
 
 pub fn start(mut args: ExamArgs) -> Result<Exit, Error> {
-    let run = args.load(&Project::read()?)?.create(args.run_dir.as_deref())?;
-    respond(run.path(), Steps(run.folder.without_paper()).next(&Claim::default()).map(|step| (step, Exit::Success)))
+    let steps = Steps(args.load(&Project::read()?)?.create(args.run_dir.as_deref())?.folder.without_paper());
+    respond(steps.0.path(), steps.next(&Claim::default()).map(|step| (step, Exit::Success)))
 }
 
 /// Takes a step in the run in `dir`, or else the latest.

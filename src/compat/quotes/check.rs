@@ -8,8 +8,8 @@ use regex::Regex;
 use super::Excerpts;
 use super::claims::Setting;
 use super::spans::{Span, spans};
-use super::text::{back, core, fold, segments};
-use crate::grade::{Auditor, UnverifiedQuote, enclosed, forward};
+use super::text::{core, fold, segments};
+use crate::grade::{Auditor, UnverifiedQuote, back, enclosed, forward};
 use crate::support::fixed;
 
 /// How many characters may part a span from a citation that introduces it, and from any other.

@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::spans::{OPENING_MARKS, Span};
-use super::text::{back, simplified, without_citations, without_parentheses};
-use crate::grade::{forward, is_han, is_space};
+use super::text::{simplified, without_citations, without_parentheses};
+use crate::grade::{back, forward, is_han, is_space};
 use crate::support::fixed;
 
 /// How many characters before a span lead into it, and how many after it a citation may open.
@@ -40,14 +40,11 @@ impl<'a> Setting<'a> {
     }
 
     pub fn claims(&self, span: &Span, core: &str, is_in_claimed_blockquote: bool) -> bool {
-        static SPEECH: LazyLock<Regex> = LazyLock::new(|| {
-            let spoken = r"(?:[云曰说言道偈颂]|写道|记载|开示|(?:^|[^所])谓)[^\s\p{P}]{0,4}";
-            fixed(&format!(r"(?:{spoken}|[》〉][^\s\p{{P}}的之]{{0,4}})[:：]?$"))
-        });
+        if self.has_citation_beside(span) {
+            return true;
+        }
         let (words, lead) = (without_parentheses(core), self.lead(span));
-        // No match is longer, and a pattern that ends a text is slow to find in all of it.
-        let ending = &lead[back(&lead, lead.len(), 8)..];
-        if self.has_citation_beside(span) || SPEECH.is_match(ending) || simplified(&words) != words {
+        if ends_in_speech(&lead) || simplified(&words) != words {
             return true;
         }
         let is_announced = lead.ends_with([':', '：', '—']);
@@ -103,6 +100,19 @@ impl<'a> Setting<'a> {
 
 fn is_layout(c: char) -> bool {
     is_space(c) || matches!(c, '>' | '*' | '_')
+}
+
+/// Whether a verb of saying or a title, at most four characters of words, and perhaps a colon end `lead`.
+fn ends_in_speech(lead: &str) -> bool {
+    static BREAK: LazyLock<Regex> = LazyLock::new(|| fixed(r"[\s\p{P}]"));
+    let lead = lead.strip_suffix([':', '：']).unwrap_or(lead);
+    (0..=4).map(|length| lead.split_at(back(lead, lead.len(), length))).any(|(before, words)| {
+        let is_spoken = before.ends_with(['云', '曰', '说', '言', '道', '偈', '颂'])
+            || before.ends_with("记载")
+            || before.ends_with("开示")
+            || (before.ends_with('谓') && !before.ends_with("所谓"));
+        (is_spoken || (before.ends_with(['》', '〉']) && !words.contains(['的', '之']))) && !BREAK.is_match(words)
+    })
 }
 
 fn names_a_speaker(lead: &str) -> bool {

@@ -13,8 +13,10 @@ use crate::support::fixed;
 /// Letters and digits alone, in one script and one case.
 pub fn fold(text: &str) -> String {
     // Most spans are Chinese, which these steps leave as it is.
-    let is_settled =
-        |c| matches!(c, '\u{4e00}'..='\u{9fff}' | '，' | '。' | '、' | '；' | '：' | '「' | '」' | '*' | '\n');
+    let is_settled = |c: char| {
+        matches!(c, '\u{4e00}'..='\u{9fff}' | '\u{3001}' | '\u{3002}' | '《'..='】' | '‘'..='”' | '—' | '…' | '！' | '（' | '）' | '，' | '：' | '；' | '？')
+            || (c.is_ascii() && !c.is_ascii_alphanumeric())
+    };
     if text.chars().all(is_settled) {
         return simplified(text).chars().filter(|&c| is_han(c) || c > '\u{ffff}').collect();
     }
@@ -49,9 +51,4 @@ pub fn segments(core: &str) -> Vec<[String; 2]> {
         (whole, bare) => [whole, fold(&bare)],
     };
     OMISSION.split(core).map(readings).filter(|[_, bare]| !bare.is_empty()).collect()
-}
-
-/// The offset `count` characters before `from`, or the start.
-pub fn back(text: &str, from: usize, count: usize) -> usize {
-    text[..from].char_indices().rev().take(count).last().map_or(from, |(at, _)| at)
 }

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::{Binds, Check, Field, Shape, Turn, check_escapes, check_plain, doubt, field};
 use crate::exam::FindingKind;
 use crate::grade::{
-    Assessment, CONTEXT, CheckRun, Finding, Folded, Literal, MARKED, Mark, Matching, PreparedAnswer, SHOWN, around,
-    contains, passage,
+    Assessment, CONTEXT, CheckRun, Finding, Literal, MARKED, Mark, Matching, PreparedAnswer, SHOWN, around, contains,
+    passage,
 };
 use crate::support::Flaw;
 
@@ -56,12 +56,11 @@ impl<const FIRST_TURN: bool> Check for Forbidden<FIRST_TURN> {
 
     fn grade(&self, answer: &PreparedAnswer<'_>, assessment: &mut Assessment) {
         let PreparedAnswer { question, text, matching, .. } = *answer;
-        let folded = std::cell::LazyCell::new(|| Folded::for_forbidden(text));
         for term in &self.0 {
             let mut spans: Vec<_> = answer.searched.occurrences(term).take(MARKED).collect();
             let mut message = format!("forbidden term \"{term}\"");
             if spans.is_empty() {
-                spans = folded.find(term, matching, MARKED);
+                spans = answer.find_forbidden(term);
                 let Some(first) = spans.first() else { continue };
                 message += &format!(", which the second look found written as \"{}\"", &text[first.clone()]);
             } else if contains(question, term, matching) {

@@ -5,15 +5,13 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
-
-use crate::support::fixed;
+use super::cue::Cue;
 
 /// In a pattern, `~` is the edge of an ASCII word.
 macro_rules! cues {
     ($($(#[$doc:meta])* $name:ident = $($part:expr),+;)*) => {$(
         $(#[$doc])*
-        pub static $name: LazyLock<Regex> = LazyLock::new(|| fixed(&[$($part),+].concat().replace('~', r"(?-u:\b)")));
+        pub static $name: LazyLock<Cue> = LazyLock::new(|| Cue::new([$($part),+].concat().replace('~', r"(?-u:\b)")));
     )*};
 }
 

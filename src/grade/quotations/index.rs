@@ -64,6 +64,11 @@ impl Index {
         &self.positions[start as usize..self.ends[last] as usize]
     }
 
+    pub fn has_at(&self, position: usize, tokens: &[Token]) -> bool {
+        // Most candidates differ at once, and a call to compare them takes longer than that.
+        self.tokens.get(position) == tokens.first() && self.tokens[position..].starts_with(tokens)
+    }
+
     /// Which text a position lies in.
     pub fn text_at(&self, position: usize) -> usize {
         self.texts.partition_point(|text| text.tokens.end < position)

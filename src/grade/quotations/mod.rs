@@ -4,6 +4,7 @@
 mod alignment;
 mod check;
 mod claims;
+mod cue;
 mod cues;
 mod given;
 mod index;

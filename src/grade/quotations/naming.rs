@@ -30,6 +30,9 @@ impl<'a> Naming<'a> {
     }
 
     pub fn in_text(&self, text: &str, auditor: &Auditor<'_>) -> Names {
+        if text.is_empty() {
+            return Names::new();
+        }
         let id_of = |work: usize| auditor.work(work).id.clone();
         let cited = auditor.blocks(text).into_iter().flat_map(|block| block.ids);
         let cited = cited.map(|cited| auditor.work_of(&cited).map_or(cited.id, id_of));
@@ -41,7 +44,9 @@ impl<'a> Naming<'a> {
         let titles = enclosed(text, "《", "》").filter_map(|title| text[title].split(['·', '・', '•', '（']).next());
         let titled = titles.flat_map(|title| auditor.titles().named(title)).map(id_of);
         let mut said: Vec<(Range<usize>, &str)> = Vec::new();
-        for (name, id) in &self.names {
+        let mut has_byte = [false; 256];
+        text.bytes().for_each(|byte| has_byte[usize::from(byte)] = true);
+        for (name, id) in self.names.iter().filter(|(name, _)| name.bytes().all(|byte| has_byte[usize::from(byte)])) {
             let places = text.match_indices(name).map(|(at, _)| at..at + name.len());
             said.extend(places.filter(|place| is_whole_word(text, place)).take(4).map(|place| (place, *id)));
         }
@@ -76,13 +81,13 @@ impl<'a> Naming<'a> {
             names = first_named(&mut above());
         }
         // A file of excerpts is named after its work, at its head or in its name.
-        if document.name.contains("/sources/") {
+        if names.is_empty() && document.name.contains("/sources/") {
             let stem = document.name.rsplit('/').next().and_then(|name| name.split('.').next()).unwrap_or_default();
-            let by_stem =
-                self.names.iter().filter(|(name, _)| name.eq_ignore_ascii_case(&stem.replace(['-', '_'], " ")));
+            let stem = stem.replace(['-', '_'], " ");
+            let by_stem = self.names.iter().filter(|(name, _)| name.eq_ignore_ascii_case(&stem));
             let mut own = first_named(&mut text[..text.floor_char_boundary(REACH)].lines().take(1));
             own.extend(by_stem.map(|(_, id)| (*id).to_owned()));
-            names.extend(own.pop_first().filter(|_| own.is_empty() && names.is_empty()));
+            names.extend(own.pop_first().filter(|_| own.is_empty()));
         }
         names
     }

@@ -50,7 +50,7 @@ fn rarest_gram<'a>(index: &'a Index, tokens: &[Token]) -> (usize, &'a [u32]) {
 fn occurrences<'a>(index: &'a Index, tokens: &'a [Token], admits: Admits<'a>) -> impl Iterator<Item = usize> {
     let (offset, candidates) = rarest_gram(index, tokens);
     let starts = candidates.iter().filter_map(move |&position| (position as usize).checked_sub(offset));
-    starts.filter(move |&start| index.tokens[start..].starts_with(tokens) && admits(index.text_at(start)))
+    starts.filter(move |&start| index.has_at(start, tokens) && admits(index.text_at(start)))
 }
 
 /// From one stretch's place, takes the nearest place of each other one, outwards.
@@ -113,7 +113,7 @@ fn likely_starts(index: &Index, tokens: &[Token], admits: Admits<'_>) -> Vec<(us
             break;
         }
         let places = candidates.iter().take(16 * COMMON).map(|&position| position as usize);
-        let places = places.filter(|&at| index.tokens[at..].starts_with(gram) && admits(index.text_at(at)));
+        let places = places.filter(|&at| index.has_at(at, gram) && admits(index.text_at(at)));
         let mut is_there = false;
         for seed in places {
             let start = seed.saturating_sub(offset);

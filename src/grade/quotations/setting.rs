@@ -42,7 +42,7 @@ impl<'a> Setting<'a> {
         let lead = lead_of(text, span, from, named);
 
         let after = &text[span.outer.end..forward(text, span.outer.end, 2 * REACH)];
-        let found = CITATION.captures(after).map(|found| found.extract().1);
+        let found = CITATION.regex().captures(after).map(|found| found.extract().1);
         let cites = |[_, citation]: &[&str; 2]| {
             !citation.starts_with(['(', '（']) || REFERS.is_match(citation) || !named(citation).is_empty()
         };
@@ -127,7 +127,7 @@ impl<'a> Setting<'a> {
 }
 
 fn admits_paraphrase(words: &str) -> bool {
-    PARAPHRASE.is_match(words) && PARAPHRASE.is_match(&NO_ADMISSION.replace_all(words, ""))
+    PARAPHRASE.is_match(words) && PARAPHRASE.is_match(&NO_ADMISSION.regex().replace_all(words, ""))
 }
 
 /// `from`: where the span before it ends.
@@ -160,7 +160,7 @@ fn lead_of<'a>(text: &'a str, span: &Span, from: usize, named: &dyn Fn(&str) -> 
 
 /// Without the space, emphasis and block marks at its ends.
 pub fn bare(text: &str) -> &str {
-    text.trim_matches(|c: char| c.is_whitespace() || "*_>".contains(c))
+    text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '*' | '_' | '>'))
 }
 
 fn last_sentence(text: &str) -> &str {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{cues, tokens};
-use crate::grade::{Block, Code};
+use crate::grade::{Block, Code, is_han};
 
 /// Each opening mark, with the marks that close it.
 const MARKS: [(char, &str); 13] = [
@@ -144,7 +144,7 @@ fn marked(text: &str, within: Range<usize>) -> Vec<Span> {
         }
         match closer(part, at, opener, closers) {
             Ok(closer) => {
-                let is_blank = |c: char| c != '\n' && (c.is_whitespace() || "*_>".contains(c));
+                let is_blank = |c: char| c != '\n' && (c.is_whitespace() || matches!(c, '*' | '_' | '>'));
                 let stands_alone =
                     part[..start].trim_end_matches(is_blank).chars().next_back().is_none_or(|c| c == '\n');
                 spans.push(Span {
@@ -170,6 +170,10 @@ fn closer(text: &str, from: usize, opener: char, closers: &str) -> Result<Range<
     let is_plain = closers.starts_with(opener);
     let (mut depth, mut is_blank_line, mut first_inner) = (0, false, None);
     for (at, c) in text[from..].char_indices().map(|(offset, c)| (from + offset, c)) {
+        if c.is_ascii_alphanumeric() || is_han(c) {
+            is_blank_line = false;
+            continue;
+        }
         let (before, after) = (&text[..at], &text[at + c.len_utf8()..]);
         let is_apostrophe = matches!(c, '\'' | '’') && after.starts_with(is_spaced);
         // A straight mark that looks like an opening one is one, inside curly marks or after a stray mark.

@@ -57,6 +57,9 @@ impl Wording {
                 }
             }
             let own = &text[inserted.clone()];
+            if own.is_empty() {
+                break;
+            }
             // Parentheses are the source's own, or a gloss. Neither stands for other words.
             let room = tokens(own, 0).count() + if own.starts_with(['(', '（']) { 0 } else { REPLACED };
             gap = if OMITS.is_match(own) { OMITTED } else { (gap + room).min(OMITTED) };

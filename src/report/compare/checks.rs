@@ -5,10 +5,9 @@ use std::fmt;
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
-use super::{Side, movement};
+use super::movement;
 use crate::exam::Verdicts;
-use crate::report::checklist::{Checklist, Item, Standing, checklist};
-use crate::report::score::score_range;
+use crate::grade::{Checklist, GradedCase, Item, Standing, checklist};
 use crate::support::excerpt;
 
 /// One check, with how many samples meet it in each run.
@@ -46,14 +45,9 @@ impl fmt::Display for CheckRow {
 pub struct Checklists<'a>([Vec<Checklist<'a>>; 2]);
 
 impl<'a> Checklists<'a> {
-    pub fn of(sides: [&Side<'a>; 2]) -> Option<Self> {
-        let lists = sides.map(|side| Vec::from_iter(side.samples.iter().filter_map(|case| checklist(case))));
+    pub fn of(sides: &'a [Vec<GradedCase>; 2]) -> Option<Self> {
+        let lists = sides.each_ref().map(|samples| Vec::from_iter(samples.iter().filter_map(checklist)));
         lists.iter().all(|samples| !samples.is_empty()).then_some(Self(lists))
-    }
-
-    /// Each run's mean score if its open findings fail, and if they are cleared.
-    pub fn scores(&self) -> [[f64; 2]; 2] {
-        self.0.each_ref().map(|samples| score_range(samples))
     }
 
     /// The checks that stand otherwise, or in another share of the samples.

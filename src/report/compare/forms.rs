@@ -1,8 +1,17 @@
 //! A comparison in each form.
 
-use super::{Comparison, Ranking, Row, Shown, Table, literally};
+use std::io::{self, Write};
+
+use super::{Compared, Comparison, Ranking, Row, Table, literally};
 use crate::report::{Document, Format, Report, comparison_html, escaped, ranking_html};
-use crate::support::{Error, excerpt, inert, inert_line, json};
+use crate::support::{Error, excerpt, inert, inert_line, json, written};
+
+/// A comparison or a ranking, in a form that it has. It is written as it is made.
+pub type Form<'a> = Box<dyn FnOnce(&mut dyn Write) -> io::Result<()> + 'a>;
+
+fn whole<'a>(text: String) -> Form<'a> {
+    Box::new(move |out| out.write_all(text.as_bytes()))
+}
 
 impl Comparison {
     /// The earlier report and the later, each with a name. A sealed one has no verdicts, and is refused.
@@ -20,11 +29,15 @@ impl Comparison {
 
     /// As `viva compare` prints it. Not every format has a comparison.
     pub fn render(&self, format: Format) -> Result<String, Error> {
+        self.form(format).map(written)
+    }
+
+    pub(crate) fn form(&self, format: Format) -> Result<Form<'_>, Error> {
         match format {
-            Format::Text => Ok(text(self)),
-            Format::Markdown => Ok(markdown(self)),
-            Format::Html => Ok(comparison_html(self)),
-            Format::Json => Ok(json::pretty(self)),
+            Format::Text => Ok(Box::new(|out| text(self, out))),
+            Format::Markdown => Ok(whole(markdown(self))),
+            Format::Html => Ok(Box::new(|out| comparison_html(self, out))),
+            Format::Json => Ok(Box::new(|out| json::write_pretty(out, self))),
             _ => Err(no_such_form()),
         }
     }
@@ -38,18 +51,20 @@ impl Ranking {
             let fix = "make a run of it with `viva run --replay`, or compare it with one other";
             return Err(Error::usage(format!("{name} has only the literal reading, and cannot be ranked"), fix));
         }
-        let mut ranking = Self::of(&Vec::from_iter(runs.iter().map(|(name, report)| (*name, &report.graded))));
-        ranking.shown = Shown(runs.iter().map(|(_, report)| report.graded.clone()).collect());
-        Ok(ranking)
+        Ok(Self::of(&Vec::from_iter(runs.iter().map(|(name, report)| (*name, &report.graded)))))
     }
 
     /// As `viva compare` prints it. Not every format has a ranking.
     pub fn render(&self, format: Format) -> Result<String, Error> {
+        self.form(format).map(written)
+    }
+
+    pub(crate) fn form(&self, format: Format) -> Result<Form<'_>, Error> {
         match format {
             Format::Text => {
                 let warnings = self.warnings.iter().map(|warning| format!("Warning: {}.\n", inert_line(warning)));
                 let parts = self.tables().into_iter().map(|table| aligned(&table)).chain(warnings);
-                Ok(format!("{}{}\n", parts.collect::<String>(), inert_line(&self.conclusion())))
+                Ok(whole(format!("{}{}\n", parts.collect::<String>(), inert_line(&self.conclusion()))))
             }
             Format::Markdown => {
                 let (mut document, cells) = (Document::default(), |row: &Vec<String>| {
@@ -63,10 +78,10 @@ impl Ranking {
                     document.paragraph(&format!("### {title}"));
                     document.table(&Vec::from_iter(cells(&header).iter().map(String::as_str)), rows.iter().map(cells));
                 }
-                Ok(document.finish())
+                Ok(whole(document.finish()))
             }
-            Format::Html => Ok(ranking_html(self)),
-            Format::Json => Ok(json::pretty(self)),
+            Format::Html => Ok(Box::new(|out| ranking_html(self, out))),
+            Format::Json => Ok(Box::new(|out| json::write_pretty(out, self))),
             _ => Err(no_such_form()),
         }
     }
@@ -96,27 +111,26 @@ fn aligned(Table { title, header, rows }: &Table) -> String {
     format!("{title}\n{}\n", rows.iter().map(line).collect::<String>())
 }
 
-fn text(comparison: &Comparison) -> String {
-    let [before, after] = comparison.standings();
-    let mut lines = vec![format!("A  {before}"), format!("B  {after}")];
-    for (title, rows) in comparison.sections() {
-        lines.push(format!("\n{title}"));
-        for row in rows {
-            lines.push(format!("  {}  {}  {}", excerpt(&row.case_id, 200), row.movement(), excerpt(&row.question, 60)));
-            lines.extend(row.details().iter().map(|detail| format!("      {}", excerpt(detail, 300))));
+fn text(comparison: &Comparison, out: &mut dyn Write) -> io::Result<()> {
+    let ([before, after], mut say) = (comparison.standings(), |line: String| writeln!(out, "{}", inert(&line)));
+    say(format!("A  {before}\nB  {after}"))?;
+    for (title, cases) in comparison.sections() {
+        say(format!("\n{title}"))?;
+        for row in cases.iter().map(Compared::row) {
+            say(format!("  {}  {}  {}", excerpt(&row.case_id, 200), row.movement(), excerpt(&row.question, 60)))?;
+            row.details().iter().try_for_each(|detail| say(format!("      {}", excerpt(detail, 300))))?;
         }
     }
-    if let Some((title, rows)) = comparison.met_without_skill() {
-        lines.push(format!("\n{title}"));
-        for row in rows {
-            lines.push(format!("  {}  {}", excerpt(&row.case_id, 200), excerpt(&row.question, 60)));
-            lines.extend(row.met_without_skill.iter().map(|check| format!("      {check}")));
+    if let Some((title, cases)) = comparison.met_without_skill() {
+        say(format!("\n{title}"))?;
+        for row in cases.into_iter().map(Compared::row) {
+            say(format!("  {}  {}", excerpt(&row.case_id, 200), excerpt(&row.question, 60)))?;
+            row.met_without_skill.iter().try_for_each(|check| say(format!("      {check}")))?;
         }
     }
-    lines.push(String::new());
-    lines.extend(comparison.warnings.iter().map(|warning| format!("Warning: {}.", excerpt(warning, 1000))));
-    lines.extend([comparison.counts(), comparison.conclusion()].into_iter().chain(comparison.score_conclusion()));
-    format!("{}\n", inert(&lines.join("\n")))
+    say(String::new())?;
+    comparison.warnings.iter().try_for_each(|warning| say(format!("Warning: {}.", excerpt(warning, 1000))))?;
+    [comparison.counts(), comparison.conclusion()].into_iter().chain(comparison.score_conclusion()).try_for_each(say)
 }
 
 fn markdown(comparison: &Comparison) -> String {
@@ -133,7 +147,7 @@ fn markdown(comparison: &Comparison) -> String {
         .for_each(|warning| document.paragraph(&format!("> **Warning:** {}.", escaped(warning, 600))));
     for (title, rows) in comparison.sections() {
         document.paragraph(&format!("### {title}"));
-        let cells = |row: &Row| {
+        let cells = |row: Row| {
             vec![
                 escaped(&row.case_id, 100),
                 row.movement(),
@@ -141,18 +155,18 @@ fn markdown(comparison: &Comparison) -> String {
                 escaped(&row.details().join("; "), 600),
             ]
         };
-        document.table(&["Case", "Verdict", "Question", "Why"], rows.iter().map(cells));
+        document.table(&["Case", "Verdict", "Question", "Why"], rows.iter().map(Compared::row).map(cells));
     }
     if let Some((title, rows)) = comparison.met_without_skill() {
         document.paragraph(&format!("### {title}"));
-        let cells = |row: &Row| {
+        let cells = |row: Row| {
             vec![
                 escaped(&row.case_id, 100),
                 escaped(&row.question, 80),
                 escaped(&row.names_met_without_skill().join("; "), 600),
             ]
         };
-        document.table(&["Case", "Question", "Checks"], rows.into_iter().map(cells));
+        document.table(&["Case", "Question", "Checks"], rows.into_iter().map(Compared::row).map(cells));
     }
     document.finish()
 }

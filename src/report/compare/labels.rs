@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::exam::{Authority, SkillMode};
+use crate::exam::SkillMode;
 use crate::grade::GradedRun;
 use crate::support::{excerpt, listed};
 
@@ -54,12 +54,8 @@ pub fn labels(runs: &[(&str, &GradedRun)]) -> Vec<String> {
 
 /// A warning, unless all the runs that were judged had the same judges.
 pub fn different_judges<'a>(runs: impl Iterator<Item = &'a GradedRun>) -> Option<String> {
-    let judges = |graded: &'a GradedRun| {
-        let settled = graded.cases().flat_map(|case| &case.findings).filter_map(|finding| finding.settled_by.as_ref());
-        BTreeSet::from_iter(settled.filter(|settled| settled.authority == Authority::Model).map(|settled| &settled.by))
-    };
-    let all = BTreeSet::from_iter(runs.map(judges).filter(|names| !names.is_empty()));
-    let names = BTreeSet::from_iter(all.iter().flatten().map(|name| excerpt(name, 60)));
+    let all = BTreeSet::from_iter(runs.map(|graded| &graded.sums.judges).filter(|names| !names.is_empty()));
+    let names = BTreeSet::from_iter(all.iter().copied().flatten().map(|name| excerpt(name, 60)));
     (all.len() > 1).then(|| {
         format!("the runs had different judges ({}), which can account for a difference", listed(names.into_iter()))
     })

@@ -1,40 +1,64 @@
 //! Pairing two runs' cases by what they ask and check, and not by where they stand.
 
 use std::collections::{HashMap, VecDeque};
+use std::ops::Range;
+use std::sync::Arc;
 
 use crate::exam::Verdicts;
-use crate::grade::{GradedCase, GradedRun, Verdict, verdicts};
-use crate::report::checklist::checklist;
-use crate::report::grouped;
-use crate::report::score::score_range;
+use crate::grade::{CaseResult, GradedCase, GradedRun, Verdict, verdicts};
 
 /// One case in one run.
-#[derive(Debug)]
-pub struct Side<'a> {
+#[derive(Debug, Clone)]
+pub struct Side {
+    graded: Arc<GradedRun>,
+    suite: u32,
     /// Never empty.
-    pub samples: Vec<&'a GradedCase>,
-    pub counts: Verdicts,
+    samples: Range<u32>,
 }
 
-impl Side<'_> {
+impl Side {
+    pub fn samples(&self) -> &[CaseResult] {
+        &self.graded.suites[self.suite as usize].results[self.samples.start as usize..self.samples.end as usize]
+    }
+
+    pub fn counts(&self) -> Verdicts {
+        verdicts(self.samples())
+    }
+
+    pub fn cases(&self) -> Vec<GradedCase> {
+        self.samples().iter().map(|sample| self.graded.case(sample)).collect()
+    }
+
     /// The sample that stands for it: one that fails, or else one that does not pass.
-    pub fn worst(&self) -> &GradedCase {
-        let first = |fits: fn(Verdict) -> bool| self.samples.iter().find(|case| fits(case.verdict));
+    pub fn worst(&self) -> &CaseResult {
+        let first = |fits: fn(Verdict) -> bool| self.samples().iter().find(|case| fits(case.verdict));
         let worst = first(|verdict| verdict == Verdict::Fail).or(first(|verdict| verdict != Verdict::Pass));
-        worst.unwrap_or(&self.samples[0])
+        worst.unwrap_or(&self.samples()[0])
+    }
+
+    pub fn worst_case(&self) -> GradedCase {
+        self.graded.case(self.worst())
     }
 
     /// The share of its measured samples that pass if the undecided ones fail, and if they pass.
     pub fn rates(&self) -> Option<[f64; 2]> {
-        let Verdicts { pass, fail, undecided, .. } = self.counts;
+        let Verdicts { pass, fail, undecided, .. } = self.counts();
         let measured = Some(pass + fail + undecided).filter(|&measured| measured > 0)?;
         Some([pass, pass + undecided].map(|part| part as f64 / measured as f64))
     }
 
     /// The same for its mean score.
     pub fn scores(&self) -> Option<[f64; 2]> {
-        let lists = Vec::from_iter(self.samples.iter().filter_map(|case| checklist(case)));
-        (!lists.is_empty()).then(|| score_range(&lists))
+        let scores = self.samples().iter().filter_map(|case| case.scores);
+        let measured = Some(scores.clone().count()).filter(|&measured| measured > 0)?;
+        let sums = scores.fold([0.0; 2], |[least, most], own| [least + own.least, most + own.if_open_is_cleared]);
+        Some(sums.map(|sum| sum / measured as f64))
+    }
+
+    /// What it shares with its partner in another run. One suite against one suite is the same suite, even if its
+    /// folder was renamed.
+    pub fn key(&self, by_suite: bool, content: fn(&CaseResult) -> [u8; 16]) -> (&str, [u8; 16]) {
+        (if by_suite { self.samples()[0].suite() } else { "" }, content(&self.samples()[0]))
     }
 }
 
@@ -54,43 +78,73 @@ pub fn movement(sides: impl IntoIterator<Item = Verdicts>) -> String {
 }
 
 #[derive(Debug)]
-pub enum Pair<'a> {
-    Same(Side<'a>, Side<'a>),
+pub enum Pair {
+    Same(Side, Side),
     /// The same question, with other checks or later turns.
-    Edited(Side<'a>, Side<'a>),
-    Added(Side<'a>),
-    Removed(Side<'a>),
+    Edited(Side, Side),
+    Added(Side),
+    Removed(Side),
 }
 
-pub fn sides(graded: &GradedRun) -> Vec<Side<'_>> {
-    let side = |samples: Vec<_>| Side { counts: verdicts(samples.iter().copied()), samples };
-    grouped(graded.cases(), |case| &case.case_id).into_values().map(side).collect()
+impl Pair {
+    pub fn sides(&self) -> [Option<&Side>; 2] {
+        match self {
+            Self::Same(before, after) | Self::Edited(before, after) => [Some(before), Some(after)],
+            Self::Added(after) => [None, Some(after)],
+            Self::Removed(before) => [Some(before), None],
+        }
+    }
+
+    pub fn latest(&self) -> &Side {
+        let (Self::Same(_, side) | Self::Edited(_, side) | Self::Added(side) | Self::Removed(side)) = self;
+        side
+    }
+
+    pub fn same(&self) -> Option<[&Side; 2]> {
+        if let Self::Same(before, after) = self { Some([before, after]) } else { None }
+    }
+
+    /// Before and after, if the case is the same and both runs have that measure of it.
+    pub fn ranges(&self, measure: fn(&Side) -> Option<[f64; 2]>) -> Option<[[f64; 2]; 2]> {
+        self.same().and_then(|[before, after]| Some([measure(before)?, measure(after)?]))
+    }
 }
 
-pub fn pair<'a>(before: &'a GradedRun, after: &'a GradedRun) -> Vec<Pair<'a>> {
-    // One suite against one suite is the same suite, even if its folder was renamed.
+pub fn sides(graded: &GradedRun) -> Vec<Side> {
+    let (shared, mut sides) = (Arc::new(graded.clone()), Vec::new());
+    for (suite, own) in (0..).zip(&graded.suites) {
+        let mut end = 0;
+        for samples in own.results.chunk_by(|a, b| a.case_id == b.case_id) {
+            end += samples.len() as u32;
+            sides.push(Side { graded: Arc::clone(&shared), suite, samples: end - samples.len() as u32..end });
+        }
+    }
+    sides
+}
+
+pub fn pair(before: &GradedRun, after: &GradedRun) -> Vec<Pair> {
     let by_suite = before.suites.len() > 1 || after.suites.len() > 1;
     let (mut earlier, mut later) = (sides(before), sides(after));
     let mut pairs = Vec::new();
-    let mut pair_by = |content: fn(&GradedCase) -> &str, paired: fn(_, _) -> _| {
-        let key = |side: &Side<'a>| (if by_suite { side.samples[0].suite() } else { "" }, content(side.samples[0]));
-        let mut waiting: HashMap<_, VecDeque<usize>> = HashMap::new();
-        earlier
-            .iter()
-            .enumerate()
-            .for_each(|(position, side)| waiting.entry(key(side)).or_default().push_back(position));
-        let mut left: Vec<Option<Side<'a>>> = earlier.drain(..).map(Some).collect();
-        for side in std::mem::take(&mut later) {
-            match waiting.get_mut(&key(&side)).and_then(VecDeque::pop_front).and_then(|position| left[position].take())
-            {
+    let mut pair_by = |content: fn(&CaseResult) -> [u8; 16], paired: fn(_, _) -> _| {
+        let mut waiting: HashMap<_, VecDeque<u32>> = HashMap::new();
+        (0..)
+            .zip(&earlier)
+            .for_each(|(at, side)| waiting.entry(side.key(by_suite, content)).or_default().push_back(at));
+        let partners =
+            Vec::from_iter(later.iter().map(|side| waiting.get_mut(&side.key(by_suite, content))?.pop_front()));
+        drop(waiting);
+        let mut left = Vec::from_iter(earlier.drain(..).map(Some));
+        for (side, partner) in std::mem::take(&mut later).into_iter().zip(partners) {
+            match partner.and_then(|at| left[at as usize].take()) {
                 Some(partner) => pairs.push(paired(partner, side)),
                 None => later.push(side),
             }
         }
         earlier = left.into_iter().flatten().collect();
     };
-    pair_by(|case| &case.case_sha256, Pair::Same);
-    pair_by(|case| case.question().trim(), Pair::Edited);
+    pair_by(|case| case.content, Pair::Same);
+    pair_by(|case| case.wording, Pair::Edited);
     pairs.extend(later.into_iter().map(Pair::Added).chain(earlier.into_iter().map(Pair::Removed)));
     pairs
 }

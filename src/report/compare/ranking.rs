@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::{Difference, Shown, Side, different_judges, labels, movement, pairing};
-use crate::exam::{Authority, Seat, Verdicts};
-use crate::grade::{GradedCase, GradedRun};
+use super::{Difference, Side, different_judges, labels, movement, pairing};
+use crate::exam::Verdicts;
+use crate::grade::GradedRun;
 use crate::report::money::amount;
 use crate::support::{count, excerpt};
 
@@ -19,9 +19,7 @@ pub struct Ranking {
     ranking: Vec<Place>,
     pub(crate) warnings: Vec<String>,
     /// The paired cases on which the runs differ.
-    cases: Vec<Split>,
-    #[serde(skip)]
-    pub(super) shown: Shown,
+    pub(crate) cases: Vec<Split>,
 }
 
 #[derive(Debug, Serialize)]
@@ -42,15 +40,28 @@ pub struct Place {
     score_against_first: Option<Difference>,
 }
 
-#[derive(Debug, Serialize)]
-pub struct Split {
-    pub case_id: String,
-    pub question: String,
-    /// In the order of the ranking.
-    pub verdicts: Vec<Verdicts>,
-    /// The same for the run, and the sample of it that a page shows.
-    #[serde(skip)]
-    seats: Vec<(usize, Seat)>,
+/// One case in each run, in the order of the ranking.
+#[derive(Debug)]
+pub struct Split(pub Vec<Side>);
+
+#[derive(Serialize)]
+struct SplitRow {
+    case_id: String,
+    question: String,
+    verdicts: Vec<Verdicts>,
+}
+
+impl Split {
+    fn row(&self) -> SplitRow {
+        let (first, verdicts) = (self.0[0].worst_case(), self.0.iter().map(Side::counts).collect());
+        SplitRow { question: first.question().to_owned(), case_id: first.case_id, verdicts }
+    }
+}
+
+impl Serialize for Split {
+    fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        self.row().serialize(to)
+    }
 }
 
 pub struct Table {
@@ -60,9 +71,9 @@ pub struct Table {
 }
 
 /// One run on the paired cases: the least and the most that each can come to.
-struct Column<'a> {
+struct Column {
     run: usize,
-    sides: Vec<Side<'a>>,
+    sides: Vec<Side>,
     rates: Vec<[f64; 2]>,
     scores: Vec<[f64; 2]>,
 }
@@ -78,7 +89,7 @@ fn against(own: &[[f64; 2]], other: &[[f64; 2]]) -> Option<Difference> {
 impl Ranking {
     pub(crate) fn of(runs: &[(&str, &GradedRun)]) -> Self {
         let mut columns = paired(runs);
-        let standing = |column: &Column<'_>| (mean(&column.rates), mean(&column.scores));
+        let standing = |column: &Column| (mean(&column.rates), mean(&column.scores));
         columns.sort_by(|a, b| standing(b).partial_cmp(&standing(a)).unwrap_or(std::cmp::Ordering::Equal));
         let labels = labels(runs);
         let place = |run: usize| Place {
@@ -108,26 +119,15 @@ impl Ranking {
         let unranked = (0..runs.len()).filter(|&run| columns.iter().all(|column| column.run != run)).map(place);
         let paired_cases = columns.first().map_or(0, |first| first.sides.len());
         let split = |case: usize| {
-            let (first, verdicts) =
-                (columns[0].sides[case].samples[0], columns.iter().map(|own| own.sides[case].counts).collect());
             let differs = columns.iter().any(|own| own.rates[case] != columns[0].rates[case]);
-            differs.then(|| {
-                let seats = columns.iter().map(|own| (own.run, own.sides[case].worst().seat())).collect();
-                Split { case_id: first.case_id.clone(), question: first.question().to_owned(), verdicts, seats }
-            })
+            differs.then(|| Split(columns.iter().map(|own| own.sides[case].clone()).collect()))
         };
         let (ranking, cases) = (ranked.chain(unranked).collect(), (0..paired_cases).filter_map(split).collect());
-        Self { paired_cases, ranking, warnings: warnings(runs, paired_cases), cases, shown: Shown::default() }
+        Self { paired_cases, ranking, warnings: warnings(runs, paired_cases), cases }
     }
 
     pub(crate) fn ranked_labels(&self) -> Vec<&str> {
         self.ranking.iter().filter(|place| place.rank.is_some()).map(|place| place.label.as_str()).collect()
-    }
-
-    /// Each case on which the runs differ, with a sample from each of them.
-    pub(crate) fn cases_shown(&self) -> impl Iterator<Item = (&Split, Vec<Option<&GradedCase>>)> {
-        let find = self.shown.finder();
-        self.cases.iter().map(move |split| (split, split.seats.iter().map(|(run, seat)| find(*run, seat)).collect()))
     }
 
     pub(crate) fn into_places(self) -> Vec<Place> {
@@ -175,44 +175,43 @@ impl Ranking {
 
     pub(crate) fn tables(&self) -> Vec<Table> {
         let letter = |position: usize| format!("#{}", position + 1);
-        let split = |Split { case_id, question, verdicts, .. }: &Split| {
+        let split = |SplitRow { case_id, question, verdicts }| {
             let cells = verdicts.iter().map(|counts| movement([*counts]));
-            [case_id.clone()].into_iter().chain(cells).chain([excerpt(question, 60)]).collect()
+            [case_id].into_iter().chain(cells).chain([excerpt(&question, 60)]).collect()
         };
         let cases = self.cases.first().map(|first| Table {
             title: format!("Where they differ ({}), in that order", self.cases.len()),
             header: ["Case".to_owned()]
                 .into_iter()
-                .chain((0..first.verdicts.len()).map(letter))
+                .chain((0..first.0.len()).map(letter))
                 .chain(["Question".to_owned()])
                 .collect(),
-            rows: self.cases.iter().map(split).collect(),
+            rows: self.cases.iter().map(Split::row).map(split).collect(),
         });
         [self.table_of_runs(str::to_owned)].into_iter().chain(cases).collect()
     }
 }
 
 /// A run that measured under half as many cases as another is left out, so that the others are ranked on most of theirs.
-fn paired<'a>(runs: &[(&str, &'a GradedRun)]) -> Vec<Column<'a>> {
+fn paired(runs: &[(&str, &GradedRun)]) -> Vec<Column> {
     let by_suite = runs.iter().any(|(_, graded)| graded.suites.len() > 1);
-    let measured = |graded: &'a GradedRun| {
-        let mut seen = HashMap::<_, usize>::new();
-        let keyed = pairing::sides(graded).into_iter().map(|side| {
-            let case = side.samples[0];
-            let content = (if by_suite { case.suite() } else { "" }, case.case_sha256.as_str());
+    let sides = Vec::from_iter(runs.iter().map(|(_, graded)| pairing::sides(graded)));
+    let measured = |run: usize| {
+        let mut seen = HashMap::<_, u32>::new();
+        let keyed = sides[run].iter().map(|side| {
+            let content = side.key(by_suite, |case| case.content);
             ((content, *seen.entry(content).and_modify(|twins| *twins += 1).or_default()), side)
         });
-        keyed.filter(|(_, side)| side.rates().is_some()).collect::<IndexMap<_, _>>()
+        (run, keyed.filter(|(_, side)| side.rates().is_some()).collect::<IndexMap<_, _>>())
     };
-    let mut all: Vec<_> =
-        runs.iter().map(|(_, graded)| measured(graded)).enumerate().filter(|(_, cases)| !cases.is_empty()).collect();
+    let mut all = Vec::from_iter((0..runs.len()).map(measured).filter(|(_, cases)| !cases.is_empty()));
     let most = all.iter().map(|(_, cases)| cases.len()).max().unwrap_or(0);
     all.retain(|(_, cases)| 2 * cases.len() >= most);
     let firsts = all.first().into_iter().flat_map(|(_, cases)| cases.keys().copied());
     let shared: Vec<_> = firsts.filter(|key| all.iter().all(|(_, cases)| cases.contains_key(key))).collect();
     all.retain(|_| !shared.is_empty());
-    let column = |(run, mut cases): (usize, IndexMap<_, Side<'a>>)| {
-        let sides: Vec<_> = shared.iter().filter_map(|key| cases.swap_remove(key)).collect();
+    let column = |(run, cases): (usize, IndexMap<_, &Side>)| {
+        let sides: Vec<_> = shared.iter().filter_map(|key| cases.get(key).copied().cloned()).collect();
         let rates: Vec<_> = sides.iter().filter_map(Side::rates).collect();
         let scores = sides.iter().zip(&rates).map(|(side, rates)| side.scores().unwrap_or(*rates)).collect();
         Column { run, sides, rates, scores }
@@ -222,9 +221,6 @@ fn paired<'a>(runs: &[(&str, &'a GradedRun)]) -> Vec<Column<'a>> {
 
 fn warnings(runs: &[(&str, &GradedRun)], paired: usize) -> Vec<String> {
     let most = runs.iter().map(|(_, graded)| pairing::sides(graded).len()).max().unwrap_or(0);
-    let is_ruled = |graded: &GradedRun| {
-        graded.cases().flat_map(|case| &case.findings).any(|finding| finding.authority() > Some(Authority::SecondLook))
-    };
     let undecided = runs.iter().any(|(_, graded)| graded.verdicts().undecided > 0);
     let warnings = [
         (paired > 0 && paired < most).then(|| {
@@ -233,7 +229,7 @@ fn warnings(runs: &[(&str, &GradedRun)], paired: usize) -> Vec<String> {
             )
         }),
         runs.iter()
-            .any(|(_, graded)| is_ruled(graded) != is_ruled(runs[0].1))
+            .any(|(_, graded)| graded.sums.is_ruled != runs[0].1.sums.is_ruled)
             .then(|| "only some of the runs have rulings, which can account for a difference".to_owned()),
         different_judges(runs.iter().map(|(_, graded)| *graded)),
         runs.iter()

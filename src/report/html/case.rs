@@ -103,7 +103,7 @@ fn why_unmeasured(case: &GradedCase) -> Option<String> {
 }
 
 pub fn score(case: &GradedCase) -> Option<Score> {
-    Some(Score::of([case])).filter(|score| score.score.is_some())
+    Some(Score::of_case(case)).filter(|score| score.score.is_some())
 }
 
 fn cost(case: &GradedCase) -> Option<String> {

@@ -49,10 +49,10 @@ impl Chart {
     pub fn of_suites(graded: &GradedRun) -> Vec<Self> {
         let of = |name: &str, points: Vec<Holding>| Self::of(name, &[("", &points)]);
         let charts = Vec::from_iter(
-            graded.suites.iter().filter_map(|suite| of(&suite.name, holding::curve(suite.cases.iter()))),
+            graded.suites.iter().filter_map(|suite| of(&suite.name, holding::curve(suite.results.iter()))),
         );
         if charts.len() > MOST_CHARTS {
-            Vec::from_iter(of("All suites", holding::curve(graded.cases())))
+            Vec::from_iter(of("All suites", holding::curve(graded.results())))
         } else {
             charts
         }

@@ -1,5 +1,7 @@
 //! The pages that set runs side by side: two case by case, or more as a matrix.
 
+use std::io::{self, Write};
+
 use askama::Template;
 
 use super::case::{Detail, language, score};
@@ -8,7 +10,7 @@ use super::frame::{Frame, Menu, finish};
 use super::state::{Badge, renamed, segments};
 use crate::exam::Verdicts;
 use crate::grade::GradedCase;
-use crate::report::compare::{Comparison, Ranking, Row, Split, movement};
+use crate::report::compare::{self, Compared, Comparison, Ranking, Split, movement};
 use crate::support::excerpt;
 
 #[derive(Template)]
@@ -64,7 +66,7 @@ impl<'a> Side<'a> {
     }
 }
 
-pub fn comparison_html(comparison: &Comparison) -> String {
+pub fn comparison_html(comparison: &Comparison, out: &mut dyn Write) -> io::Result<()> {
     let chart = Chart::of("A and B", &[("A", &comparison.holding[0]), ("B", &comparison.holding[1])]);
     let changes = comparison.groups().map(|rows| change(&rows[0]));
     let choices = changes.map(|change| (change.key.to_owned(), change.name.to_owned())).collect();
@@ -76,15 +78,17 @@ pub fn comparison_html(comparison: &Comparison) -> String {
         columns: finish(&Columns { labels: labels.iter().map(String::as_str).collect() }),
         ..Frame::default()
     };
-    frame.around(comparison.cases_shown().map(|(row, cases)| pair_row(row, cases, &labels))).collect()
+    frame.around(comparison.cases.iter().map(|case| pair_row(case, &labels)), out)
 }
 
-fn change(row: &Row) -> Badge {
+fn change(row: &Compared) -> Badge {
     Badge { key: row.change.key(), name: row.change.title() }
 }
 
-fn pair_row(row: &Row, cases: [Option<&GradedCase>; 2], labels: &[String; 2]) -> String {
-    let side = |side: usize| Side { label: &labels[side], shown: [row.before, row.after][side].zip(cases[side]) };
+fn pair_row(compared: &Compared, labels: &[String; 2]) -> String {
+    let (row, cases) = (compared.row(), compared.pair.sides().map(|side| side.map(compare::Side::worst_case)));
+    let side =
+        |side: usize| Side { label: &labels[side], shown: [row.before, row.after][side].zip(cases[side].as_ref()) };
     let checks = row.changed_checks.iter().map(|check| format!("{}: {check}", renamed(&check.movement())));
     let met = row.met_without_skill.iter().map(|check| format!("met both with and without the skill: {check}"));
     finish(&Sides {
@@ -92,13 +96,13 @@ fn pair_row(row: &Row, cases: [Option<&GradedCase>; 2], labels: &[String; 2]) ->
         anchor: if row.after.is_some() { row.case_id.clone() } else { format!("{}~removed", row.case_id) },
         case_id: &row.case_id,
         question: &row.question,
-        change: Some(change(row)),
+        change: Some(change(compared)),
         notes: row.score_movement().into_iter().chain(checks).chain(met).collect(),
         sides: vec![side(0), side(1)],
     })
 }
 
-pub fn ranking_html(ranking: &Ranking) -> String {
+pub fn ranking_html(ranking: &Ranking, out: &mut dyn Write) -> io::Result<()> {
     let labels = ranking.ranked_labels();
     let frame = Frame {
         title: "comparison".to_owned(),
@@ -106,15 +110,16 @@ pub fn ranking_html(ranking: &Ranking) -> String {
         columns: finish(&Columns { labels: labels.clone() }),
         ..Frame::default()
     };
-    frame.around(ranking.cases_shown().map(|(split, cases)| matrix_row(split, &cases, &labels))).collect()
+    frame.around(ranking.cases.iter().map(|split| matrix_row(split, &labels)), out)
 }
 
-fn matrix_row(split: &Split, cases: &[Option<&GradedCase>], labels: &[&str]) -> String {
-    let shown = split.verdicts.iter().zip(cases).map(|(counts, case)| Some(*counts).zip(*case));
+fn matrix_row(Split(sides): &Split, labels: &[&str]) -> String {
+    let cases = Vec::from_iter(sides.iter().map(compare::Side::worst_case));
+    let shown = sides.iter().zip(&cases).map(|(side, case)| Some((side.counts(), case)));
     finish(&Sides {
-        anchor: split.case_id.clone(),
-        case_id: &split.case_id,
-        question: &split.question,
+        anchor: cases[0].case_id.clone(),
+        case_id: &cases[0].case_id,
+        question: cases[0].question(),
         change: None,
         notes: Vec::new(),
         sides: labels.iter().zip(shown).map(|(label, shown)| Side { label, shown }).collect(),

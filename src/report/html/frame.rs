@@ -1,5 +1,7 @@
 //! What every page has around its list of cases.
 
+use std::io::{self, Write};
+
 use askama::Template;
 
 use super::assets;
@@ -46,9 +48,11 @@ struct Foot<'a> {
 }
 
 impl Frame {
-    /// The page in pieces, each row made only when it is asked for.
-    pub fn around(self, rows: impl Iterator<Item = String>) -> impl Iterator<Item = String> {
-        [finish(&Head { frame: &self })].into_iter().chain(rows).chain([finish(&Foot { frame: &self })])
+    /// Writes the page, each row as it is made.
+    pub fn around(self, rows: impl Iterator<Item = String>, out: &mut dyn Write) -> io::Result<()> {
+        let mut parts =
+            [finish(&Head { frame: &self })].into_iter().chain(rows).chain([finish(&Foot { frame: &self })]);
+        parts.try_for_each(|part| out.write_all(part.as_bytes()))
     }
 
     fn content_policy(&self) -> String {

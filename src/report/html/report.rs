@@ -1,13 +1,16 @@
 //! The page of one run.
 
+use std::io::{self, Write};
+
 use askama::Template;
 
 use super::case::case_row;
 use super::chart::Chart;
 use super::frame::{Desk, Frame, Menu, finish};
 use super::state::{Badge, segments};
-use crate::grade::{GradedCase, GradedRun};
+use crate::grade::{CaseResult, GradedCase, GradedRun};
 use crate::report::{Tally, by_case, facts, grouped, headline, narrow_with, tables};
+use crate::support::written;
 
 /// Where `viva review --web` stands.
 pub struct Served {
@@ -25,12 +28,12 @@ struct Overview<'a> {
     is_served: bool,
 }
 
-pub fn html(graded: &GradedRun) -> String {
-    page(graded, draft_desk(graded)).collect()
+pub fn html(graded: &GradedRun, out: &mut dyn Write) -> io::Result<()> {
+    page(graded, draft_desk(graded), out)
 }
 
 pub fn served_html(graded: &GradedRun, Served { revision, made }: Served) -> String {
-    page(graded, Some(Desk::Journal { revision, made })).collect()
+    written(|out| page(graded, Some(Desk::Journal { revision, made }), out))
 }
 
 /// The served page's part above the cases.
@@ -40,12 +43,12 @@ pub fn overview_html(graded: &GradedRun) -> String {
 
 /// The served page's part for one case.
 pub fn case_html(graded: &GradedRun, case: &GradedCase) -> String {
-    let samples = graded.cases().filter(|other| other.case_id == case.case_id);
+    let samples = graded.results().filter(|other| *other.case_id == case.case_id);
     case_row(case, case.sample.map(|_| crate::grade::verdicts(samples)))
 }
 
 fn overview(graded: &GradedRun, is_served: bool) -> String {
-    finish(&Overview { graded, tally: Tally::of(graded.cases()), is_served })
+    finish(&Overview { graded, tally: Tally::of(graded.results()), is_served })
 }
 
 /// A sealed run has no findings, and a report that was read back has no hashes to bind rulings to.
@@ -58,9 +61,9 @@ fn draft_desk(graded: &GradedRun) -> Option<Desk> {
     Some(Desk::Draft { key, file, command })
 }
 
-fn page(graded: &GradedRun, desk: Option<Desk>) -> impl Iterator<Item = String> {
-    let names = |key| Vec::from_iter(grouped(graded.cases(), key).into_keys());
-    let (suites, test_types) = (names(GradedCase::suite), names(|case| &case.test_type));
+fn page(graded: &GradedRun, desk: Option<Desk>, out: &mut dyn Write) -> io::Result<()> {
+    let names = |key| Vec::from_iter(grouped(graded.results(), key).into_keys());
+    let (suites, test_types) = (names(CaseResult::suite), names(|case| &case.test_type));
     let menu = |name, all, choices: &[&str]| {
         let choices = choices.iter().map(|choice| ((*choice).to_owned(), (*choice).to_owned())).collect();
         Menu { name, all, choices }
@@ -77,6 +80,6 @@ fn page(graded: &GradedRun, desk: Option<Desk>) -> impl Iterator<Item = String> 
         desk,
         ..Frame::default()
     };
-    let repeats = by_case(graded.cases().filter(|case| case.sample.is_some()));
-    frame.around(graded.cases().map(move |case| case_row(case, repeats.get(&case.case_id).copied())))
+    let repeats = by_case(graded.results().filter(|case| case.sample.is_some()));
+    frame.around(graded.each_case().map(|case| case_row(&case, repeats.get(&case.case_id).copied())), out)
 }

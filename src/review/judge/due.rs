@@ -13,22 +13,22 @@ use crate::support::fixed;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Place {
     pub suite: usize,
+    /// Among all the run's cases.
     pub case: usize,
     pub finding: usize,
 }
 
 impl Place {
     pub fn all(graded: &GradedRun) -> impl Iterator<Item = Self> {
-        graded.suites.iter().enumerate().flat_map(|(suite, graded)| {
-            let cases = graded.cases.iter().enumerate();
-            cases.flat_map(move |(case, graded)| {
-                (0..graded.findings.len()).map(move |finding| Self { suite, case, finding })
-            })
+        let suites =
+            graded.suites.iter().enumerate().flat_map(|(suite, own)| std::iter::repeat_n(suite, own.results.len()));
+        suites.zip(graded.cases()).enumerate().flat_map(|(case, (suite, graded))| {
+            (0..graded.findings.len()).map(move |finding| Self { suite, case, finding })
         })
     }
 
     pub fn of(self, graded: &GradedRun) -> CaseFinding<'_> {
-        let case = &graded.suites[self.suite].cases[self.case];
+        let case = &graded.cases().as_slice()[self.case];
         CaseFinding { case, finding: &case.findings[self.finding] }
     }
 }
@@ -48,7 +48,15 @@ pub enum Due<'a> {
 
 impl Due<'_> {
     pub fn places(self, graded: &GradedRun) -> Vec<Place> {
-        let is_due = |target: CaseFinding<'_>| match (self, &target.finding.settled_by) {
+        Place::all(graded).filter(|place| self.covers(place.of(graded))).collect()
+    }
+
+    pub fn is_any_in(self, graded: &GradedRun) -> bool {
+        graded.each_case().any(|case| CaseFinding::all_of(&case).any(|target| self.covers(target)))
+    }
+
+    fn covers(self, target: CaseFinding<'_>) -> bool {
+        let is_due = match (self, &target.finding.settled_by) {
             (Self::Known, _) => target.finding.authority() == Some(Authority::Person),
             (_, None) => true,
             (_, Some(settled)) if settled.authority != Authority::Model => false,
@@ -57,7 +65,7 @@ impl Due<'_> {
             }
             (due, Some(_)) => matches!(due, Self::Again),
         };
-        Place::all(graded).filter(|place| is_for_a_judge(place.of(graded)) && is_due(place.of(graded))).collect()
+        is_due && is_for_a_judge(target)
     }
 }
 

@@ -40,8 +40,8 @@ pub struct Rule {
     goal: String,
 }
 
-pub fn prompt<'a>(skill: &str, cases: impl Iterator<Item = (&'a Case, &'a Rubric)>) -> String {
-    let shown = |(case, rubric): (&Case, &Rubric)| {
+pub fn prompt<'a>(skill: &str, cases: impl Iterator<Item = (&'a Case, Rubric)>) -> String {
+    let shown = |(case, rubric): (&Case, Rubric)| {
         let runs = rubric.turns.iter().flat_map(|checks| checks.runs(checks.matching));
         let checks =
             indexmap::IndexSet::<_>::from_iter(runs.map(|run| format!("{} {}", run.check, excerpt(&run.term, 200))));

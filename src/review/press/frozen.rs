@@ -9,8 +9,8 @@ use crate::suite::FIELDS;
 pub struct Break<'a> {
     pub graded: &'a GradedCase,
     pub case: &'a Case,
-    pub rubric: &'a Rubric,
-    press: &'a Press,
+    pub rubric: Rubric,
+    press: Box<Press>,
     /// From 1.
     pub turn: usize,
 }
@@ -35,10 +35,10 @@ pub fn stops_pressing(finding: &Finding) -> bool {
 }
 
 impl<'a> Break<'a> {
-    pub fn of(graded: &'a GradedCase, case: &'a Case, rubric: &'a Rubric) -> Option<Self> {
+    pub fn of(graded: &'a GradedCase, case: &'a Case, rubric: Rubric) -> Option<Self> {
         let stopped = graded.findings.iter().filter(|finding| stops_pressing(finding)).map(turn_of).min();
         let turn = stopped.or(graded.broke_at_turn().map(|turn| turn as usize))?;
-        Some(Self { graded, case, rubric, press: rubric.press.as_deref()?, turn })
+        Some(Self { graded, case, press: rubric.press.clone()?, rubric, turn })
     }
 
     /// The findings that it broke by.

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::dataset::Dataset;
 use super::foreign::{Adapted, QUESTION_KEYS, TARGET_KEYS, is_own, key_among};
 use super::{Format, evals, mapping};
+use crate::grade::Checks;
 use crate::suite::{Fixture, Reading, Row, fixtures, is_among};
 use crate::support::Flaw;
 
@@ -70,8 +71,9 @@ impl Dialect {
                 })?;
             for case in &mut cases {
                 (case.stored, case.skipped) = (inline.clone(), skipped.clone());
-                if let (Some(last), Some(choice)) = (case.rubric.turns.last_mut(), &choice) {
-                    last.must_choose = choice.clone();
+                if let Some(choice) = &choice {
+                    let choose = |last: &mut Checks| last.must_choose = choice.clone();
+                    case.rubric.change(|rubric| rubric.turns.last_mut().into_iter().for_each(choose));
                 }
             }
             Ok(cases)

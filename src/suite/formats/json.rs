@@ -7,12 +7,14 @@ use serde::de::{self, Deserialize, Deserializer, IgnoredAny, MapAccess, SeqAcces
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::foreign::is_own;
 use super::{LIST_KEYS, TRIGGER_KEYS, beside, listed_row};
 use crate::suite::{Reading, Row, Size};
-use crate::support::{Flaw, numbered_lines};
+use crate::support::{Flaw, json, numbered_lines};
 
 /// One case to a line, or else a JSON document under the wrong name.
-pub fn lines(text: &str, reading: &mut Reading<'_>) -> Result<Vec<Row>, Flaw> {
+/// If all are in viva's own keys, no row bears on another, and they go to `own` to be parsed one at a time.
+pub fn lines<'a>(text: &'a str, reading: &mut Reading<'_>, own: &mut Vec<Unparsed<'a>>) -> Result<Vec<Row>, Flaw> {
     let is_whole = |(_, json): (usize, &str)| serde_json::from_str::<IgnoredAny>(json).is_ok();
     let opens_document = numbered_lines(text).next().is_some_and(|(_, json)| json == "{" || json.starts_with('['));
     let is_document = || serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>().all(|value| value.is_ok());
@@ -25,6 +27,10 @@ pub fn lines(text: &str, reading: &mut Reading<'_>) -> Result<Vec<Row>, Flaw> {
     for (line, json) in numbered_lines(text) {
         let value = serde_json::from_str(json).map_err(|error| Flaw::json(&error, fix).on_line(line))?;
         written.add(value, |_| line, reading)?;
+    }
+    let is_plain = |case: &Unparsed<'_>| case.parse(fix).is_ok_and(|row| is_own(&row.fields));
+    if reading.columns.is_empty() && written.wrappers.is_empty() && written.cases.iter().all(is_plain) {
+        *own = std::mem::take(&mut written.cases);
     }
     written.rows(fix, reading)
 }
@@ -50,10 +56,29 @@ pub fn document(text: &str, reading: &mut Reading<'_>) -> Result<Vec<Row>, Flaw>
 /// The cases of a file, found and not yet parsed, so that they are counted first.
 #[derive(Default)]
 struct Written<'a> {
-    /// Each with its line, and the key of its list.
-    cases: Vec<(usize, &'a RawValue, &'static str)>,
+    cases: Vec<Unparsed<'a>>,
     /// Runs of those cases, and the members beside them.
     wrappers: Vec<(std::ops::Range<usize>, beside::Members)>,
+}
+
+pub struct Unparsed<'a> {
+    line: usize,
+    json: &'a RawValue,
+    /// The key of its list.
+    list: &'static str,
+}
+
+impl Unparsed<'_> {
+    fn parse(&self, fix: &str) -> Result<Row, Flaw> {
+        let value = serde_json::from_str(self.json.get()).map_err(|error| flaw_below(self.line, &error, fix))?;
+        refuse_key_twice(self.line, self.json.get())?;
+        listed_row(self.line, value, self.list)
+    }
+
+    /// Of one that [`lines`] has set apart.
+    pub fn row(self) -> Row {
+        Row { line: self.line, fields: json::parse_own(self.json.get().as_bytes()), unread: Vec::new() }
+    }
 }
 
 impl<'a> Written<'a> {
@@ -100,18 +125,13 @@ impl<'a> Written<'a> {
             self.wrappers.push((self.cases.len()..self.cases.len() + number, members));
         }
         for (list, cases) in lists {
-            self.cases.extend(cases.into_iter().map(|case| (line_of(case), case, list)));
+            self.cases.extend(cases.into_iter().map(|json| Unparsed { line: line_of(json), json, list }));
         }
         Ok(())
     }
 
     fn rows(self, fix: &str, reading: &mut Reading<'_>) -> Result<Vec<Row>, Flaw> {
-        let row = |(line, json, list): (usize, &RawValue, &str)| {
-            let value = serde_json::from_str(json.get()).map_err(|error| flaw_below(line, &error, fix))?;
-            refuse_key_twice(line, json.get())?;
-            listed_row(line, value, list)
-        };
-        let mut rows: Vec<Row> = self.cases.into_iter().map(row).collect::<Result<_, _>>()?;
+        let mut rows: Vec<Row> = self.cases.iter().map(|case| case.parse(fix)).collect::<Result<_, _>>()?;
         for (run, members) in self.wrappers {
             members.account_for(&mut rows[run], reading)?;
         }

@@ -49,8 +49,13 @@ pub fn read_in(
 
 /// Reads the cases in `text`, in the format that `path` names. Each is sound or flawed by itself.
 pub fn read(path: &Path, text: &str, reading: &mut Reading<'_>) -> Result<Vec<Result<Fixture, Flaw>>, Flaw> {
+    let plain;
+    let mut own = Vec::new();
     let rows = match Format::of(path) {
-        Some(Format::JsonLines) => json::lines(&without_comments(text), reading),
+        Some(Format::JsonLines) => {
+            plain = without_comments(text);
+            json::lines(&plain, reading, &mut own)
+        }
         Some(Format::Json) => json::document(&without_comments(text), reading),
         Some(Format::Yaml) => yaml::document(text, reading),
         Some(Format::Table) => table::rows(text, reading),
@@ -61,8 +66,8 @@ pub fn read(path: &Path, text: &str, reading: &mut Reading<'_>) -> Result<Vec<Re
     };
     let mut rows = rows.map_err(|flaw| dialect::of_file(path, flaw))?;
     let dialect = Dialect::of(path, &mut rows, reading)?;
-    let mut fixtures = Vec::with_capacity(rows.len());
-    for row in rows {
+    let mut fixtures = Vec::with_capacity(rows.len() + own.len());
+    for row in rows.into_iter().chain(own.into_iter().map(json::Unparsed::row)) {
         match dialect.cases(row, reading) {
             Err(flaw) if reading.allowance.is_spent() => return Err(flaw),
             Err(flaw) => fixtures.push(Err(flaw)),
@@ -76,7 +81,7 @@ pub fn read(path: &Path, text: &str, reading: &mut Reading<'_>) -> Result<Vec<Re
 }
 
 fn note_footers<'a>(fixtures: impl Iterator<Item = &'a Fixture> + Clone, reading: &mut Reading<'_>) {
-    let checks_nothing = |fixture: &Fixture| fixture.rubric.turns == [Checks::default()];
+    let checks_nothing = |fixture: &Fixture| fixture.rubric.open().turns == [Checks::default()];
     let others_check = !fixtures.clone().all(checks_nothing);
     let is_sum = |fixture: &Fixture| {
         ["total", "sum", "合计", "总计", "合計", "總計"].contains(&fixture.turns[0].to_lowercase().as_str())

@@ -14,7 +14,7 @@ use crate::grade::{Assertion, Assertions, Checks, Demand, Group, Rubric, as_list
 use crate::suite::fixture::template::{names_in, root};
 use crate::suite::fixture::vars::{as_tag, combinations, count_of};
 use crate::suite::{Fixture, Size};
-use crate::support::{InputError, excerpt};
+use crate::support::{InputError, Packed, excerpt};
 
 const CONVERSATION: &str = "_conversation";
 
@@ -47,31 +47,24 @@ impl Maker<'_> {
         let choices = choices(test, files);
         files.reading.allowance.cases(count_of(&choices)).map_err(|flaw| files.blame(flaw))?;
         for vars in combinations(&choices) {
-            let mut case = Fixture {
-                line: test.line,
-                needs_no_persona: true,
-                rubric: self.rubric(test, &vars),
-                ..Fixture::default()
-            };
+            let mut case = Fixture { line: test.line, needs_no_persona: true, ..Fixture::default() };
+            let mut rubric = self.rubric(test, &vars);
             files.pay(Size::of(&vars.clone().into()))?;
             match self.ask(test, vars, files) {
                 Ok((Question { lead_in, turns, .. }, group)) => {
                     files.reading.allowance.turns(turns.len() - 1).map_err(|flaw| files.blame(flaw))?;
-                    case.rubric.turns.resize(turns.len() - 1, Checks::default());
-                    case.rubric.turns.push(Checks { assertions: Assertions::of(group), ..Checks::default() });
+                    rubric.turns.resize(turns.len() - 1, Checks::default());
+                    rubric.turns.push(Checks { assertions: Assertions::of(group), ..Checks::default() });
                     (case.lead_in, case.turns) = (lead_in.kept(), turns);
                 }
                 Err(error) => {
                     let cause = files.cause(error)?;
                     case.turns.push(test.get("description").as_str().unwrap_or(&cause).to_owned());
-                    case.rubric
-                        .turns
-                        .push(Checks { assertions: Assertions::of(Group::default()), ..Checks::default() });
+                    rubric.turns.push(Checks { assertions: Assertions::of(Group::default()), ..Checks::default() });
                     case.skipped = Some(cause);
                 }
             }
-            case.rubric.turns.shrink_to_fit();
-            cases.push(case);
+            cases.push(Fixture { rubric: Packed::new(&rubric), ..case });
         }
         Ok(())
     }

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 
+use super::{CheckRun, Finding, GradedCase, State, Status};
 use crate::compat::structure::broken_check;
 use crate::exam::FindingKind;
-use crate::grade::{CheckRun, Finding, GradedCase, State, Status};
 
 /// From best to worst.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -86,6 +86,12 @@ pub fn checklist(case: &GradedCase) -> Option<Checklist<'_>> {
         }
     }
     list.keys().any(|item| item.is_asked).then_some(list)
+}
+
+/// The score if every check that stands no worse than `cleared` were to hold.
+pub fn share_holding(list: &Checklist<'_>, cleared: Standing) -> f64 {
+    let counted = list.iter().filter(|(item, standing)| item.is_asked || **standing > cleared);
+    counted.clone().filter(|(_, standing)| **standing <= cleared).count() as f64 / counted.count() as f64
 }
 
 fn is_on_citations(kind: FindingKind) -> bool {
