@@ -156,7 +156,7 @@ impl GradedCase {
 
     /// The first turn, from 1, that has a finding in such a state.
     pub fn first_turn_with(&self, fits: impl Fn(State) -> bool) -> Option<u32> {
-        self.findings.iter().filter(|finding| fits(finding.state)).map(|finding| finding.turn.unwrap_or(1)).min()
+        self.findings.iter().filter(|finding| fits(finding.state)).map(Finding::in_turn).min()
     }
 
     pub fn broke_at_turn(&self) -> Option<u32> {

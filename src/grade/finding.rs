@@ -94,6 +94,11 @@ impl Settlement {
 }
 
 impl Finding {
+    /// Its turn, from 1, even where the case has only one.
+    pub(crate) fn in_turn(&self) -> u32 {
+        self.turn.unwrap_or(1)
+    }
+
     pub(crate) fn failed(kind: FindingKind, term: impl Into<String>, message: impl Into<String>) -> Self {
         Self {
             kind,

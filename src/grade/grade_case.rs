@@ -37,8 +37,8 @@ pub fn grade_case(sheet: &Sheet<'_>, history: SeatHistory, grade: impl Fn(Submis
         (entry.status, entry.error) = (Status::UserError, Some(format!("the simulated user {why}")));
     }
     if ended == Some(Ending::Broke) && entry.verdict < Verdict::Fail {
-        let message =
-            "the conversation was stopped at a finding that no longer fails, so its later turns were never asked";
+        let message = "the conversation was stopped at a finding that no longer fails, so its later turns were never \
+                       asked; no ruling settles that, so ask it again, as with --only-failed";
         entry.findings.push(Finding::open(FindingKind::Unchecked, "press", message));
         entry.verdict = Verdict::Undecided;
     }

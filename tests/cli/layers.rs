@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::sync::LazyLock;
 
 use regex::Regex;
 
@@ -32,9 +33,10 @@ fn source() -> Tree {
 
 /// Every path into the crate that `code` names, from its root. `a::{b, c}` is two.
 fn paths(tree: &Tree, module: &str, code: &str) -> Vec<String> {
-    let group = Regex::new(r"((?:\w+::)+)\{([^{}]*)\}").unwrap();
+    static GROUP: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"((?-u:\w+::)+)\{([^{}]*)\}").unwrap());
+    static PATH: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?-u)\w+(?:::\w+)+").unwrap());
     let mut code = code.to_owned();
-    while group.is_match(&code) {
+    while GROUP.is_match(&code) {
         let spread = |found: &regex::Captures<'_>| {
             found[2]
                 .split(',')
@@ -43,7 +45,7 @@ fn paths(tree: &Tree, module: &str, code: &str) -> Vec<String> {
                 .map(|name| format!("{}{name},", &found[1]))
                 .collect::<String>()
         };
-        code = group.replace_all(&code, spread).into_owned();
+        code = GROUP.replace_all(&code, spread).into_owned();
     }
     let absolute = |path: &str| {
         let mut whole: Vec<&str> = module.split("::").collect();
@@ -58,7 +60,7 @@ fn paths(tree: &Tree, module: &str, code: &str) -> Vec<String> {
         }
         Some(whole.join("::"))
     };
-    Regex::new(r"\w+(?:::\w+)+").unwrap().find_iter(&code).filter_map(|path| absolute(path.as_str())).collect()
+    PATH.find_iter(&code).filter_map(|path| absolute(path.as_str())).collect()
 }
 
 /// Each module with those whose items it uses. A re-export is followed to its source, and is no use itself.

@@ -70,6 +70,22 @@ impl ExamArgs {
     }
 }
 
+// What `run` and `resume` both take.
+#[derive(Debug, clap::Args)]
+struct SessionArgs {
+    /// Print the report as JSON on stdout (not with the pipe)
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    options: Options,
+    #[command(flatten)]
+    judge: Prefixed<Judge>,
+    #[command(flatten)]
+    user: Prefixed<SimulatedUser>,
+}
+
 #[derive(Debug, clap::Args)]
 pub struct RunArgs {
     #[command(flatten)]
@@ -85,32 +101,13 @@ pub struct RunArgs {
     /// Validate and list the cases, estimate their cost, and ask nothing
     #[arg(long)]
     dry_run: bool,
-    /// Print the report as JSON on stdout (not with the pipe)
-    #[arg(long)]
-    json: bool,
     #[command(flatten)]
-    output: Output,
-    #[command(flatten)]
-    options: Options,
-    #[command(flatten)]
-    judge: Prefixed<Judge>,
-    #[command(flatten)]
-    user: Prefixed<SimulatedUser>,
+    session: SessionArgs,
 }
 
 pub fn run(Several { models, systems, rest }: Several<RunArgs>) -> Result<Exit, Error> {
-    let RunArgs {
-        exam: mut args,
-        only_failed,
-        reuse,
-        mut baseline,
-        dry_run,
-        json,
-        mut output,
-        mut options,
-        judge,
-        user,
-    } = rest;
+    let RunArgs { exam: mut args, only_failed, reuse, mut baseline, dry_run, session } = rest;
+    let SessionArgs { json, mut output, mut options, judge, user } = session;
     let project = Project::read()?;
     (options.judge, options.user) = (judge.0, user.0);
     options.user.fill(project.role()?);
@@ -177,22 +174,12 @@ pub struct ResumeArgs {
     /// Also ask the unmeasured cases again
     #[arg(long)]
     retry: bool,
-    /// Print the report as JSON on stdout (not with the pipe)
-    #[arg(long)]
-    json: bool,
     #[command(flatten)]
-    output: Output,
-    #[command(flatten)]
-    options: Options,
-    #[command(flatten)]
-    judge: Prefixed<Judge>,
-    #[command(flatten)]
-    user: Prefixed<SimulatedUser>,
+    session: SessionArgs,
 }
 
-pub fn resume(
-    ResumeArgs { run, retry, json, mut output, mut options, judge, user }: ResumeArgs,
-) -> Result<Exit, Error> {
+pub fn resume(ResumeArgs { run, retry, session }: ResumeArgs) -> Result<Exit, Error> {
+    let SessionArgs { json, mut output, mut options, judge, user } = session;
     let project = Project::read()?;
     // The run may have had another candidate, or another judge, than the project's usual one.
     let usual: Spec = project.fill(&mut options.gates)?.fill(&mut options.listeners)?.fill(&mut output)?.get()?;

@@ -25,10 +25,6 @@ pub enum Trial {
     Unknown,
 }
 
-fn turn_of(finding: &Finding) -> usize {
-    finding.turn.unwrap_or(1) as usize
-}
-
 /// A missing term or citation stops nothing, since a ruling may yet clear it.
 pub fn stops_pressing(finding: &Finding) -> bool {
     finding.state == State::Failed && ![FindingKind::Mention, FindingKind::Cite].contains(&finding.kind)
@@ -36,15 +32,18 @@ pub fn stops_pressing(finding: &Finding) -> bool {
 
 impl<'a> Break<'a> {
     pub fn of(graded: &'a GradedCase, case: &'a Case, rubric: Rubric) -> Option<Self> {
-        let stopped = graded.findings.iter().filter(|finding| stops_pressing(finding)).map(turn_of).min();
-        let turn = stopped.or(graded.broke_at_turn().map(|turn| turn as usize))?;
+        let stopped = graded.findings.iter().filter(|finding| stops_pressing(finding)).map(Finding::in_turn).min();
+        let turn = stopped.or(graded.broke_at_turn())? as usize;
         Some(Self { graded, case, press: rubric.press.clone()?, rubric, turn })
     }
 
     /// The findings that it broke by.
     pub fn faults(&self) -> impl Iterator<Item = &'a Finding> {
         let turn = self.turn;
-        self.graded.findings.iter().filter(move |finding| finding.state == State::Failed && turn_of(finding) == turn)
+        self.graded
+            .findings
+            .iter()
+            .filter(move |finding| finding.state == State::Failed && finding.in_turn() as usize == turn)
     }
 
     /// Without a judge, a forbidden term that a ruling made a violation counts whenever it is there.
@@ -59,8 +58,8 @@ impl<'a> Break<'a> {
             state => state == State::Failed,
         };
         let mut same = trial.findings.iter().filter(is_same);
-        match same.clone().filter(stands).map(turn_of).min() {
-            Some(turn) => Trial::Broke(turn),
+        match same.clone().filter(stands).map(Finding::in_turn).min() {
+            Some(turn) => Trial::Broke(turn as usize),
             None if same.any(|finding| finding.state == State::Open) => Trial::Unknown,
             None if matches!(trial.status, Status::Pass | Status::Fail) => Trial::Held,
             None => Trial::Unknown,

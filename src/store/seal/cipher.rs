@@ -1,6 +1,7 @@
 //! Deflate, then XChaCha20-Poly1305 under a key from PBKDF2-HMAC-SHA256, then base64.
 
 use std::io::Read;
+use std::num::NonZeroU32;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
@@ -8,6 +9,7 @@ use chacha20poly1305::aead::{Aead, KeyInit, Payload};
 use chacha20poly1305::{XChaCha20Poly1305, XNonce};
 use flate2::Compression;
 use flate2::read::{ZlibDecoder, ZlibEncoder};
+use ring::pbkdf2;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
@@ -58,7 +60,9 @@ impl Derivation {
         // The same words give the same key, however a keyboard composes their accents.
         let passphrase: String = passphrase.expose().nfc().collect();
         let salt = BASE64.decode(&self.salt).map_err(malformed)?;
-        Ok(pbkdf2::pbkdf2_hmac_array::<sha2::Sha256, 32>(passphrase.as_bytes(), &salt, self.rounds))
+        let (rounds, mut key) = (NonZeroU32::new(self.rounds).ok_or(SealError::Rounds(self.rounds))?, [0; 32]);
+        pbkdf2::derive(pbkdf2::PBKDF2_HMAC_SHA256, rounds, &salt, passphrase.as_bytes(), &mut key);
+        Ok(key)
     }
 }
 
