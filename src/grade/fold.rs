@@ -148,7 +148,7 @@ fn fold(original: &str, mut marks: Vec<Range<usize>>) -> Vec<Piece> {
     let mut pieces = Vec::with_capacity(original.len() / 2);
     marks.sort_by_key(|mark| mark.start);
     let mut from = 0;
-    for mark in marks.into_iter().chain([original.len()..original.len()]) {
+    for mark in marks.into_iter().chain(std::iter::once(original.len()..original.len())) {
         while let Some(c) = original[from..mark.start].chars().next() {
             let (start, mut end) = (from, from + c.len_utf8());
             let plain = plainly(c).filter(|_| !begins_with_a_mark(&original[end..]));
