@@ -50,7 +50,7 @@ pub fn run() {
     ];
     for (name, command) in commands {
         let cost = |desk: usize| process(&desks[desk], &format!("viva {command}"), 3);
-        let [few, many @ Cost { wall, cpu, peak_mib }] = medians(1, [&|| cost(0), &|| cost(1)]);
+        let [few, many @ Cost { wall, cpu, peak_mib }] = medians(3, [&|| cost(0), &|| cost(1)]);
         ratio(&format!("{name}: 100,000 answers, to 10,000"), many.wall, few.wall);
         println!("    {peak_mib:.0} MiB, and {:.2} cores", cpu / wall);
     }

@@ -16,8 +16,8 @@ pub fn bot(length: usize) -> io::Result<()> {
         if line.starts_with(b"[BOTMARK_Q]") {
             // `ask_id`, `case_id` and `prompt` come first.
             let words: Vec<_> = line.splitn(13, |&byte| byte == b'"').take(12).map(String::from_utf8_lossy).collect();
-            let reply =
-                format!("[BOTMARK_A] {{\"ask_id\":\"{}\",\"content\":\"a{}. {filler}\"}}\n", words[3], &words[11][1..]);
+            let number = words[11].trim_start_matches('q');
+            let reply = format!("[BOTMARK_A] {{\"ask_id\":\"{}\",\"content\":\"a{number}. {filler}\"}}\n", words[3]);
             io::stdout().write_all(reply.as_bytes())?;
         }
         line.clear();
