@@ -134,10 +134,10 @@ impl Interview {
         if self.halt.is_some() || self.questions_out() >= window {
             return None;
         }
-        let mut position = self.queue.pop(self.handling.window)?;
+        let mut position = self.next_seat()?;
         while self.is_calling && self.ledger.served_call(position).is_some() {
             self.would_call.push(position);
-            position = self.queue.pop(self.handling.window)?;
+            position = self.next_seat()?;
         }
         if let Some(ask) = self.held.remove(&position) {
             self.queue_if_open(position);
@@ -170,6 +170,12 @@ impl Interview {
         );
         self.owed.push(ask.asking.clone());
         Some(Action::Ask(Box::new(ask)))
+    }
+
+    fn next_seat(&mut self) -> Option<usize> {
+        // A bot may count on the order of its questions.
+        let steps = |position| if self.handling.warm_cache { self.ledger.asking(position).step } else { 0 };
+        self.queue.pop(self.handling.window, steps)
     }
 
     /// What came of an [`Action::Press`]. With nothing, the seat stays open for a later session.

@@ -4,6 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::Ledger;
 
+/// The most seats that are weighed against each other at the end of a run.
+const LAST_SEATS: usize = 256;
+
 #[derive(Debug, Default)]
 pub struct Queue {
     ready: BTreeSet<usize>,
@@ -27,11 +30,14 @@ impl Queue {
     }
 
     /// The earliest seat, except that leaders go first when the rest could not fill `room`.
-    /// Otherwise the last suite's leader would have the pool to itself.
-    pub fn pop(&mut self, room: usize) -> Option<usize> {
+    /// Otherwise the last suite's leader would have the pool to itself. So would the last tool loop,
+    /// and of the last seats the one that has made fewest `steps` goes first.
+    pub fn pop(&mut self, room: usize, steps: impl Fn(usize) -> u32) -> Option<usize> {
         let running_low = !self.behind.is_empty() && self.ready.len() < self.behind.len() + room.saturating_mul(2);
         let leader = running_low.then(|| self.ready.iter().find(|seat| self.behind.contains_key(seat))).flatten();
-        let next = *leader.or(self.ready.first())?;
+        let is_ending = room > 1 && self.ready.len() <= room.saturating_mul(2).min(LAST_SEATS);
+        let weighed = self.ready.iter().take(if is_ending { LAST_SEATS } else { 1 });
+        let next = *leader.or_else(|| weighed.min_by_key(|seat| steps(**seat)))?;
         self.ready.take(&next)
     }
 

@@ -114,6 +114,20 @@ fn a_question_is_given_up_at_its_deadline_and_not_before() {
 }
 
 #[test]
+fn the_last_tool_loops_do_not_run_alone() {
+    const ROOM: usize = 32;
+    let (ledger, mut made) = (Ledger::new(paper(&[&[1; 70]]), &Plan::default()), [0; 70]);
+    let mut queue = Queue::new(0..made.len(), &ledger, false);
+    let round = || {
+        let asked = Vec::from_iter(std::iter::from_fn(|| queue.pop(ROOM, |seat| made[seat])).take(ROOM));
+        asked.iter().for_each(|&seat| made[seat] += 1);
+        asked.iter().filter(|&&seat| made[seat] < 4).for_each(|&seat| queue.push(seat));
+        Some(asked.len()).filter(|&requests| requests > 0)
+    };
+    assert_eq!(Vec::from_iter(std::iter::from_fn(round)), [vec![ROOM; 8], vec![24]].concat());
+}
+
+#[test]
 fn an_answer_between_timeouts_starts_their_count_again() {
     let mut driver = Driver::new(&paper(&[&[1; 7]]), &Plan::default(), bot(1, false), Vec::new());
     (0..2).for_each(|_| driver.wait(LIMIT));
