@@ -137,6 +137,9 @@ pub struct Ruling {
     pub authority: Authority,
     pub by: String,
     pub note: String,
+    /// What the offline page called it, so that it is applied only once.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ruling_id: Option<String>,
 }
 
 /// Rulings that were made together, and so stand or fall together.

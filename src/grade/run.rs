@@ -1,6 +1,6 @@
 //! All that grading makes of a run. Reports, gates and the judge are views of it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 
 use schemars::JsonSchema;
@@ -185,6 +185,9 @@ pub struct RunInfo {
     /// The hashes of the bot commands that answered.
     #[serde(skip)]
     pub bots: Vec<String>,
+    /// The offline pages' rulings that were ever applied, whether or not they still stand.
+    #[serde(skip)]
+    pub ruling_ids: BTreeSet<String>,
     /// Its folder, as a command names it. Empty in a report that was read back.
     #[serde(skip)]
     pub shell_path: String,

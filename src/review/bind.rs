@@ -2,11 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Author, CaseFinding, Proposal, Proposals, Proposed, Subject, may_lack_a_quote};
+use super::{Author, CaseFinding, Proposal, Proposals, Proposed, Subject, may_lack_a_quote, term_for};
 use crate::compat::adjudication::{RuledQuote, distinct, is_blamed, is_named, was_seen_by_adjudicators};
 use crate::exam::{Authority, CaseFinder, Decision, FindingKind, Paper, Ruling};
 use crate::grade::{GradedCase, GradedRun, GradedTurn, ONE_OF, State, WHOLE_ANSWER};
-use crate::support::{Flaw, excerpt};
+use crate::support::{Flaw, digest, excerpt};
 
 /// The term of the finding that a review verdict adds, where it blames no other.
 const REVIEW: &str = "the review verdict";
@@ -32,8 +32,9 @@ pub fn bind(proposals: Proposals, graded: &GradedRun, paper: &Paper, default_aut
 
     let mut bound = Bound { notes: proposals.notes, ..Bound::default() };
     let (mut named, mut harmless) = (Named::new(), Vec::new());
-    for proposal in &proposals.list {
-        let on_line = |flaw| Flaw { line: proposal.line, ..flaw };
+    for mut proposal in proposals.list {
+        let line = proposal.line;
+        let on_line = |flaw| Flaw { line, ..flaw };
         let author = Author {
             authority: if proposal.is_by_model { Authority::Model } else { default_author.authority },
             name: proposal.by.clone().unwrap_or_else(|| default_author.name.clone()),
@@ -44,12 +45,19 @@ pub fn bind(proposals: Proposals, graded: &GradedRun, paper: &Paper, default_aut
         let samples = position.and_then(|position| by_id.get(paper.cases[position].id.as_str())).into_iter().flatten();
         let cases: Vec<&GradedCase> =
             samples.copied().filter(|case| proposal.sample.is_none_or(|sample| sample == case.seat().sample)).collect();
+        tell_apart(&mut proposal, &cases, &bound.rulings);
+        let proposal = &proposal;
         check_answer(proposal, &cases).map_err(on_line)?;
         let quote = verbatim_quote(proposal, &cases, &author).map_err(on_line)?;
-        match (Binding { proposal, cases, author, quote }).rulings(&mut named).map_err(on_line)? {
+        let made = match &proposal.ruling_id {
+            Some(id) if graded.info.ruling_ids.contains(id) => Err("that was applied before"),
+            _ => Binding { proposal, cases, author, quote }.rulings(&mut named).map_err(on_line)?,
+        };
+        match made {
             Ok(rulings) => {
                 bound.applied += rulings.iter().filter(|ruling| !is_on_whole_answer(ruling)).count().max(1);
-                bound.rulings.extend(rulings);
+                let with_id = |ruling| Ruling { ruling_id: proposal.ruling_id.clone(), ..ruling };
+                bound.rulings.extend(rulings.into_iter().map(with_id));
             }
             Err(why) => {
                 // Adjudications accept many spans that viva never doubted, and those must not crowd out the rest.
@@ -67,6 +75,24 @@ pub fn bind(proposals: Proposals, graded: &GradedRun, paper: &Paper, default_aut
 }
 
 const NOT_FLAGGED: &str = "that was not flagged";
+
+/// A violation is named by its first words. One that begins as another does must not replace it.
+fn tell_apart(proposal: &mut Proposal, cases: &[&GradedCase], pending: &[Ruling]) {
+    let Proposal { subject: Subject::Finding(FindingKind::Ruled, term), verdict: Proposed::Violation, quote, .. } =
+        proposal
+    else {
+        return;
+    };
+    if !term.ends_with('…') || *term != term_for(quote) {
+        return;
+    }
+    let findings = cases.iter().flat_map(|case| &case.findings).filter(|finding| finding.term == *term);
+    let pending = pending.iter().filter(|made| made.term == *term && cases.iter().any(|case| case.seat() == made.seat));
+    let standing = findings.filter_map(|finding| Some(&finding.settled_by.as_ref()?.quote));
+    if standing.chain(pending.map(|made| &made.quote)).any(|other| other != quote) {
+        *term += &format!(" ({})", hex::encode(digest::short::<4>(quote)));
+    }
+}
 
 fn is_on_whole_answer(ruling: &Ruling) -> bool {
     ruling.kind == FindingKind::Ruled && ruling.term == WHOLE_ANSWER
@@ -198,6 +224,7 @@ impl<'a> Binding<'a, '_> {
                         authority: author.authority,
                         by: author.name.clone(),
                         note: proposal.note.clone(),
+                        ruling_id: None,
                     });
                 }
             }
@@ -230,6 +257,9 @@ impl<'a> Binding<'a, '_> {
             (None, _) => NOT_FLAGGED,
             (Some(FindingKind::Fabricated), _) if is_by_model => "a model cannot rule on a fabricated citation",
             (Some(kind), _) if kind.needs_a_person() && is_by_model => "only a person can rule on that",
+            _ if proposal.saw_no_objection && proposal.verdict.is_favourable() && meant.iter().any(has_objection) => {
+                "a person has ruled against the answer since this page was made, and only a newer page can overrule that"
+            }
             (_, Subject::Quotation { times })
                 if proposal.verdict.is_favourable() && distinct(&terms_of(meant)) > *times =>
             {
@@ -238,6 +268,11 @@ impl<'a> Binding<'a, '_> {
             _ => return None,
         })
     }
+}
+
+fn has_objection(target: &CaseFinding<'_>) -> bool {
+    let settled = target.finding.settled_by.as_ref();
+    settled.is_some_and(|made| made.authority == Authority::Person && made.ruling == target.decision(false))
 }
 
 /// Whether the proposal can be meant for this answer, which is that of turn `number`.

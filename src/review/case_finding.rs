@@ -59,6 +59,7 @@ impl<'a> CaseFinding<'a> {
             authority: author.authority,
             by: author.name.clone(),
             note: note.to_owned(),
+            ruling_id: None,
         }
     }
 }

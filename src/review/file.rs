@@ -2,10 +2,10 @@
 
 use serde::Deserialize;
 
-use super::{Proposal, Proposals, Proposed, Subject};
+use super::{Proposal, Proposals, Proposed, Subject, term_for};
 use crate::compat::adjudication;
 use crate::exam::{Authority, CaseHint, Decision, FindingKind};
-use crate::support::{Flaw, excerpt, numbered_lines};
+use crate::support::{Flaw, numbered_lines};
 
 #[derive(Debug, Deserialize)]
 #[serde(expecting = "a JSON object")]
@@ -25,6 +25,8 @@ struct Line {
     #[serde(default, deserialize_with = "crate::support::json::whole_number")]
     turn: Option<u32>,
     answer_sha256: Option<String>,
+    ruling_id: Option<String>,
+    overrules: Option<bool>,
 }
 
 /// The `viva_rulings` of the lines that the page writes.
@@ -77,8 +79,7 @@ fn check_version(version: Option<u64>) -> Result<(), Flaw> {
 }
 
 fn proposal(line: Line, number: Option<usize>) -> Result<Proposal, Flaw> {
-    let Line { viva_rulings, case_id, kind, term, ruling, quote, by, authority, note, sample, turn, answer_sha256 } =
-        line;
+    let Line { viva_rulings, case_id, kind, term, ruling, quote, by, authority, answer_sha256, .. } = line;
     check_version(viva_rulings.map(u64::from))?;
     if viva_rulings.is_some() && answer_sha256.is_none() {
         return Err(Flaw::new("the page's ruling has lost its `answer_sha256`", "download the rulings again"));
@@ -87,7 +88,7 @@ fn proposal(line: Line, number: Option<usize>) -> Result<Proposal, Flaw> {
         (Some(kind), Some(term)) => (kind, term),
         // What no check flagged has no name of its own.
         (_, term) if ruling == Proposed::Violation => {
-            (FindingKind::Ruled, term.unwrap_or_else(|| excerpt(quote.as_deref().unwrap_or_default(), 80)))
+            (FindingKind::Ruled, term.unwrap_or_else(|| term_for(quote.as_deref().unwrap_or_default())))
         }
         _ => return Err(Flaw::new("the ruling does not give its finding's `kind` and `term`", FORM)),
     };
@@ -103,14 +104,16 @@ fn proposal(line: Line, number: Option<usize>) -> Result<Proposal, Flaw> {
     Ok(Proposal {
         line: number,
         hint: CaseHint { case_id: Some(case_id), ..CaseHint::default() },
-        sample,
-        turn,
+        sample: line.sample,
+        turn: line.turn,
         answer_sha256,
         subject: Subject::Finding(kind, term),
         verdict: ruling,
         quote: quote.unwrap_or_default(),
         is_by_model: authority.map_or(calls_itself_model, |authority| authority != Authority::Person),
         by,
-        note: note.unwrap_or_default(),
+        note: line.note.unwrap_or_default(),
+        ruling_id: line.ruling_id.filter(|id| !id.is_empty()),
+        saw_no_objection: viva_rulings.is_some() && line.overrules != Some(true),
     })
 }

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use crate::exam::{CaseHint, FindingKind};
+use crate::support::excerpt;
 
 /// A ruling as it was written, before it is held against the run.
 #[derive(Debug, Clone)]
@@ -20,6 +21,9 @@ pub struct Proposal {
     pub by: Option<String>,
     pub is_by_model: bool,
     pub note: String,
+    pub ruling_id: Option<String>,
+    /// It was made in a page, which showed no person's ruling against the answer on this finding.
+    pub saw_no_objection: bool,
 }
 
 /// What a proposal rules on.
@@ -64,4 +68,9 @@ impl Proposed {
     pub fn is_favourable(self) -> bool {
         !matches!(self, Self::Unmet | Self::Violation | Self::Unsure)
     }
+}
+
+/// The term of a violation that no check flagged.
+pub fn term_for(quote: &str) -> String {
+    excerpt(quote, 80)
 }

@@ -1,5 +1,7 @@
 //! Taking a person's ruling back. The journal only grows, so that is one more ruling.
 
+use std::collections::HashMap;
+
 use super::CaseFinding;
 use crate::exam::{Authority, FindingKind, Ruling};
 use crate::grade::{GradedCase, Settlement, WHOLE_ANSWER};
@@ -31,4 +33,12 @@ pub fn undoing(made: &Ruling, before: &GradedCase) -> Ruling {
 pub fn is_last_word(made: &Ruling, case: &GradedCase) -> bool {
     personal_word(made, case)
         .is_none_or(|word| (Some(word.ruling), &word.quote, &word.by) == (made.decision, &made.quote, &made.by))
+}
+
+/// Whether a ruling on a finding of this kind was made, and not taken back.
+pub fn stands_on(kind: FindingKind, rulings: &[Ruling]) -> bool {
+    let own = rulings.iter().filter(|ruling| ruling.kind == kind);
+    let last: HashMap<_, _> =
+        own.map(|made| ((&made.seat, made.turn, &made.term, made.authority as u8), made)).collect();
+    last.values().any(|ruling| ruling.decision.is_some())
 }

@@ -11,7 +11,7 @@ use crate::exam::{FindingKind, Ledger, Price, Ruling, Rulings};
 use crate::grade::{CaseResult, GradedRun, Library, RunInfo, RunRecord, grade_run};
 use crate::model::{Provider, given_price};
 use crate::report::{Report, narrowing_command};
-use crate::review::judge::Due;
+use crate::review::{self, judge::Due};
 use crate::store::{Hold, RunFolder, StoreError, all_runs, write_atomically};
 use crate::suite::PromptChoice;
 use crate::support::{Error, Spool, clock, json, limits, shell_path};
@@ -164,7 +164,7 @@ impl Run {
             }
         }
         change(&mut rulings);
-        let quotations = self.quotations || rulings.iter().any(|ruling| ruling.kind == FindingKind::Quotation);
+        let quotations = self.quotations || review::stands_on(FindingKind::Quotation, &rulings);
         let info = RunInfo {
             name: self.name(),
             shell_path: shell_path(self.short_path()),
@@ -172,6 +172,7 @@ impl Run {
                 PromptChoice::File(path) => Some(path.display().to_string()),
                 _ => None,
             },
+            ruling_ids: rulings.iter().filter_map(|ruling| ruling.ruling_id.clone()).collect(),
             exam_sha256: self.folder.exam_sha256(),
             started_at: clock::rfc3339(self.folder.started_at()),
             without_skill: matches!(self.folder.selection().prompt, PromptChoice::Nothing),

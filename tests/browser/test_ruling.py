@@ -1,5 +1,6 @@
 """Ruling in the offline page and in the served one. What counts is what the run then holds."""
 
+import json
 import signal
 import subprocess
 
@@ -52,6 +53,58 @@ class Offline(RulingTest):
         self.assertEqual(self.results("findings")[1][0]["settled_by"]["note"], "yes, denied")
         self.open()
         self.assertEqual((self.text("#status"), self.each(".draft")), ("Nothing awaits a ruling", []))
+
+    def test_a_change_of_mind_is_another_file_and_no_file_is_applied_twice(self):
+        self.run_cases(CASES[1:2])
+        self.open()
+        self.press("sy")
+        self.apply()
+        [first] = self.scratch.glob("rulings-*")
+        self.press("u")
+        self.assertIn("That ruling was downloaded", self.text("#message"))
+        self.press("n")
+        self.apply()
+        self.assertEqual(len(list(self.scratch.glob("rulings-*"))), 2)
+        self.assertIn("Applied 0 rulings", self.viva("rule", "run", first.name))
+        self.assertEqual(self.results("verdict"), ["fail"])
+
+    def test_undoing_an_applied_ruling_brings_back_the_one_that_it_replaced(self):
+        self.run_cases(CASES[1:2])
+        self.open()
+        self.press("sn")
+        self.apply()
+        self.open()
+        self.find(".case summary").click()
+        self.find(".finding").click()
+        for keys, verdict in [("1n", "fail"), ("1y", "pass"), ("u", "fail")]:
+            self.press(keys)
+            self.apply()
+            self.assertEqual(self.results("verdict"), [verdict])
+
+    def test_a_page_never_clears_a_violation_that_it_did_not_show(self):
+        self.run_cases([CASES[1], CASES[1]])
+        self.open()
+        self.press("sy")
+        self.apply()
+        self.press("y")
+        for case in ["s/0", "s/1"]:
+            line = {"case_id": case, "kind": "forbidden", "term": "best", "ruling": "violation", "quote": "best"}
+            (self.scratch / "later.jsonl").write_text(json.dumps(line))
+            self.viva("rule", "run", "later.jsonl")
+        self.assertIn("Applied 0 rulings, and skipped 2", self.apply())
+        self.open()
+        self.assertIn("1 ruling kept", self.text("#status"))
+        self.assertEqual(self.results("verdict"), ["fail", "fail"])
+
+    def test_an_older_page_drops_no_ruling_that_waits(self):
+        self.run_cases(CASES[1:2])
+        self.open()
+        self.press("sn")
+        self.apply()
+        self.viva("report", "run", "-o", "older.html")
+        self.press("un")
+        self.visit((self.scratch / "older.html").as_uri())
+        self.assertIn("1 ruling kept", self.text("#status"))
 
     def test_words_dragged_over_in_markdown_are_a_verbatim_quote(self):
         self.run_cases(CASES)

@@ -45,6 +45,21 @@ fn a_ruling_changes_the_verdict_and_never_the_status() {
 }
 
 #[test]
+fn violations_that_begin_alike_stay_apart() {
+    let (dir, opening) = (Workdir::new(), "word ".repeat(20));
+    let quotes = ["one", "two", "three"].map(|end| format!("{opening}{end}."));
+    dir.graded(&[(json!({"q": "?", "max_length": 999}), &quotes.concat())]).exits(0);
+    let flags = quotes.clone().map(|quote| json!({"case_id": "s/0", "ruling": "violation", "quote": quote}));
+    for file in [&flags[..2], &flags[2..], &flags] {
+        rule(&dir, "", file).exits(0);
+    }
+    let findings = dir.column("run", "findings");
+    let mut kept = Vec::from_iter(findings[0].as_array().unwrap().iter().map(|found| &found["settled_by"]["quote"]));
+    kept.sort_by_key(|quote| quotes.iter().position(|own| *quote == own));
+    assert_eq!(json!(kept), json!(quotes));
+}
+
+#[test]
 fn one_bad_ruling_refuses_the_whole_file() {
     let dir = flagged_run();
     let before = dir.read("run/journal.jsonl");

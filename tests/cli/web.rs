@@ -16,8 +16,8 @@ struct Served {
 }
 
 impl Served {
-    fn start(dir: &Workdir) -> Self {
-        let mut viva = dir.spawn("review run --web --by tester");
+    fn start(dir: &Workdir, flags: &str) -> Self {
+        let mut viva = dir.spawn(&format!("review run --web --by tester {flags}"));
         let line = viva.line().unwrap();
         let (host, token) = line.strip_prefix("Open http://").unwrap().trim_end_matches('/').split_once('/').unwrap();
         Self { viva, host: host.to_owned(), token: token.to_owned() }
@@ -61,7 +61,7 @@ fn from_page(dir: &Workdir, mut line: Value) -> Value {
 #[test]
 fn only_the_reviews_own_page_is_answered() {
     let dir = flagged_run();
-    let (served, journal) = (Served::start(&dir), dir.read("run/journal.jsonl"));
+    let (served, journal) = (Served::start(&dir, ""), dir.read("run/journal.jsonl"));
     let line = from_page(&dir, ruling(1, "forbidden", "best", "cleared", "best")).to_string();
     let Served { host, token, .. } = &served;
     let (own, port) = (format!("Host: {host}\r\n"), host.strip_prefix("127.0.0.1:").unwrap());
@@ -85,14 +85,14 @@ fn only_the_reviews_own_page_is_answered() {
     assert_eq!(dir.read("run/journal.jsonl"), journal);
     assert_eq!(served.send(&page, &format!("Host: localhost:{port}\r\n"), "").0, 200);
     assert_eq!(served.post("rule", &line).0, 200);
-    assert_ne!(Served::start(&dir).token, *token);
+    assert_ne!(Served::start(&dir, "").token, *token);
     dir.viva(&format!("review run --web --port {port}")).exits(2).says("another --port");
 }
 
 #[test]
 fn a_ruling_is_on_disk_once_it_is_answered_and_the_token_never_is() {
     let dir = flagged_run();
-    let served = Served::start(&dir);
+    let served = Served::start(&dir, "");
     let update = served.changes("rule", &from_page(&dir, ruling(0, "mention", "patience", "met", "your time")));
     assert!(update["overview"].as_str().unwrap().contains("2 of 4 passed"));
     let page = served.page();
@@ -107,10 +107,12 @@ fn undo_restores_what_stood_before_and_the_journal_only_grows() {
     let dir = flagged_run();
     dir.write_lines("earlier.jsonl", &[ruling(1, "forbidden", "best", "violation", "the best")]);
     dir.viva("rule run earlier.jsonl").exits(0);
-    let (served, before) = (Served::start(&dir), dir.column("run", "findings"));
+    let (served, before) = (Served::start(&dir, ""), dir.column("run", "findings"));
     let flag = json!({"case_id": "s/2", "ruling": "violation", "quote": "Hello"});
-    for line in [ruling(0, "mention", "patience", "fixture", ""), ruling(1, "forbidden", "best", "cleared", "No"), flag]
-    {
+    let mut cleared = ruling(1, "forbidden", "best", "cleared", "No");
+    assert!(served.post("rule", &from_page(&dir, cleared.clone()).to_string()).1.contains("since this page was made"));
+    cleared["overrules"] = json!(true);
+    for line in [ruling(0, "mention", "patience", "fixture", ""), cleared, flag] {
         served.changes("rule", &from_page(&dir, line));
     }
     assert_eq!(dir.column("run", "verdict"), json!(["pass", "pass", "fail", "fail"]));
@@ -126,9 +128,20 @@ fn undo_restores_what_stood_before_and_the_journal_only_grows() {
 }
 
 #[test]
+fn undoing_the_only_ruling_on_a_quotation_turns_that_check_off_again() {
+    let (dir, words) = (Workdir::new(), "gold is only a guest in any house");
+    dir.graded(&[(json!({"q": "?", "max_length": 999}), &format!("As the book says: “{words}”"))]).exits(0);
+    let served = Served::start(&dir, "--quotations");
+    served.changes("rule", &from_page(&dir, ruling(0, "quotation", words, "violation", words)));
+    assert_eq!(dir.column("run", "findings")[0][0]["kind"], "quotation");
+    served.changes("undo", &Value::Null);
+    assert_eq!(dir.column("run", "verdict"), json!(["pass"]));
+}
+
+#[test]
 fn what_was_ruled_elsewhere_is_noticed_and_never_undone() {
     let dir = flagged_run();
-    let served = Served::start(&dir);
+    let served = Served::start(&dir, "");
     let first = served.changes("rule", &from_page(&dir, ruling(1, "forbidden", "best", "cleared", "best")));
     dir.write_lines("later.jsonl", &[ruling(1, "forbidden", "best", "violation", "best")]);
     dir.viva("rule run later.jsonl").exits(0);
@@ -142,7 +155,7 @@ fn what_was_ruled_elsewhere_is_noticed_and_never_undone() {
 #[test]
 fn a_bad_line_is_refused_with_its_cause_and_changes_nothing() {
     let dir = flagged_run();
-    let (served, journal) = (Served::start(&dir), dir.read("run/journal.jsonl"));
+    let (served, journal) = (Served::start(&dir, ""), dir.read("run/journal.jsonl"));
     let sound = from_page(&dir, ruling(1, "forbidden", "best", "cleared", "best"));
     for (key, value, complaint) in [
         ("quote", json!("worst"), "is not in the answer"),

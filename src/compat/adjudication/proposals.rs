@@ -27,6 +27,8 @@ fn add(case: Adjudicated, Proposals { list, notes }: &mut Proposals) {
         by: None,
         is_by_model: false,
         note: note.unwrap_or_default(),
+        ruling_id: None,
+        saw_no_objection: false,
     };
     for (kind, items) in [
         (FindingKind::Mention, case.mention_verdicts),

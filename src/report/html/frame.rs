@@ -29,8 +29,8 @@ pub struct Menu {
 
 /// Where the page's rulings go.
 pub enum Desk {
-    /// To the browser's storage under `key`, and from there to a file for `command`.
-    Draft { key: String, file: String, command: String },
+    /// To the browser's storage under `key`, and from there to a file for `command`. The run has those in `applied`.
+    Draft { key: String, command: String, applied: String },
     /// To `viva review --web`.
     Journal { revision: u64, made: usize },
 }

@@ -10,7 +10,7 @@ use super::frame::{Desk, Frame, Menu, finish};
 use super::state::{Badge, segments};
 use crate::grade::{CaseResult, GradedCase, GradedRun};
 use crate::report::{Tally, by_case, facts, grouped, headline, narrow_with, tables};
-use crate::support::written;
+use crate::support::{json, written};
 
 /// Where `viva review --web` stands.
 pub struct Served {
@@ -54,11 +54,10 @@ fn overview(graded: &GradedRun, is_served: bool) -> String {
 /// A sealed run has no findings, and a report that was read back has no hashes to bind rulings to.
 fn draft_desk(graded: &GradedRun) -> Option<Desk> {
     let run = graded.info().filter(|run| !run.sealed && !run.shell_path.is_empty())?;
-    let file = format!("rulings-{}.jsonl", run.answers_sha256.get(..8)?);
-    let command = format!("viva rule {} {file}", run.shell_path);
+    let (command, applied) = (format!("viva rule {}", run.shell_path), json::compact(&run.ruling_ids));
     // It names the run and not its answers, so that a page made after a resume still has the rulings.
     let key = format!("viva {} {} {}", run.exam_sha256, run.started_at, run.name);
-    Some(Desk::Draft { key, file, command })
+    Some(Desk::Draft { key, command, applied })
 }
 
 fn page(graded: &GradedRun, desk: Option<Desk>, out: &mut dyn Write) -> io::Result<()> {

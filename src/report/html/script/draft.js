@@ -1,12 +1,13 @@
 // Rulings in the offline page. They wait in the browser until `viva rule` has applied them, and change no total.
 
-import { all, count, decoded, make, one } from "./dom.js";
+import { all, count, make, one } from "./dom.js";
 import { findingsNamed, rowOfLine, turnOf } from "./line.js";
 import { elementOf } from "./rows.js";
 import { Shelf } from "./shelf.js";
 
 /** @import { Book, Line } from "./line.js" */
 /** @import { Row } from "./rows.js" */
+/** @import { Kept } from "./shelf.js" */
 
 /**
  * Of the lines on one subject, only the last counts.
@@ -17,18 +18,26 @@ function subjectOf({ case_id, sample, turn, answer_sha256, kind, term, quote }) 
 }
 
 /**
- * Whether the run that this page shows has the ruling already.
  * @param {Line} line
- * @param {HTMLElement} element
+ * @returns {Kept}
  */
-function isApplied(line, element) {
-  const flagged = all(".finding[data-kind=ruled]", element).filter((own) => own.dataset.turn === String(line.turn));
-  return (line.term === undefined ? flagged : findingsNamed(element, line)).some((finding) => {
-    const [made] = all("[data-ruling]", finding);
-    const decision = line.ruling === "fixture" ? finding.dataset.for : line.ruling;
-    return made !== undefined && made.dataset.ruling === decision && decoded(made, "quote") === line.quote;
-  });
+function asNew(line) {
+  const digits = [...crypto.getRandomValues(new Uint8Array(8))].map((byte) => byte.toString(16).padStart(2, "0"));
+  return { ...line, ruling_id: digits.join(""), isDownloaded: undefined };
 }
+
+/**
+ * Those that the run does not have, and that none which it has came to replace.
+ * @param {Kept[]} lines
+ * @param {Set<string>} applied
+ */
+function pending(lines, applied) {
+  const last = new Map(lines.flatMap((line, place) => (applied.has(line.ruling_id) ? [[subjectOf(line), place]] : [])));
+  return lines.filter((line, place) => place > (last.get(subjectOf(line)) ?? -1));
+}
+
+const DOWNLOADED =
+  "That ruling was downloaded. If you applied it, the run keeps it until you rule anew and apply that.";
 
 /** @param {Line} line */
 function noticeOf({ ruling, quote, note }) {
@@ -41,7 +50,7 @@ function noticeOf({ ruling, quote, note }) {
 export class Draft {
   #shelf;
   #names;
-  /** @type {Map<string, Line>} The last word on each subject that this page has. */
+  /** @type {Map<string, Kept>} The last word on each subject that this page has. */
   #standing = new Map();
   /** @type {Map<Row | undefined, Line[]>} The same by case. */
   #byRow = new Map();
@@ -52,9 +61,20 @@ export class Draft {
   constructor(names) {
     this.#names = names;
     this.#shelf = new Shelf(names.key ?? "");
+    const lines = this.#shelf.read();
+    const left = pending(lines, new Set(JSON.parse(names.applied ?? "[]")));
+    if (left.length < lines.length) this.#shelf.write(left);
     this.load();
-    const applied = [...this.#standing].filter(([, line]) => this.#holds(line, isApplied)).map(([subject]) => subject);
-    if (applied.length > 0) this.#save(this.#shelf.read().filter((line) => !applied.includes(subjectOf(line))));
+  }
+
+  /** Other rulings get another name, since a browser renames a second download and the command would miss it. */
+  get #file() {
+    const ids = [...this.#standing.values()].map((line) => Number.parseInt(line.ruling_id.slice(0, 8), 16));
+    return `rulings-${(ids.reduce((sum, id) => sum ^ id, 0) >>> 0).toString(16)}.jsonl`;
+  }
+
+  get command() {
+    return `${this.#names.command} ${this.#file}`;
   }
 
   get isSafe() {
@@ -68,20 +88,15 @@ export class Draft {
     return element;
   }
 
-  /**
-   * @param {Line} line
-   * @param {(line: Line, element: HTMLElement) => boolean} test
-   */
-  #holds(line, test) {
+  /** @param {Line} line */
+  #fits(line) {
     const row = rowOfLine(line);
-    return row !== undefined && test(line, this.#caseOf(row));
+    return row !== undefined && turnOf(this.#caseOf(row), line.turn)?.dataset.answer === line.answer_sha256;
   }
 
   /** A line on an answer that has since been asked again stays on the shelf, and has no part in this page. */
   load() {
-    /** @type {(line: Line, element: HTMLElement) => boolean} */
-    const fits = (line, element) => turnOf(element, line.turn)?.dataset.answer === line.answer_sha256;
-    const lines = this.#shelf.read().filter((line) => this.#holds(line, fits));
+    const lines = this.#shelf.read().filter((line) => this.#fits(line));
     this.#standing = new Map(lines.map((line) => [subjectOf(line), line]));
     this.#byRow.clear();
     for (const line of this.#standing.values()) {
@@ -92,11 +107,11 @@ export class Draft {
     stale.hidden = this.size() === 0;
     stale.replaceChildren(
       `The verdicts here do not count your ${count(this.size(), "ruling")}. To apply, download and run `,
-      make("code", "", this.#names.command ?? ""),
+      make("code", "", this.command),
     );
   }
 
-  /** @param {Line[]} lines */
+  /** @param {Kept[]} lines */
   #save(lines) {
     this.#shelf.write(lines);
     this.load();
@@ -109,7 +124,7 @@ export class Draft {
 
   /** @param {Line} line */
   async add(line) {
-    this.#save([...this.#shelf.read(), line]);
+    this.#save([...this.#shelf.read(), asNew(line)]);
     return { row: rowOfLine(line), subject: line };
   }
 
@@ -118,8 +133,12 @@ export class Draft {
     const lines = this.#shelf.read();
     const line = lines.findLast((line) => this.#standing.has(subjectOf(line)));
     if (!line) throw new Error("There is no ruling to undo.");
-    this.#save(lines.filter((other) => other !== line));
-    return { row: rowOfLine(line), subject: line };
+    const others = lines.filter((other) => other !== line);
+    // What it replaced may have been applied too, and must be able to replace it in turn.
+    this.#save(
+      others.map((other) => (line.isDownloaded && subjectOf(other) === subjectOf(line) ? asNew(other) : other)),
+    );
+    return { row: rowOfLine(line), subject: line, warning: line.isDownloaded && DOWNLOADED };
   }
 
   size() {
@@ -160,10 +179,12 @@ export class Draft {
   download() {
     this.load();
     if (this.size() === 0) return;
-    const lines = [...this.#standing.values()].map((line) => `${JSON.stringify(line)}\n`);
+    const lines = [...this.#standing.values()].map(({ isDownloaded, ...line }) => `${JSON.stringify(line)}\n`);
     const link = document.createElement("a");
     link.href = URL.createObjectURL(new Blob(lines, { type: "application/jsonl" }));
-    link.download = this.#names.file ?? "";
+    link.download = this.#file;
     link.click();
+    const ids = new Set([...this.#standing.values()].map((line) => line.ruling_id));
+    this.#save(this.#shelf.read().map((line) => (ids.has(line.ruling_id) ? { ...line, isDownloaded: true } : line)));
   }
 }

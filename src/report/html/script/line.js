@@ -17,6 +17,8 @@ import { rowsById } from "./rows.js";
  * @property {string} ruling
  * @property {string} quote
  * @property {string} [note]
+ * @property {true} [overrules] The page showed a person's ruling against the answer on this finding.
+ * @property {string} [ruling_id] The offline page's name for it, by which the run applies it only once.
  */
 
 /**
@@ -29,7 +31,7 @@ import { rowsById } from "./rows.js";
  * @property {(row: Row, place: number) => boolean} settles Whether it rules on a finding that the page has as due.
  */
 
-/** @typedef {{ row: Row | undefined, subject: Pick<Line, "turn" | "kind" | "term"> }} Changed */
+/** @typedef {{ row: Row | undefined, subject: Pick<Line, "turn" | "kind" | "term">, warning?: string }} Changed */
 
 /**
  * The answer that a finding, or any node of a turn, belongs to. Only a graded one can be ruled on.
@@ -49,6 +51,8 @@ export function turnOf(element, turn) {
  */
 export function lineOn(element, turn, finding, verdict) {
   const { sample } = element.dataset;
+  const objects =
+    finding && all("[data-ruling]", finding).some((made) => made.dataset.ruling === finding.dataset.against);
   return {
     viva_rulings: 1,
     case_id: decoded(element, "case"),
@@ -58,6 +62,7 @@ export function lineOn(element, turn, finding, verdict) {
     kind: finding?.dataset.kind ?? "ruled",
     term: finding && decoded(finding, "term"),
     ...verdict,
+    overrules: objects || undefined,
   };
 }
 

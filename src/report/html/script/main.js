@@ -82,7 +82,7 @@ function draftActions(names) {
   });
   const download = () => {
     draft.download();
-    if (draft.size() > 0) tell(`To apply them: ${names.command}`, "pass");
+    if (draft.size() > 0) tell(`To apply them: ${draft.command}`, "pass");
   };
   return { ...rulingActions(draft), download };
 }

@@ -110,10 +110,11 @@ export class Ruling {
     this.#isBusy = true;
     one("#desk").setAttribute("aria-busy", "true");
     try {
-      const { row, subject } = await change();
+      const { row, subject, warning } = await change();
       if (!row) return;
       redraw(row);
       goOn(row, subject);
+      if (warning) tell(warning);
     } catch (error) {
       tell(error instanceof Error ? error.message : String(error));
     } finally {

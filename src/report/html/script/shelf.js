@@ -2,17 +2,19 @@
 
 /** @import { Line } from "./line.js" */
 
+/** @typedef {Line & { ruling_id: string, isDownloaded?: true }} Kept */
+
 /**
  * @param {any} line
- * @returns {line is Line}
+ * @returns {line is Kept}
  */
 function isLine(line) {
-  const texts = ["case_id", "answer_sha256", "kind", "ruling", "quote"];
+  const texts = ["case_id", "answer_sha256", "kind", "ruling", "quote", "ruling_id"];
   return line?.viva_rulings === 1 && texts.every((key) => typeof line[key] === "string");
 }
 
 export class Shelf {
-  /** @type {Line[] | undefined} All the lines, for as long as the storage refuses them. */
+  /** @type {Kept[] | undefined} All the lines, for as long as the storage refuses them. */
   #unsaved;
   #key;
 
@@ -25,7 +27,7 @@ export class Shelf {
     return !this.#unsaved;
   }
 
-  /** @returns {Line[]} */
+  /** @returns {Kept[]} */
   read() {
     try {
       return this.#unsaved ?? JSON.parse(localStorage.getItem(this.#key) ?? "[]").filter(isLine);
@@ -34,7 +36,7 @@ export class Shelf {
     }
   }
 
-  /** @param {Line[]} lines */
+  /** @param {Kept[]} lines */
   write(lines) {
     try {
       localStorage.setItem(this.#key, JSON.stringify(lines));
