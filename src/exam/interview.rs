@@ -174,7 +174,7 @@ impl Interview {
 
     fn next_seat(&mut self) -> Option<usize> {
         // A bot may count on the order of its questions.
-        let steps = |position| if self.handling.warm_cache { self.ledger.asking(position).step } else { 0 };
+        let steps = |position| if self.handling.warm_cache { self.ledger.step(position) } else { 0 };
         self.queue.pop(self.handling.window, steps)
     }
 

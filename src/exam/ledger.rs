@@ -220,6 +220,12 @@ impl Ledger {
         Asking { seat: self.seat(position), turn, attempt: conversation.attempt, step, subagent }
     }
 
+    /// How many replies a seat's present turn has had that called tools.
+    pub fn step(&self, position: usize) -> u32 {
+        let (_, step, _) = self.conversations[position].place();
+        step
+    }
+
     /// Who makes a seat's next step; `None` once its conversation is over.
     pub fn next_actor(&self, position: usize) -> Option<Actor> {
         self.is_open(position).then(|| self.conversations[position].next_actor())

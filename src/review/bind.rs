@@ -195,7 +195,7 @@ impl<'a> Binding<'a, '_> {
                 })
             }
             (Subject::Quotation { .. }, Proposed::Violation) => {
-                anywhere(&excerpt(&self.quote.replace(['*', '>'], ""), 80))
+                anywhere(&term_for(&self.quote.replace(['*', '>'], "")))
             }
             (Subject::Review { is_explained: false, .. }, Proposed::Violation) => {
                 Ok([anywhere(REVIEW)?, anywhere(WHOLE_ANSWER)?].concat())
