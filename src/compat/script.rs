@@ -20,8 +20,10 @@ fn pairs(table: &str) -> impl Iterator<Item = (char, char)> {
 
 /// `term` in traditional characters, if that is another spelling.
 pub fn traditional_form(term: &str, is_current: bool) -> Option<String> {
-    let table = || pairs(PAIRS).chain(pairs(if is_current { LATER_PAIRS } else { "" }));
-    let convert = |c| table().find(|&(_, simplified)| simplified == c).map_or(c, |(traditional, _)| traditional);
+    static TABLES: LazyLock<[Vec<(char, char)>; 2]> =
+        LazyLock::new(|| ["", LATER_PAIRS].map(|later| pairs(PAIRS).chain(pairs(later)).collect()));
+    let table = &TABLES[usize::from(is_current)];
+    let convert = |c| table.iter().find(|(_, simplified)| *simplified == c).map_or(c, |(traditional, _)| *traditional);
     Some(term.chars().map(convert).collect()).filter(|form| form != term)
 }
 

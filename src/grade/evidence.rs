@@ -2,12 +2,8 @@
 
 use std::cmp::Reverse;
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use regex::Regex;
-
-use super::{Evidence, Folded, around, find, forward, is_han};
-use crate::support::pattern;
+use super::{Evidence, Folded, around, find, forward, is_han, outside_han};
 
 /// A longer sentence or passage is cut to this many characters.
 const LONGEST: usize = 300;
@@ -23,7 +19,7 @@ pub struct Sentences(Vec<[Range<usize>; 2]>);
 
 impl Sentences {
     pub fn of(text: &str, folded: &Folded<'_>) -> Self {
-        Self(sentences(text).map(|sentence| [folded.place_of(&sentence), sentence]).collect())
+        Self(sentences(text).map(|own| [folded.place_of(own.start)..folded.place_of(own.end), own]).collect())
     }
 
     /// The three that share most with a term that is not there, nearest first.
@@ -69,8 +65,12 @@ fn fragments(term: &str) -> Vec<&str> {
 }
 
 pub fn sentences(text: &str) -> impl Iterator<Item = Range<usize>> {
-    static END: LazyLock<Regex> = LazyLock::new(|| pattern::fixed(r"[\n。！？]|[.!?] "));
-    let ends = END.find_iter(text).map(|end| end.end()).chain([text.len()]);
+    let end = |(at, c): (usize, char)| match c {
+        '\n' | '。' | '！' | '？' => Some(at + c.len_utf8()),
+        '.' | '!' | '?' if text[at + 1..].starts_with(' ') => Some(at + 2),
+        _ => None,
+    };
+    let ends = outside_han(text, 0).filter_map(end).chain([text.len()]);
     let spans = ends.scan(0, |start, end| Some(std::mem::replace(start, end)..end));
     spans.filter(|sentence| text[sentence.clone()].contains(|c: char| is_han(c) || c.is_alphabetic()))
 }

@@ -1,29 +1,21 @@
 //! Text with script and typography folded away, and the way back to where it stood.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-use super::{Matching, Searchable, cuts_a_number, is_han, is_whole_word};
-
-/// A folded character, and the bytes of the original that it came from.
-#[derive(Debug, Clone, Copy)]
-struct Piece {
-    folded: char,
-    start: u32,
-    end: u32,
-}
+use super::{Edits, Matching, Rewriter, Searchable, back, cuts_a_number, is_han, is_whole_word, outside_han, rewrite};
 
 /// Text in simplified characters, NFKC and lower case, without Markdown emphasis.
 #[derive(Debug)]
 pub struct Folded<'a> {
     original: &'a str,
-    text: String,
-    /// One for each character, which is at that one of `offsets` in `text`.
-    pieces: Vec<Piece>,
-    offsets: Vec<u32>,
+    text: Cow<'a, str>,
+    /// Those of each step from the original to `text`.
+    edits: [Edits; 3],
     /// What each pair of emphasis marks held.
     emphasised: Vec<Range<usize>>,
     purpose: Purpose,
@@ -50,17 +42,18 @@ impl<'a> Folded<'a> {
     }
 
     fn new(original: &'a str, purpose: Purpose, emphasis: Vec<[Range<usize>; 2]>) -> Self {
-        let mut pieces = fold(original, emphasis.concat());
-        join_words(&mut pieces, purpose);
-        let mut text = String::with_capacity(original.len());
-        let place = |piece: &Piece| {
-            let offset = text.len() as u32;
-            text.push(piece.folded);
-            offset
-        };
-        let offsets = pieces.iter().map(place).collect();
+        let mut text = Cow::Borrowed(original);
+        let plain = rewrite(&mut text, |text| fold(text, emphasis.concat()));
+        if text.bytes().fold(false, |any, byte| any | byte.is_ascii_uppercase()) {
+            text.to_mut().make_ascii_lowercase();
+        }
+        let edits = [plain, rewrite(&mut text, simplify), rewrite(&mut text, |text| join_words(text, purpose))];
         let emphasised = emphasis.into_iter().map(|[opener, closer]| opener.end..closer.start).collect();
-        Self { original, text, pieces, offsets, emphasised, purpose }
+        Self { original, text, edits, emphasised, purpose }
+    }
+
+    fn in_original(&self, span: Range<usize>) -> Range<usize> {
+        self.edits.iter().rev().fold(span, |span, edits| edits.back(span))
     }
 
     pub fn text(&self) -> &str {
@@ -84,14 +77,12 @@ impl<'a> Folded<'a> {
                 && !self.text[span.end..].starts_with("'t")
                 && !cuts_a_number(&self.text, span)
         };
-        let piece_at = |offset: usize| self.pieces[self.offsets.partition_point(|at| *at as usize <= offset) - 1];
-        let in_original = |span: Range<usize>| piece_at(span.start).start as usize..piece_at(span.end - 1).end as usize;
         let is_same =
             |hit: &Range<usize>| keeps_its_sense(term, &self.original[hit.clone()], matching) && !self.joins_words(hit);
         Searchable::new(&self.text, Matching::default())
             .occurrences(&folded)
             .filter(is_word)
-            .map(in_original)
+            .map(|span| self.in_original(span))
             .filter(is_same)
             .take(most)
             .collect()
@@ -101,8 +92,10 @@ impl<'a> Folded<'a> {
     /// ellipsis may stand for anything.
     pub fn quoted(&self, quote: &str) -> Option<Range<usize>> {
         let counts = |c: char| !c.is_whitespace() && !"*_`-—>".contains(c);
-        let pieces: Vec<Piece> = self.pieces.iter().copied().filter(|piece| counts(piece.folded)).collect();
-        let text: String = pieces.iter().map(|piece| piece.folded).collect();
+        let mut text = Cow::Borrowed(self.text());
+        let dropped = rewrite(&mut text, |text| {
+            text.old.match_indices(|c| !counts(c)).for_each(|(at, mark)| text.replace(at..at + mark.len(), None));
+        });
         let quote: String = Folded::for_required(quote).text.chars().filter(|&c| counts(c)).collect();
         let parts = quote.split("...").map(|part| part.trim_matches(|c: char| !c.is_alphanumeric()));
         let (mut start, mut end) = (None, 0);
@@ -110,8 +103,7 @@ impl<'a> Folded<'a> {
             let at = end + text[end..].find(part)?;
             (start, end) = (start.or(Some(at)), at + part.len());
         }
-        let [first, last] = [start?, end].map(|offset| text[..offset].chars().count());
-        Some(pieces[first].start as usize..pieces[last - 1].end as usize)
+        Some(self.in_original(dropped.back(start?..end)))
     }
 
     /// Whether a forbidden hit is made of the end of an emphasised word and what stands beside it.
@@ -123,13 +115,9 @@ impl<'a> Folded<'a> {
         self.purpose == Purpose::Forbidden && near.iter().take_while(|span| span.start < hit.end).any(straddles)
     }
 
-    /// Where a stretch of the original is in the folded text.
-    pub fn place_of(&self, original: &Range<usize>) -> Range<usize> {
-        let offset = |at: usize| {
-            let first = self.pieces.partition_point(|piece| (piece.start as usize) < at);
-            self.offsets.get(first).map_or(self.text.len(), |offset| *offset as usize)
-        };
-        offset(original.start)..offset(original.end)
+    /// Where a place in the original is in the folded text.
+    pub fn place_of(&self, original: usize) -> usize {
+        self.edits.iter().fold(original, |at, edits| edits.forth(at))
     }
 }
 
@@ -144,31 +132,45 @@ fn keeps_its_sense(term: &str, written: &str, matching: Matching) -> bool {
         && (!term.starts_with('著') || written.starts_with('著'))
 }
 
-fn fold(original: &str, mut marks: Vec<Range<usize>>) -> Vec<Piece> {
-    let mut pieces = Vec::with_capacity(original.len() / 2);
+/// Drops `marks`, and gives each character its plain form. ASCII capitals stay for now.
+fn fold(text: &mut Rewriter<'_>, mut marks: Vec<Range<usize>>) {
     marks.sort_by_key(|mark| mark.start);
-    let mut from = 0;
-    for mark in marks.into_iter().chain(std::iter::once(original.len()..original.len())) {
-        while let Some(c) = original[from..mark.start].chars().next() {
-            let (start, mut end) = (from, from + c.len_utf8());
-            let plain = plainly(c).filter(|_| !begins_with_a_mark(&original[end..]));
-            if plain.is_none() {
-                end = original.len() - original[end..].trim_start_matches(is_combining_mark).len();
-            }
-            from = end;
-            let piece = |folded| Piece { folded, start: start as u32, end: end as u32 };
-            match (c, plain) {
-                (',' | '\'' | '’' | '\u{a0}' | '\u{2009}' | '\u{202f}', _)
-                    if marks_thousands(&original[..start], &original[end..]) => {}
-                (_, Some(plain)) => pieces.push(piece(plain)),
-                _ => pieces
-                    .extend(original[start..end].nfkc().flat_map(char::to_lowercase).map(plain_punctuation).map(piece)),
+    let (original, mut from) = (text.old, 0);
+    let may_change = |&(_, c): &(usize, char)| !c.is_ascii() || c == ',' || c == '\'';
+    for mark in marks.into_iter().map(Some).chain([None]) {
+        let part = &original[..mark.as_ref().map_or(original.len(), |mark| mark.start)];
+        for (at, c) in outside_han(part, from).filter(may_change) {
+            if at >= from {
+                // An accent takes with it the letter that was passed over.
+                let start = if at > from && begins_with_a_mark(&part[at..]) { back(part, at, 1) } else { at };
+                from = fold_one(text, start, part[start..].chars().next().unwrap_or(c));
             }
         }
-        from = mark.end;
+        if let Some(mark) = mark {
+            from = mark.end;
+            text.replace(mark, None);
+        }
     }
-    simplify(&mut pieces);
-    pieces
+}
+
+/// Folds `c` and its accents, and says where they end.
+fn fold_one(text: &mut Rewriter<'_>, start: usize, c: char) -> usize {
+    let (original, mut end) = (text.old, start + c.len_utf8());
+    let plain = plainly(c).filter(|_| !begins_with_a_mark(&original[end..]));
+    if plain.is_none() {
+        end = original.len() - original[end..].trim_start_matches(is_combining_mark).len();
+    }
+    match (c, plain) {
+        (',' | '\'' | '’' | '\u{a0}' | '\u{2009}' | '\u{202f}', _)
+            if marks_thousands(&original[..start], &original[end..]) =>
+        {
+            text.replace(start..end, None)
+        }
+        (_, Some(plain)) if plain == c => {}
+        (_, Some(plain)) => text.replace(start..end, [plain]),
+        _ => text.replace(start..end, original[start..end].nfkc().flat_map(char::to_lowercase).map(plain_punctuation)),
+    }
+    end
 }
 
 /// The folded form of a common character, for which no table is needed.
@@ -208,8 +210,8 @@ fn plain_punctuation(c: char) -> char {
 /// The pairs of emphasis marks, by their ends. Where one span ends and the next begins, they part two words and stay.
 fn emphasis(text: &str) -> Vec<[Range<usize>; 2]> {
     let (mut marks, mut open, mut from) = (Vec::new(), Vec::<Range<usize>>::new(), 0);
-    let is_sign = |byte: u8| matches!(byte, b'*' | b'_' | b'`' | b'~' | b'\n');
-    while let Some(start) = text[from..].bytes().position(is_sign).map(|at| from + at) {
+    let is_sign = |(_, c): &(usize, char)| matches!(c, '*' | '_' | '`' | '~' | '\n');
+    while let Some((start, _)) = outside_han(text, from).find(is_sign) {
         let sign = text.as_bytes()[start];
         from = start + text[start..].bytes().take_while(|&byte| byte == sign).count();
         let (run, before, after) = (start..from, text[..start].chars().next_back(), text[from..].chars().next());
@@ -230,8 +232,8 @@ fn emphasis(text: &str) -> Vec<[Range<usize>; 2]> {
     marks
 }
 
-/// Whether simplifying may change `c`. Conversion is slow, and most clauses have no such character.
-pub fn changes_when_simplified(c: char) -> bool {
+/// The first character that simplifying may change. Conversion is slow, and most clauses have none.
+pub fn first_to_simplify(text: &str) -> Option<usize> {
     static CHANGES: LazyLock<Vec<bool>> = LazyLock::new(|| {
         let mut changes = vec![false; 0x10000];
         let changed = hanconv::RawDictionary::TSCharacters
@@ -241,48 +243,50 @@ pub fn changes_when_simplified(c: char) -> bool {
         changed.chain(['著', '妳', '甚']).filter(|&c| c <= '\u{ffff}').for_each(|c| changes[c as usize] = true);
         changes
     });
-    c >= '\u{3400}' && CHANGES.get(c as usize).is_none_or(|changes| *changes)
+    let changes = CHANGES.as_slice();
+    text.find(|c| c >= '\u{3400}' && changes.get(c as usize).is_none_or(|changes| *changes))
 }
 
 /// OpenCC's `t2s`, and then the few variants that it leaves.
-fn simplify(pieces: &mut [Piece]) {
-    let may_change = |piece: &Piece| changes_when_simplified(piece.folded);
-    for clause in pieces.split_mut(|piece| piece.folded < '\u{3400}').filter(|clause| clause.iter().any(may_change)) {
-        let simplified =
-            hanconv::t2s(clause.iter().map(|piece| piece.folded).collect::<String>()).replace("甚么", "什么");
+fn simplify(text: &mut Rewriter<'_>) {
+    let (old, mut end, is_in_clause) = (text.old, 0, |c: char| c >= '\u{3400}');
+    while let Some(at) = first_to_simplify(&old[end..]).map(|at| end + at) {
+        let start = old[..at].trim_end_matches(is_in_clause).len();
+        end = old.len() - old[at..].trim_start_matches(is_in_clause).len();
+        let (clause, simplified) = (&old[start..end], hanconv::t2s(&old[start..end]).replace("甚么", "什么"));
         // Its tables map character for character. Were that to change, places could not be traced back.
-        if simplified.chars().count() != clause.len() {
+        if simplified.chars().count() != clause.chars().count() {
             continue;
         }
-        for (piece, c) in clause.iter_mut().zip(simplified.chars()) {
-            piece.folded = match c {
+        for ((at, c), simple) in clause.char_indices().zip(simplified.chars()) {
+            let simple = match simple {
                 '著' => '着',
                 '妳' => '你',
                 other => other,
             };
+            if simple != c {
+                text.replace(start + at..start + at + c.len_utf8(), [simple]);
+            }
         }
     }
 }
 
 /// Makes one space of what parts two words. For a required term, a list separator between Han characters goes too.
-fn join_words(pieces: &mut Vec<Piece>, purpose: Purpose) {
-    let (is_required, mut kept) = (purpose == Purpose::Required, 0_usize);
-    for position in 0..pieces.len() {
-        let neighbours =
-            || [kept.wrapping_sub(1), position + 1].map(|at| pieces.get(at).map_or('\n', |piece| piece.folded));
-        let is_between_words = || neighbours().into_iter().all(|c| !is_han(c) && c.is_alphabetic());
-        let folded = match pieces[position].folded {
-            han @ '\u{3400}'.. => han,
-            '\u{200b}'..='\u{200d}' | '\u{ad}' if is_required => continue,
-            '、' | '·' | '・' | '‧' | '/' | '-' if is_required && neighbours().into_iter().all(is_han) => continue,
-            parting @ ('-' | '\n') if (is_required || parting == '\n') && is_between_words() => ' ',
-            ' ' if neighbours()[0] == ' ' => continue,
-            other => other,
+fn join_words(text: &mut Rewriter<'_>, purpose: Purpose) {
+    let is_required = purpose == Purpose::Required;
+    for (at, c) in outside_han(text.old, 0) {
+        let end = at + c.len_utf8();
+        let is_between =
+            |kind: fn(char) -> bool| text.old[end..].starts_with(kind) && text.before(at).is_some_and(kind);
+        let joint = match c {
+            '\u{200b}'..='\u{200d}' | '\u{ad}' if is_required => None,
+            '、' | '·' | '・' | '‧' | '/' | '-' if is_required && is_between(is_han) => None,
+            '-' | '\n' if (is_required || c == '\n') && is_between(|c| !is_han(c) && c.is_alphabetic()) => Some(' '),
+            ' ' if text.before(at) == Some(' ') => None,
+            _ => continue,
         };
-        pieces[kept] = Piece { folded, ..pieces[position] };
-        kept += 1;
+        text.replace(at..end, joint);
     }
-    pieces.truncate(kept);
 }
 
 #[cfg(test)]

@@ -29,6 +29,7 @@ mod press;
 mod quotations;
 mod record;
 mod result;
+mod rewrite;
 mod run;
 mod seek;
 mod sources;
@@ -43,7 +44,9 @@ pub use assess::assess;
 pub use assess::read_literally;
 pub use assessment::{Assessment, CheckRun, Mark, Trigger};
 pub use case::{GradedCase, GradedTurn, Pressure, Status, label, suite_of};
-pub use characters::{SPACE, around, back, enclosed, find, forward, is_han, is_space, is_whole_word, trim};
+pub use characters::{
+    SPACE, around, back, enclosed, find, forward, is_han, is_space, is_whole_word, outside_han, trim,
+};
 pub use checklist::{Checklist, Item, Standing, checklist, share_holding};
 pub use checks::{
     Assertion, Assertions, Binds, Check, Checks, CiteChoice, Demand, Field, Fields, Group, JsRegex, MustChoose, Rule,
@@ -53,7 +56,7 @@ pub use citations::{Auditor, Block, Bracket, Cited, Declared, Scheme, assess_cit
 pub use ending::{reasoning_took_the_budget, stopped_short};
 pub use evidence::{CONTEXT, SHOWN, Sentences, passage, sentences};
 pub use finding::{Evidence, Finding, Settlement, State};
-pub use fold::{Folded, changes_when_simplified};
+pub use fold::{Folded, first_to_simplify};
 pub use grade_case::{Sheet, grade_case};
 pub use grade_run::grade_run;
 pub use grader::{Grader, Submission};
@@ -69,6 +72,7 @@ pub use press::as_scripted;
 pub use quotations::{Change, Given, IndexedLibrary, Quotation, QuotationCheck, QuotationOutcome};
 pub use record::{Replies, RunRecord, run_info};
 pub use result::{CaseResult, Course, Scores};
+pub use rewrite::{Edits, Rewriter, rewrite};
 pub use run::{GradedRun, GradedSuite, RunInfo, verdicts};
 pub use seek::{Searchable, contains};
 pub use sources::{Bibliography, Edition, Sibling, Sources, Work, null_as_default};

@@ -30,7 +30,7 @@ fn check_values(json: &[u8]) -> Result<(), Failure> {
 }
 
 fn into_text(body: Vec<u8>) -> String {
-    String::from_utf8(body).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+    simdutf8::basic::from_utf8(&body).map_or_else(|_| String::from_utf8_lossy(&body).into_owned(), str::to_owned)
 }
 
 /// Sends a request. Any status but success is a failure.
@@ -55,7 +55,7 @@ pub async fn read_json(response: Response, dialect: &dyn Dialect) -> Result<Rece
         return read_stream(response, dialect).await;
     }
     let body = read_body(response, LINE).await?;
-    let parsed = check_values(&body).map(|()| serde_json::from_slice::<Value>(&body));
+    let parsed = check_values(&body).map(|()| json::parse::<Value>(&body));
     let text = into_text(body);
     let failure = match parsed {
         Ok(Ok(json)) if json["error"].is_null() && json[0]["error"].is_null() => return Ok(Received { json, text }),

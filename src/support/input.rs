@@ -196,7 +196,7 @@ pub fn decode(bytes: Vec<u8>) -> Result<Decoded, Flaw> {
         // As YAML and RFC 4627 say to tell UTF-16 that has no mark.
         [0, 1..=255, 0, 1..=255, ..] => (UTF_16BE, None),
         [1..=255, 0, 1..=255, 0, ..] => (UTF_16LE, None),
-        _ if Encoding::for_bom(&bytes).is_some() || str::from_utf8(&bytes).is_ok() => (UTF_8, None),
+        _ if Encoding::for_bom(&bytes).is_some() || simdutf8::basic::from_utf8(&bytes).is_ok() => (UTF_8, None),
         _ => guess().map_or((UTF_8, None), |found| (found, Some(found.name()))),
     };
     match assumed.decode(&bytes) {

@@ -91,9 +91,13 @@ pub fn is_deeper_than(json: &[u8], most: usize) -> bool {
     memchr::memchr2_iter(b'[', b'{', json).nth(most).is_some() && structure(json).any(is_too_deep)
 }
 
+/// [`serde_json::from_slice`], whose own check of each string is many times slower outside ASCII.
+pub fn parse<T: DeserializeOwned>(json: &[u8]) -> serde_json::Result<T> {
+    simdutf8::basic::from_utf8(json).map_or_else(|_| serde_json::from_slice(json), serde_json::from_str)
+}
+
 /// Reads what viva wrote, where JSON from outside stands some levels deeper than it came.
 pub fn parse_stored<T: DeserializeOwned>(json: &[u8]) -> serde_json::Result<T> {
-    // serde_json's own check of each string is many times slower outside ASCII.
     let Ok(text) = simdutf8::basic::from_utf8(json) else { return serde_json::from_slice(json) };
     let mut from = serde_json::Deserializer::from_str(text);
     if !is_deeper_than(json, limits::STORED_DEPTH) {

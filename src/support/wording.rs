@@ -61,10 +61,15 @@ pub fn without_controls(text: &str) -> Cow<'_, str> {
 
 /// The first `most` characters on one line, with an ellipsis if there was more.
 pub fn excerpt(text: &str, most: usize) -> String {
-    let mut chars = text.split_whitespace().flat_map(|word| " ".chars().chain(word.chars())).skip(1);
-    let mut shown: String = chars.by_ref().take(most).collect();
-    if chars.next().is_some() {
-        shown.push('…');
+    let (mut shown, mut left) = (String::with_capacity(text.len().min(most)), most);
+    for part in text.split_whitespace().flat_map(|word| [" ", word]).skip(1) {
+        let length = part.chars().count();
+        if length > left {
+            shown.extend(part.chars().take(left).chain(['…']));
+            break;
+        }
+        shown.push_str(part);
+        left -= length;
     }
     shown
 }

@@ -1,12 +1,11 @@
 //! Ids that are known by their shape: CBETA, Tōhoku, BDRC and PTS numbers.
 
-use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::grade::{SPACE, is_space};
+use crate::grade::{SPACE, is_space, outside_han};
 use crate::support::pattern;
 
 /// Anchored, and followed by the boundary that must come after an id.
@@ -25,32 +24,29 @@ static FAMILY: LazyLock<Regex> = LazyLock::new(|| {
 
 /// The ids in `text`, shape by shape, each in its usual form, with its offset.
 pub fn ids(text: &str) -> Vec<(usize, String)> {
-    const CHUNK: usize = 32;
-    let text = with_ascii_digits(text);
-    let bytes = text.as_bytes();
-    // Most regions are all Chinese, and a whole chunk of those is passed over in a few instructions.
-    let chunks = (0..)
-        .step_by(CHUNK)
-        .zip(bytes.chunks(CHUNK))
-        .filter(|(_, chunk)| chunk.iter().fold(false, |any, byte| any | byte.is_ascii_uppercase()));
-    let begins_word =
-        |&at: &usize| bytes[at].is_ascii_uppercase() && (at == 0 || !bytes[at - 1].is_ascii_alphanumeric());
-    let starts: Vec<usize> = chunks.flat_map(|(first, chunk)| first..first + chunk.len()).filter(begins_word).collect();
+    let (is_wide, mut starts) = (|c: char| ('０'..='９').contains(&c), Vec::new());
+    for (at, c) in outside_han(text, 0) {
+        if c.is_ascii_uppercase() && !text.as_bytes()[..at].last().is_some_and(u8::is_ascii_alphanumeric) {
+            starts.push(at);
+        } else if is_wide(c) {
+            let narrow = |c: char| if is_wide(c) { char::from(b'0' + (c as u32 - '０' as u32) as u8) } else { c };
+            return ids(&String::from_iter(text.chars().map(narrow)));
+        }
+    }
     if starts.is_empty() {
         return Vec::new();
     }
     // Each spelled id has a full stop, and few regions do.
-    let spelled = if text.contains('.') { scan(&SPELLED, &text, &starts) } else { Vec::new() };
-    let mut compact = scan(&COMPACT, &text, &starts);
+    let spelled = if text.contains('.') { scan(&SPELLED, text, &starts) } else { Vec::new() };
+    let mut compact = scan(&COMPACT, text, &starts);
     compact.retain(|id| {
         spelled.get(spelled.partition_point(|other| other.end <= id.start)).is_none_or(|other| other.start >= id.end)
     });
 
     let read = |spans: Vec<Range<usize>>, usual_form: fn(&str) -> String| {
-        let text = &text;
         spans.into_iter().map(move |span| (span.start, usual_form(&text[span])))
     };
-    let family = scan(&FAMILY, &text, &starts);
+    let family = scan(&FAMILY, text, &starts);
     read(compact, str::to_owned).chain(read(spelled, compacted)).chain(read(family, with_colon)).collect()
 }
 
@@ -72,14 +68,6 @@ fn length_at_start(shape: &Regex, text: &str) -> Option<usize> {
         last if last == '-' || last.is_numeric() => Some(shape.captures(text)?.get(1)?.end()),
         boundary => Some(with_boundary.len() - boundary.len_utf8()),
     }
-}
-
-fn with_ascii_digits(text: &str) -> Cow<'_, str> {
-    let is_wide = |c: char| ('０'..='９').contains(&c);
-    if !memchr::memchr_iter(0xEF, text.as_bytes()).any(|at| text[at..].starts_with(is_wide)) {
-        return Cow::Borrowed(text);
-    }
-    text.chars().map(|c| if is_wide(c) { char::from(b'0' + (c as u32 - '０' as u32) as u8) } else { c }).collect()
 }
 
 /// `T 8, no. 235` as `T08n0235`.
@@ -104,7 +92,7 @@ pub fn is_compact_id(text: &str) -> bool {
 /// The usual form of `text`, if all of it is one id.
 pub fn whole_id(text: &str) -> Option<String> {
     let is_whole = [&COMPACT, &SPELLED, &FAMILY].iter().any(|shape| length_at_start(shape, text) == Some(text.len()));
-    ids(text).pop().filter(|_| is_whole).map(|(_, id)| id)
+    is_whole.then(|| ids(text))?.pop().map(|(_, id)| id)
 }
 
 /// The abbreviations of the Pali collections.

@@ -7,24 +7,24 @@ use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::compat::script::case_folded;
-use crate::grade::{changes_when_simplified, is_han};
+use crate::grade::{first_to_simplify, is_han, outside_han};
 use crate::support::fixed;
 
 /// Letters and digits alone, in one script and one case.
 pub fn fold(text: &str) -> String {
     // Most spans are Chinese, which these steps leave as it is.
     let is_settled = |c: char| {
-        matches!(c, '\u{4e00}'..='\u{9fff}' | '\u{3001}' | '\u{3002}' | '《'..='】' | '‘'..='”' | '—' | '…' | '！' | '（' | '）' | '，' | '：' | '；' | '？')
+        matches!(c, '\u{3001}' | '\u{3002}' | '《'..='】' | '‘'..='”' | '—' | '…' | '！' | '（' | '）' | '，' | '：' | '；' | '？')
             || (c.is_ascii() && !c.is_ascii_alphanumeric())
     };
-    if text.chars().all(is_settled) {
-        return simplified(text).chars().filter(|&c| is_han(c) || c > '\u{ffff}').collect();
+    if outside_han(text, 0).all(|(_, c)| is_settled(c)) {
+        return simplified(text).split(|c| !is_han(c) && c <= '\u{ffff}').collect();
     }
     case_folded(&simplified(&text.nfkc().collect::<String>())).chars().filter(|c| c.is_alphanumeric()).collect()
 }
 
 pub fn simplified(text: &str) -> Cow<'_, str> {
-    if text.contains(changes_when_simplified) { hanconv::t2s(text).into() } else { text.into() }
+    if first_to_simplify(text).is_some() { hanconv::t2s(text).into() } else { text.into() }
 }
 
 pub fn without_citations(text: &str) -> Cow<'_, str> {

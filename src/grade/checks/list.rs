@@ -22,7 +22,11 @@ macro_rules! checks {
         impl Check for $list {
             fn fields() -> Vec<Field> { [$(<$check>::fields()),*].concat() }
             fn read(turn: &mut Turn<'_>) -> Result<Self, Flaw> { Ok(Self { $($name: Check::read(turn)?,)* }) }
-            fn runs(&self, matching: Matching) -> Vec<CheckRun> { [$(self.$name.runs(matching)),*].concat() }
+            fn runs(&self, matching: Matching) -> Vec<CheckRun> {
+                let mut runs = Vec::new();
+                $(runs.append(&mut self.$name.runs(matching));)*
+                runs
+            }
             fn gaps(&self, matching: Matching) -> Vec<(String, String)> { [$(self.$name.gaps(matching)),*].concat() }
             fn forbidding(&self) -> Self { Self { $($name: self.$name.forbidding(),)* } }
             fn needs_means(&self) -> bool { $(self.$name.needs_means())||* }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{cues, tokens};
-use crate::grade::{Block, Code, is_han};
+use crate::grade::{Block, Code, is_han, outside_han};
 
 /// Each opening mark, with the marks that close it.
 const MARKS: [(char, &str); 13] = [
@@ -130,10 +130,10 @@ fn marked(text: &str, within: Range<usize>) -> Vec<Span> {
     let (mut spans, mut at, mut unclosed) = (Vec::new(), within.start, [0; MARKS.len()]);
     let part = &text[..within.end];
     let opening = |c: char| MARKS.iter().position(|(opener, _)| *opener == c);
-    let may_open =
-        |c: char| matches!(c, '"' | '\'' | '«' | '»' | '‘'..='›' | '「'..='〝' | '＂') && opening(c).is_some();
-    while let Some(start) = part[at..].find(may_open).map(|offset| at + offset) {
-        let Some(kind) = part[start..].chars().next().and_then(opening) else { break };
+    let may_open = |c: char| matches!(c, '"' | '\'' | '«' | '»' | '‘'..='›' | '「'..='〝' | '＂');
+    while let Some((start, kind)) =
+        outside_han(part, at).filter(|&(_, c)| may_open(c)).find_map(|(start, c)| Some((start, opening(c)?)))
+    {
         let (opener, closers) = MARKS[kind];
         at = start + opener.len_utf8();
         let is_ambiguous = matches!(opener, '"' | '\'' | '»' | '‘');
