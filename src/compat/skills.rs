@@ -39,7 +39,7 @@ fn is_meta_skill(meta: &Meta, skill: &str) -> bool {
 /// Whether the skill may open its siblings' files: it is a meta-skill, or its catalog calls it a teaching mode.
 pub fn opens_siblings(folder: &Folder<'_>) -> Result<bool, InputError> {
     let kind = Catalog::of(folder)?.map(|catalog| catalog.kind_of(folder)).transpose()?;
-    Ok(kind == Some(Kind::TeachingMode) || is_meta_skill(&folder.meta()?, &folder.skill()?))
+    Ok(kind == Some(Kind::TeachingMode) || is_meta_skill(folder.meta()?, &folder.skill()?))
 }
 
 /// The persona's name with and without its honorific, and the names in its description.
@@ -69,7 +69,7 @@ pub fn sources(folder: &Folder<'_>, needs_catalogue: bool) -> Result<Sources, In
     let mut sources =
         Sources { scheme: meta.citations.clone(), quotations: meta.quotations, edition, ..Sources::default() };
     if !borrows {
-        sources.shelves.push(bibliography(&meta));
+        sources.shelves.push(bibliography(meta));
     }
     if !borrows && !needs_catalogue {
         return Ok(sources);
@@ -77,13 +77,13 @@ pub fn sources(folder: &Folder<'_>, needs_catalogue: bool) -> Result<Sources, In
     for sibling in folder.siblings()? {
         let (meta, skill) = (sibling.meta()?, sibling.skill()?);
         let listing = catalog.as_ref().and_then(|catalog| catalog.listing(&sibling.name));
-        let is_persona = listing.is_none_or(|listing| listing.kind == Kind::Persona) && !is_meta_skill(&meta, &skill);
+        let is_persona = listing.is_none_or(|listing| listing.kind == Kind::Persona) && !is_meta_skill(meta, &skill);
         if borrows && is_persona {
-            sources.shelves.push(bibliography(&meta));
+            sources.shelves.push(bibliography(meta));
         }
         // Under a catalog, only what it lists can be installed, and so recommended.
         if needs_catalogue && (catalog.is_none() || listing.is_some()) {
-            let names = if is_persona { persona_names(&meta, &skill) } else { Vec::new() };
+            let names = if is_persona { persona_names(meta, &skill) } else { Vec::new() };
             sources.catalogue.push(Sibling { folder: sibling.name, names });
         }
     }

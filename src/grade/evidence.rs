@@ -25,18 +25,24 @@ impl Sentences {
     /// The three that share most with a term that is not there, nearest first.
     pub fn nearest(&self, text: &str, folded: &Folded<'_>, term: &str) -> Vec<Evidence> {
         let mut scored = Vec::from_iter(self.0.iter().map(|[_, own]| (Reverse(0), own.start, own.end)));
-        for fragment in fragments(Folded::for_required(term).text()) {
-            let mut from = 0;
-            while let Some(at) = find(&folded.text()[from..], fragment).map(|at| from + at) {
-                let number = self.0.partition_point(|[place, _]| place.end <= at);
-                from = match self.0.get(number) {
-                    Some([place, _]) if place.start <= at && at + fragment.len() <= place.end => {
+        let term = Folded::for_required(term);
+        // Each fragment, with the last sentence that was found to have it.
+        let mut fragments = Vec::from_iter(fragments(term.text()).into_iter().map(|fragment| (fragment, None)));
+        // One search serves a fragment and the longer ones that begin with it, which are sorted right after it.
+        while let Some(&(start, _)) = fragments.first() {
+            let alike = fragments.iter().take_while(|(fragment, _)| fragment.starts_with(start)).count();
+            let (mut from, mut number) = (0, 0);
+            while let Some(at) = find(&folded.text()[from..], start).map(|at| from + at) {
+                number += self.0[number..].iter().take_while(|[place, _]| place.end <= at).count();
+                let Some([place, _]) = self.0.get(number) else { break };
+                for (fragment, seen_in) in fragments[..alike].iter_mut().filter(|_| place.start <= at) {
+                    if folded.text()[at..place.end].starts_with(*fragment) && seen_in.replace(number) != Some(number) {
                         scored[number].0.0 += fragment.len();
-                        place.end
                     }
-                    _ => forward(folded.text(), at, 1),
-                };
+                }
+                from = folded.text().ceil_char_boundary(at + 1);
             }
+            fragments.drain(..alike);
         }
         if scored.len() > SHOWN {
             scored.select_nth_unstable(SHOWN);

@@ -1,6 +1,6 @@
 //! Reading inside a skill folder, and never outside it.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -21,6 +21,7 @@ pub struct Folder<'a> {
     /// Where its files must really lie: the folder that the user named.
     root: PathBuf,
     notes: &'a Notes,
+    meta: OnceCell<Meta>,
 }
 
 /// Reads a file that the user named themselves, wherever it is.
@@ -108,7 +109,7 @@ impl<'a> Folder<'a> {
         let path = if path.as_os_str().is_empty() { Path::new(".") } else { path };
         let root = real_path(path)?;
         let name = name_of(path).or_else(|| name_of(&root)).unwrap_or_else(|| "suite".to_owned());
-        Ok(Self { name, path: path.to_owned(), root, notes })
+        Ok(Self { name, path: path.to_owned(), root, notes, meta: OnceCell::new() })
     }
 
     /// The folders inside this one.
@@ -119,7 +120,8 @@ impl<'a> Folder<'a> {
 
     /// A folder at any depth inside this one.
     pub fn below(&self, path: PathBuf) -> Self {
-        Self { name: name_of(&path).unwrap_or_default(), path, ..self.clone() }
+        let name = name_of(&path).unwrap_or_default();
+        Self { name, path, root: self.root.clone(), notes: self.notes, meta: OnceCell::new() }
     }
 
     /// The skills beside this one, itself included.
@@ -223,7 +225,14 @@ impl<'a> Folder<'a> {
         entry_called(&self.path, SKILL).map_or_else(|| Ok(String::new()), |path| self.read(&path))
     }
 
-    pub fn meta(&self) -> Result<Meta, InputError> {
+    pub fn meta(&self) -> Result<&Meta, InputError> {
+        match self.meta.get() {
+            Some(meta) => Ok(meta),
+            None => self.read_meta().map(|meta| self.meta.get_or_init(|| meta)),
+        }
+    }
+
+    fn read_meta(&self) -> Result<Meta, InputError> {
         if !self.has("meta.json") {
             return Ok(Meta::default());
         }
@@ -235,7 +244,7 @@ impl<'a> Folder<'a> {
 
     pub fn full_texts(&self) -> Result<FullTexts, InputError> {
         let own = real_path(&self.path)?;
-        let named = self.meta()?.texts.into_iter().flat_map(|(_, path)| own.join(path).canonicalize());
+        let named = self.meta()?.texts.iter().flat_map(|(_, path)| own.join(path).canonicalize());
         Ok(FullTexts(named.filter(|path| !own.starts_with(path)).collect()))
     }
 }

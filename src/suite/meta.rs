@@ -6,7 +6,7 @@ use crate::grade::{Scheme, Work, flag_in, null_as_default};
 use crate::support::{Flaw, input};
 
 /// The parts of `meta.json` that grading uses.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, expecting = "a JSON object")]
 pub struct Meta {
     #[serde(deserialize_with = "null_as_default")]
@@ -31,7 +31,7 @@ pub struct Meta {
     others: serde_json::Map<String, serde_json::Value>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
 pub struct SearchScope {
     #[serde(deserialize_with = "null_as_default")]
@@ -68,7 +68,7 @@ impl Meta {
         let path = |place: usize| Some(written["sources"][place]["text"].as_str()?.trim().replace('\\', "/"));
         let texts = meta.sources.iter().zip(0..).filter_map(|(work, place)| Some((work.id.clone(), path(place)?)));
         meta.texts = texts.filter(|(_, path)| !path.is_empty()).collect();
-        Ok(meta)
+        Ok(Self { others: Default::default(), ..meta })
     }
 
     /// Other tools keep their own keys here, so only one that has the very shape of ours is a slip.

@@ -49,8 +49,8 @@ impl Librarian {
             return Ok(positions.clone());
         }
         let mut documents = material(folder)?;
-        for (work, path) in folder.meta()?.texts {
-            match self.full_text(folder, &work, &path) {
+        for (work, path) in &folder.meta()?.texts {
+            match self.full_text(folder, work, path) {
                 Ok(parts) => documents.extend(parts),
                 Err(error) if is_needed => return Err(error),
                 // Other tools may keep something else under that key.

@@ -29,9 +29,12 @@ pub fn pretty(value: &impl Serialize) -> String {
 }
 
 /// [`pretty`], to a stream.
-pub fn write_pretty(mut out: impl io::Write, value: &impl Serialize) -> io::Result<()> {
+pub fn write_pretty(out: impl io::Write, value: &impl Serialize) -> io::Result<()> {
+    // Most writes are of a byte or two, which is too little for a call through `dyn Write`.
+    let mut out = io::BufWriter::with_capacity(1 << 16, out);
     serde_json::to_writer_pretty(&mut out, value)?;
-    out.write_all(b"\n")
+    io::Write::write_all(&mut out, b"\n")?;
+    out.into_inner().map(drop).map_err(io::Error::from)
 }
 
 /// Appends compact JSON that is one line for every reader and inert on a terminal.
@@ -65,13 +68,22 @@ pub fn without_comments(text: &str) -> Cow<'_, str> {
     String::from_utf8(bytes).ok().filter(|plain| plain != text).map_or(text.into(), Cow::Owned)
 }
 
-/// The bytes that are in no string.
+/// The bytes that are in no string. A string's first quote stands for it.
 pub fn structure(json: &[u8]) -> impl Iterator<Item = u8> {
-    let (mut in_string, mut escaped) = (false, false);
-    json.iter().copied().filter(move |&byte| {
-        in_string ^= byte == b'"' && !escaped;
-        escaped = in_string && byte == b'\\' && !escaped;
-        !in_string
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        let byte = *json.get(at)?;
+        at += 1;
+        if byte == b'"' {
+            loop {
+                at += memchr::memchr2(b'"', b'\\', json.get(at..)?)? + 1;
+                if json[at - 1] == b'"' {
+                    break;
+                }
+                at += 1;
+            }
+        }
+        Some(byte)
     })
 }
 

@@ -1,5 +1,6 @@
 //! Holding each claimed span to the excerpts of the work that is cited for it.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -29,18 +30,19 @@ pub fn unverified_quotes<'a>(
     }
     let mut unverified = Vec::new();
     // Where the last claimed blockquote ends, and its folded core.
-    let mut blockquote: Option<(usize, String)> = None;
+    let mut blockquote: Option<(usize, LazyCell<String, _>)> = None;
     for span in spans(answer) {
         let citation = citation_of(&span, &setting).map(|place| &answer[place.clone()]);
         if citation.is_none() && !span.is_blockquote {
             continue;
         }
         let (core, around) = (core(&span.text), blockquote.as_ref().filter(|(end, _)| span.place.end <= *end));
-        if !setting.claims(&span, &core, around.is_some()) || around.is_some_and(|(_, whole)| *whole == fold(&core)) {
+        if !setting.claims(&span, &core, around.is_some()) || around.is_some_and(|(_, whole)| **whole == fold(&core)) {
             continue;
         }
         if span.is_blockquote {
-            blockquote = Some((span.place.end, fold(&core)));
+            let whole = core.clone();
+            blockquote = Some((span.place.end, LazyCell::new(move || fold(&whole))));
         }
         let Some(citation) = citation else { continue };
         let segments = segments(&core);

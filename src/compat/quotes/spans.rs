@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::grade::find;
+use crate::grade::{find, outside_han};
 use crate::support::fixed;
 
 pub const OPENING_MARKS: [char; 5] = ['“', '「', '"', '‘', '『'];
@@ -28,21 +28,20 @@ pub fn spans(answer: &str) -> Vec<Span> {
 }
 
 pub fn blockquotes(text: &str) -> impl Iterator<Item = Span> {
-    static LINES: LazyLock<Regex> = LazyLock::new(|| fixed(r"(?m)(?:^[ \t]*>.*\n?)+"));
     static MARKERS: LazyLock<Regex> = LazyLock::new(|| fixed(r"(?m)^[ \t]*(?:>\s*)+"));
-    LINES.find_iter(text).map(|lines| Span {
-        place: lines.range(),
-        text: MARKERS.replace_all(lines.as_str(), "").into_owned(),
-        is_blockquote: true,
+    let is_quoted = |at: usize| text[at..].trim_start_matches([' ', '\t']).starts_with('>');
+    let mut lines = std::iter::once(0).chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1));
+    std::iter::from_fn(move || {
+        let place = lines.find(|&at| is_quoted(at))?..lines.find(|&at| !is_quoted(at)).unwrap_or(text.len());
+        Some(Span { text: MARKERS.replace_all(&text[place.clone()], "").into_owned(), place, is_blockquote: true })
     })
 }
 
 fn marked(text: &str) -> Vec<Span> {
-    static OPENER: LazyLock<Regex> = LazyLock::new(|| fixed(&format!("[{}]", String::from_iter(OPENING_MARKS))));
     let (mut spans, mut from, mut closers) = (Vec::new(), 0, CLOSING_MARKS.map(Some));
-    while let Some(opener) = OPENER.find_at(text, from) {
-        from = opener.end();
-        let kind = OPENING_MARKS.iter().position(|&mark| opener.as_str().starts_with(mark)).unwrap_or_default();
+    let opening = |(at, c): (usize, char)| Some((at, OPENING_MARKS.iter().position(|&mark| mark == c)?));
+    while let Some((start, kind)) = outside_han(text, from).find_map(opening) {
+        from = start + OPENING_MARKS[kind].len_utf8();
         let Some((length, closer)) = closers[kind].and_then(|closer| Some((find(&text[from..], closer)?, closer)))
         else {
             // No later opener of this kind closes either.
@@ -51,7 +50,7 @@ fn marked(text: &str) -> Vec<Span> {
         };
         let inside = text[from..from + length].to_owned();
         from += length + closer.len();
-        spans.push(Span { place: opener.start()..from, text: inside, is_blockquote: false });
+        spans.push(Span { place: start..from, text: inside, is_blockquote: false });
     }
     spans
 }

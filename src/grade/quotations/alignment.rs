@@ -26,9 +26,16 @@ pub fn align(quoted: &[Token], row: &[Token], room: Range<usize>) -> Aligned {
     for q in 1..=quoted.len() {
         let (above, own) = costs[(q - 1) * width..].split_at_mut(width);
         own[0] = above[0] + CHANGED;
-        for s in 1..width {
-            own[s] = (above[s - 1] + paired(q, s)).min(above[s] + CHANGED).min(own[s - 1] + DROPPED);
+        // Only the second pass waits for its own results, so the first can take several cells at once.
+        for (cell, ((token, diagonal), straight)) in
+            own[1..].iter_mut().zip(source.iter().zip(&*above).zip(&above[1..]))
+        {
+            *cell = (diagonal + if *token == quoted[q - 1] { 0 } else { CHANGED }).min(straight + CHANGED);
         }
+        own[..width].iter_mut().fold(u32::MAX, |dropping, cell| {
+            *cell = dropping.min(*cell);
+            *cell + DROPPED
+        });
     }
     let cost = |q: usize, s: usize| costs[q * width + s];
     // Of equal ends the later is taken, so that a changed last word shows what stood there.

@@ -70,15 +70,23 @@ fn claim(
     let is_plain = (is_attributed || beside.is_some() || (span.is_doubly_set_off && setting.names_a_speaker()))
         && !NAMED.is_match(lead);
 
+    let is_near_a_source = || {
+        setting.next_citation.is_some()
+            || lead.ends_with([':', '：'])
+            || !in_lead.is_empty()
+            || SPEAKS.is_match(lead)
+            || !named(rest).is_empty()
+    };
+    if !is_plain && beside.is_none() && !is_near_a_source() {
+        return None;
+    }
     let further = setting.next_citation.map(named).unwrap_or_default();
-    let is_near_a_source =
-        lead.ends_with([':', '：']) || !in_lead.is_empty() || SPEAKS.is_match(lead) || !named(rest).is_empty();
-    let is_near_a_source = is_near_a_source || setting.next_citation.is_some();
+    let by_citation = beside.map(|own| if Some(own) == setting.next_citation { further.clone() } else { named(own) });
     let nearby = if further.is_empty() { further } else { further.union(&in_lead).cloned().collect() };
-    let attributed = [is_attributed.then(|| setting.speaking_works(named)), beside.map(named)].into_iter().flatten();
+    let attributed = [is_attributed.then(|| setting.speaking_works(named)), by_citation].into_iter().flatten();
     let attributed: Vec<Names> = attributed.filter(|names| !names.is_empty()).collect();
     let is_vouched_for = is_attributed && (!attributed.is_empty() || recites || SAYS.is_match(lead));
-    (is_plain || beside.is_some() || is_near_a_source).then(|| Claim {
+    Some(Claim {
         words: span.words.clone(),
         wording,
         is_plain,

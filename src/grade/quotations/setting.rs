@@ -6,7 +6,7 @@ use super::cues::{
 };
 use super::{Names, Span};
 use crate::compat::canon::shapes::mentions_an_id;
-use crate::grade::{Block, forward};
+use crate::grade::{Block, find, forward};
 
 /// How many characters on either side can attribute it.
 const REACH: usize = 200;
@@ -57,13 +57,12 @@ impl<'a> Setting<'a> {
         };
         let citation = citation.filter(|citation| !goes_on(citation));
         let (citation, citation_below) = if gap.contains('\n') { (None, citation) } else { (citation, None) };
-        let rest = after.split("\n\n").next().unwrap_or_default();
+        let rest = &after[..find(after, "\n\n").unwrap_or(after.len())];
         let leading = lead.trim_end_matches([':', '：', ',', ' ']).ends_with(['】', ']']).then_some(lead);
         let next = citations.get(citations.partition_point(|block| block.span.start < span.outer.end));
         let is_in_reach = |block: &&Block| {
             let between = after.get(..block.span.start - span.outer.end);
-            between
-                .is_some_and(|between| between.split_once("\n\n").is_none_or(|(_, below)| below.chars().count() <= 8))
+            between.is_some_and(|between| between.get(rest.len() + 2..).is_none_or(|below| below.chars().count() <= 8))
         };
         let next_citation = citation_below.or_else(|| Some(&text[next.filter(is_in_reach)?.span.clone()]));
         Self { lead, rest, citation: citation.or(leading), citation_below, next_citation }

@@ -47,6 +47,8 @@ impl Wording {
         });
         static OMITS: LazyLock<Regex> = LazyLock::new(|| fixed(r"…|⋯|\. ?\. ?\.|^.[上中下]?略.$"));
         let (mut wording, mut gap, mut from) = (Self::default(), 0, quoted.start);
+        let room = quoted.len().min(1024) / 3;
+        (wording.tokens, wording.spans) = (Vec::with_capacity(room), Vec::with_capacity(room));
         let insertions = INSERTION.find_iter(&text[quoted.clone()]);
         let insertions = insertions.map(|found| quoted.start + found.start()..quoted.start + found.end());
         for inserted in insertions.chain(std::iter::once(quoted.end..quoted.end)) {

@@ -139,7 +139,9 @@ pub fn is_same_name(one: &str, other: &str) -> bool {
     fn letters(name: &str) -> impl Iterator<Item = char> {
         name.chars().filter(|c| !matches!(c, '_' | '-') && !c.is_whitespace()).flat_map(char::to_lowercase)
     }
-    letters(one).eq(letters(other))
+    let differ_at_once =
+        matches!((one.as_bytes(), other.as_bytes()), ([a @ b'a'..=b'z', ..], [b @ b'a'..=b'z', ..]) if a != b);
+    !differ_at_once && letters(one).eq(letters(other))
 }
 
 pub fn is_one_of(key: &str, names: &[&str]) -> bool {
