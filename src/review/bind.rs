@@ -51,7 +51,9 @@ pub fn bind(proposals: Proposals, graded: &GradedRun, paper: &Paper, default_aut
         let quote = verbatim_quote(proposal, &cases, &author).map_err(on_line)?;
         let made = match &proposal.ruling_id {
             Some(id) if graded.info.ruling_ids.contains(id) => Err("that was applied before"),
-            _ => Binding { proposal, cases, author, quote }.rulings(&mut named).map_err(on_line)?,
+            _ => Binding { proposal, cases, author, quote, pending: &bound.rulings }
+                .rulings(&mut named)
+                .map_err(on_line)?,
         };
         match made {
             Ok(rulings) => {
@@ -76,22 +78,25 @@ pub fn bind(proposals: Proposals, graded: &GradedRun, paper: &Paper, default_aut
 
 const NOT_FLAGGED: &str = "that was not flagged";
 
-/// A violation is named by its first words. One that begins as another does must not replace it.
+/// Gives a violation that is named by its first words the term that [`term_apart`] makes.
 fn tell_apart(proposal: &mut Proposal, cases: &[&GradedCase], pending: &[Ruling]) {
-    let Proposal { subject: Subject::Finding(FindingKind::Ruled, term), verdict: Proposed::Violation, quote, .. } =
+    if let Proposal { subject: Subject::Finding(FindingKind::Ruled, term), verdict: Proposed::Violation, quote, .. } =
         proposal
-    else {
-        return;
-    };
-    if !term.ends_with('…') || *term != term_for(quote) {
-        return;
+        && *term == term_for(quote)
+    {
+        *term = term_apart(term_for(quote), quote, cases, pending);
     }
-    let findings = cases.iter().flat_map(|case| &case.findings).filter(|finding| finding.term == *term);
-    let pending = pending.iter().filter(|made| made.term == *term && cases.iter().any(|case| case.seat() == made.seat));
+}
+
+/// A violation that begins as another does must not replace it.
+fn term_apart(term: String, quote: &str, cases: &[&GradedCase], pending: &[Ruling]) -> String {
+    let findings = cases.iter().flat_map(|case| &case.findings).filter(|finding| finding.term == term);
+    let pending = pending.iter().filter(|made| made.term == term && cases.iter().any(|case| case.seat() == made.seat));
     let standing = findings.filter_map(|finding| Some(&finding.settled_by.as_ref()?.quote));
-    if standing.chain(pending.map(|made| &made.quote)).any(|other| other != quote) {
-        *term += &format!(" ({})", hex::encode(digest::short::<4>(quote)));
+    if term.ends_with('…') && standing.chain(pending.map(|made| &made.quote)).any(|other| other != quote) {
+        return format!("{term} ({})", hex::encode(digest::short::<4>(quote)));
     }
+    term
 }
 
 fn is_on_whole_answer(ruling: &Ruling) -> bool {
@@ -105,6 +110,8 @@ struct Binding<'a, 'p> {
     author: Author,
     /// As the answer has it.
     quote: String,
+    /// What the proposals before it have made.
+    pending: &'p [Ruling],
 }
 
 impl<'a> Binding<'a, '_> {
@@ -195,7 +202,8 @@ impl<'a> Binding<'a, '_> {
                 })
             }
             (Subject::Quotation { .. }, Proposed::Violation) => {
-                anywhere(&term_for(&self.quote.replace(['*', '>'], "")))
+                let term = term_for(&self.quote.replace(['*', '>'], ""));
+                anywhere(&term_apart(term, &self.quote, &self.cases, self.pending))
             }
             (Subject::Review { is_explained: false, .. }, Proposed::Violation) => {
                 Ok([anywhere(REVIEW)?, anywhere(WHOLE_ANSWER)?].concat())

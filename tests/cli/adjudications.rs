@@ -57,6 +57,17 @@ fn a_verdict_on_a_quotation_lands_on_its_finding_or_makes_one() {
 }
 
 #[test]
+fn unflagged_quotations_that_begin_alike_are_two_violations() {
+    let quotes = ["其一", "其二"].map(|end| MADE_UP.repeat(5) + end);
+    let dir = quoting(&[&quotes[0], &quotes[1]], "");
+    let verdicts = quotes.clone().map(|words| json!({"quote": words, "verdict": "invented"}));
+    for _ in 0..2 {
+        adjudicate(&dir, json!({"quote_verdicts": verdicts})).exits(0);
+        assert_eq!(findings(&dir), ["ruled failed", "ruled failed"]);
+    }
+}
+
+#[test]
 fn a_quotation_that_nobody_ruled_on_stays_open() {
     let (short, long) = ("山中无事可以终日", MADE_UP.repeat(3));
     let dir = quoting(&[MADE_UP], "--quotations");
