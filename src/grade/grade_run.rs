@@ -16,9 +16,6 @@ use crate::support::{Spool, parallel};
 /// The seats that a thread grades at a time. It holds their answers meanwhile.
 const BATCH: usize = 16;
 
-/// A thread has its own caches for every pattern, so fewer seats than this are not worth another.
-const SEATS_PER_THREAD: usize = 4_000;
-
 /// Some seats of one suite. Its grader goes with its last batch.
 struct Batch<'a> {
     suite: usize,
@@ -73,7 +70,7 @@ pub fn grade_run<E: Send>(
     let mut requests: Vec<(usize, Requests)> = Vec::new();
     parallel::in_order(
         batches(seating),
-        seating.total().div_ceil(SEATS_PER_THREAD),
+        seating.total().div_ceil(parallel::CASES_PER_THREAD),
         |Batch { suite, seats, grader }| {
             let grader = || sources.get(suite).map(|own| grader.get_or_init(|| Grader::new(own, library, suite)));
             let grade =

@@ -6,7 +6,7 @@ use console::{Alignment, Style, measure_text_width, pad_str};
 
 use super::{Group, Tally, facts, grouped, headline, narrow_with, reasons, tables};
 use crate::grade::{CaseResult, GradedCase, GradedRun, State, Status, Verdict};
-use crate::support::{count, excerpt, inert, wording};
+use crate::support::{count, excerpt, inert, parallel, wording};
 
 /// In a run this small, the passes are listed too.
 const SMALL_RUN: usize = 12;
@@ -58,7 +58,8 @@ fn cases(graded: &GradedRun, plain: &Style) -> impl Iterator<Item = String> {
     let unanswered = unanswered.into_iter().map(|(suite, cases)| {
         format!("{}{}: {} unanswered", label(Verdict::Unmeasured, plain), shown(suite, 200), count(cases.len(), "case"))
     });
-    graded.results().filter(is_listed).flat_map(|result| case(&graded.case(result), plain)).chain(unanswered)
+    let listed = Vec::from_iter(graded.results().filter(is_listed)).into_iter();
+    parallel::map(listed, |result| case(&graded.case(result), plain)).flatten().chain(unanswered)
 }
 
 fn case(case: &GradedCase, plain: &Style) -> Vec<String> {

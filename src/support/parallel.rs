@@ -1,6 +1,33 @@
 //! Work on all cores, whose results are taken in order.
 
-use std::sync::{Condvar, Mutex, PoisonError};
+use std::convert::Infallible;
+use std::sync::{Condvar, LazyLock, Mutex, PoisonError};
+
+/// A thread has its own heap, and its own caches for every pattern, so fewer cases than this are not worth another.
+pub const CASES_PER_THREAD: usize = 4_000;
+
+/// `work` on each of `cases`, in their order. Only a few hundred results are held at a time.
+pub fn map<Case: Send, Done: Send>(
+    mut cases: impl ExactSizeIterator<Item = Case>,
+    work: impl Fn(Case) -> Done + Sync,
+) -> impl Iterator<Item = Done> {
+    const BATCH: usize = 16;
+    let threads = cores().min(cases.len().div_ceil(CASES_PER_THREAD));
+    let round = move || {
+        let batch = || Some(Vec::from_iter(cases.by_ref().take(BATCH))).filter(|batch| !batch.is_empty());
+        let batches = Vec::from_iter(std::iter::from_fn(batch).take(if threads > 1 { 16 } else { 1 }));
+        let (mut all, on_each) = (Vec::new(), |batch: Vec<Case>| Ok(Vec::from_iter(batch.into_iter().map(&work))));
+        let Ok::<_, Infallible>(()) = in_order(batches.into_iter(), threads, on_each, |done| all.extend(done));
+        (!all.is_empty()).then_some(all)
+    };
+    std::iter::from_fn(round).flatten()
+}
+
+/// Asking the system takes several reads of its files.
+fn cores() -> usize {
+    static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+    *CORES
+}
 
 /// Does `work` on each job, on at most so many threads, and gives the results to `take` in the jobs' order.
 /// It stops at the first error.
@@ -30,7 +57,7 @@ pub fn in_order<Job, Done, E: Send>(
         leaving.0 = None;
         Ok(())
     };
-    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(most_threads);
+    let threads = cores().min(most_threads);
     std::thread::scope(|scope| {
         // One that cannot be started leaves more to the others.
         let helpers = Vec::from_iter((1..threads).flat_map(|_| std::thread::Builder::new().spawn_scoped(scope, serve)));
@@ -51,7 +78,14 @@ impl<F: FnOnce()> Drop for OnDrop<F> {
 
 #[cfg(test)]
 mod tests {
-    use super::in_order;
+    use super::*;
+
+    #[test]
+    fn every_case_is_mapped_once_and_in_order() {
+        for number in [0, 1, 16, 17, 3 * CASES_PER_THREAD + 1] {
+            assert!(map(0..number, |case| 2 * case).eq((0..number).map(|case| 2 * case)), "{number}");
+        }
+    }
 
     #[test]
     fn results_come_in_order_and_none_comes_after_an_error() {

@@ -12,13 +12,14 @@ use crate::support::fixed;
 
 /// Letters and digits alone, in one script and one case.
 pub fn fold(text: &str) -> String {
-    // Most spans are Chinese, which these steps leave as it is.
+    // Most spans are Chinese or ASCII, which need no table of Unicode's.
     let is_settled = |c: char| {
         matches!(c, '\u{3001}' | '\u{3002}' | '《'..='】' | '‘'..='”' | '—' | '…' | '！' | '（' | '）' | '，' | '：' | '；' | '？')
-            || (c.is_ascii() && !c.is_ascii_alphanumeric())
+            || c.is_ascii()
     };
     if outside_han(text, 0).all(|(_, c)| is_settled(c)) {
-        return simplified(text).split(|c| !is_han(c) && c <= '\u{ffff}').collect();
+        let is_kept = |c: char| is_han(c) || c > '\u{ffff}' || c.is_ascii_alphanumeric();
+        return String::from_iter(simplified(text).split(|c| !is_kept(c))).to_ascii_lowercase();
     }
     case_folded(&simplified(&text.nfkc().collect::<String>())).chars().filter(|c| c.is_alphanumeric()).collect()
 }

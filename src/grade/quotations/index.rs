@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{OMISSION, Token, tokens};
 
 /// The place in the text is kept for one token in so many, and found again for the others.
-const STRIDE: usize = 64;
+const STRIDE: usize = 16;
 
 /// The buckets of one pair of tokens lie side by side, and the third token picks among them.
 const THIRDS: usize = 16;

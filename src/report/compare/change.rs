@@ -1,5 +1,7 @@
 //! What became of one case.
 
+use std::borrow::Cow;
+
 use serde::Serialize;
 
 use super::{CheckRow, Checklists, Pair, Side, movement};
@@ -7,6 +9,7 @@ use crate::exam::Verdicts;
 use crate::grade::Verdict;
 use crate::report::headline::percentages;
 use crate::report::{reasons, stats};
+use crate::support::parallel;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -76,11 +79,19 @@ impl Compared {
         Self { change, pair, met_without_skill }
     }
 
+    pub fn rows<'a>(
+        cases: impl IntoIterator<Item = &'a Self, IntoIter: ExactSizeIterator>,
+    ) -> impl Iterator<Item = Row> {
+        parallel::map(cases.into_iter(), Self::row)
+    }
+
     pub fn row(&self) -> Row {
         let [before, after] = self.pair.sides();
-        let latest = self.pair.latest().worst_case();
         let has_checks = self.change != Change::Unchanged || self.met_without_skill > 0;
         let cases = self.pair.same().filter(|_| has_checks).map(|sides| sides.map(Side::cases));
+        let sample = self.pair.latest().worst().sample;
+        let at_hand = cases.iter().flat_map(|[_, after]| after).find(|case| case.sample == sample);
+        let latest = at_hand.map_or_else(|| Cow::Owned(self.pair.latest().worst_case()), Cow::Borrowed);
         let (lists, score_ranges) = (cases.as_ref().and_then(Checklists::of), self.pair.ranges(Side::scores));
         Row {
             change: self.change,
@@ -96,12 +107,6 @@ impl Compared {
                 .map_or(Vec::new(), |lists| lists.always_met()),
             score_ranges,
         }
-    }
-}
-
-impl Serialize for Compared {
-    fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        self.row().serialize(to)
     }
 }
 

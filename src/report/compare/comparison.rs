@@ -1,12 +1,13 @@
 //! What became of each case, of the pass rate and of the score.
 
 use serde::Serialize;
+use serde::ser::SerializeSeq;
 
 use super::{Change, Compared, Difference, Place, Ranking, Side, different_judges, labels, pairing};
 use crate::exam::{NEVER_POOLED, Verdicts};
 use crate::grade::GradedRun;
 use crate::report::{GateOutcome, Holding, Score, Tally, holding};
-use crate::support::{count, dollars, listed};
+use crate::support::{count, dollars, listed, parallel};
 
 /// Two runs side by side. It serialises as `viva compare --format json` prints it.
 #[derive(Debug, Serialize)]
@@ -25,7 +26,14 @@ pub struct Comparison {
     pub(crate) holding: [Vec<Holding>; 2],
     score_difference: Option<Difference>,
     pub(crate) warnings: Vec<String>,
+    #[serde(serialize_with = "as_rows")]
     pub(crate) cases: Vec<Compared>,
+}
+
+fn as_rows<S: serde::Serializer>(cases: &[Compared], to: S) -> Result<S::Ok, S::Error> {
+    let mut rows = to.serialize_seq(Some(cases.len()))?;
+    Compared::rows(cases).try_for_each(|row| rows.serialize_element(&row))?;
+    rows.end()
 }
 
 impl Comparison {
@@ -34,7 +42,7 @@ impl Comparison {
         let tests_the_skill = before.info.without_skill != after.info.without_skill;
         let ranking = Ranking::of(&runs).into_places();
         let pairs = pairing::pair(before, after);
-        let mut cases = Vec::from_iter(pairs.into_iter().map(|pair| Compared::of(pair, tests_the_skill)));
+        let mut cases = Vec::from_iter(parallel::map(pairs.into_iter(), |pair| Compared::of(pair, tests_the_skill)));
         cases.sort_by_key(|case| case.change);
         let difference =
             |measure| Difference::of(&Vec::from_iter(cases.iter().filter_map(|case| case.pair.ranges(measure))));

@@ -116,14 +116,14 @@ fn text(comparison: &Comparison, out: &mut dyn Write) -> io::Result<()> {
     say(format!("A  {before}\nB  {after}"))?;
     for (title, cases) in comparison.sections() {
         say(format!("\n{title}"))?;
-        for row in cases.iter().map(Compared::row) {
+        for row in Compared::rows(cases) {
             say(format!("  {}  {}  {}", excerpt(&row.case_id, 200), row.movement(), excerpt(&row.question, 60)))?;
             row.details().iter().try_for_each(|detail| say(format!("      {}", excerpt(detail, 300))))?;
         }
     }
     if let Some((title, cases)) = comparison.met_without_skill() {
         say(format!("\n{title}"))?;
-        for row in cases.into_iter().map(Compared::row) {
+        for row in Compared::rows(cases) {
             say(format!("  {}  {}", excerpt(&row.case_id, 200), excerpt(&row.question, 60)))?;
             row.met_without_skill.iter().try_for_each(|check| say(format!("      {check}")))?;
         }
