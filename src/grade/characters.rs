@@ -49,23 +49,43 @@ pub fn is_whole_word(text: &str, span: &Range<usize>) -> bool {
     !cuts(span.start) && !cuts(span.end)
 }
 
+/// So many bytes are counted at once, which is far quicker than decoding them.
+const CHUNK: usize = 32;
+
+fn begins_a_character(byte: &u8) -> bool {
+    byte & 0xC0 != 0x80
+}
+
+/// How many bytes of `chunks` hold no more than `count` characters' beginnings, and how many of those are left.
+fn pass_over<'a>(chunks: impl Iterator<Item = &'a [u8; CHUNK]>, mut count: usize) -> (usize, usize) {
+    let begun = |chunk: &[u8; CHUNK]| chunk.iter().fold(0, |sum, byte| sum + u8::from(begins_a_character(byte)));
+    let passed = chunks.map_while(|chunk| count.checked_sub(begun(chunk).into()).map(|left| count = left)).count();
+    (passed * CHUNK, count)
+}
+
 /// The offset `count` characters after `from`, or the end.
-pub fn forward(text: &str, mut from: usize, mut count: usize) -> usize {
-    // So many bytes hold at most so many characters, and counting those is far quicker than decoding them.
-    while count > 0 && from < text.len() {
-        let to = text.ceil_char_boundary(from.saturating_add(count));
-        (from, count) = (to, count - text[from..to].chars().count());
+pub fn forward(text: &str, from: usize, count: usize) -> usize {
+    let bytes = text.as_bytes();
+    if count >= text.len() - from {
+        return text.len();
     }
-    from
+    let (passed, left) = pass_over(bytes[from..].as_chunks().0.iter(), count);
+    nth_beginning(bytes, from + passed..text.len(), left).unwrap_or(text.len())
 }
 
 /// The offset `count` characters before `from`, or the start.
-pub fn back(text: &str, mut from: usize, mut count: usize) -> usize {
-    while count > 0 && from > 0 {
-        let to = text.floor_char_boundary(from.saturating_sub(count));
-        (from, count) = (to, count - text[to..from].chars().count());
-    }
-    from
+pub fn back(text: &str, from: usize, count: usize) -> usize {
+    let (bytes, Some(count)) = (text.as_bytes(), count.checked_sub(1)) else { return from };
+    let (passed, left) = pass_over(bytes[..from].as_rchunks().1.iter().rev(), count);
+    nth_beginning(bytes, (0..from - passed).rev(), left).unwrap_or(0)
+}
+
+fn nth_beginning(bytes: &[u8], mut places: impl Iterator<Item = usize>, number: usize) -> Option<usize> {
+    let mut begun = 0;
+    places.find(|&at| {
+        begun += usize::from(begins_a_character(&bytes[at]));
+        begun > number
+    })
 }
 
 /// `span`, with up to `count` characters on either side.
@@ -88,8 +108,8 @@ pub fn enclosed<'a>(text: &'a str, opener: &'a str, closer: &'a str) -> impl Ite
 pub fn find(text: &str, needle: &str) -> Option<usize> {
     let (text, needle) = (text.as_bytes(), needle.as_bytes());
     match needle {
-        // Making a finder takes longer than finding one character.
-        [lead @ .., last] if lead.len() < 3 => {
+        // Making a finder takes longer than finding one character, or than searching a sentence.
+        [lead @ .., last] if lead.len() < 3 || text.len() < 256 => {
             memchr::memchr_iter(*last, text).find(|&at| text[..at].ends_with(lead)).map(|at| at - lead.len())
         }
         _ => FinderBuilder::new().build_forward_with_ranker(MixedScripts, needle).find(text),
@@ -107,6 +127,32 @@ impl HeuristicFrequencyRank for MixedScripts {
             0x80 | 0xB8 | 0xBC | b'a'..=b'z' => 150,
             0x81.. => 100,
             _ => 50,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::support::seeded::config())]
+
+        #[test]
+        fn the_quick_ways_through_a_text_agree_with_the_plain_ones(
+            before in "[a é，经\u{3fff}\u{a000}𠀀]{0,90}",
+            after in "[a é，经\u{3fff}\u{a000}𠀀]{0,150}",
+            needle in "[a，经]{1,3}",
+            count in 0..100_usize,
+        ) {
+            let (text, from) = (before.clone() + &after, before.len());
+            let length = |chars: &mut dyn Iterator<Item = char>| chars.take(count).map(char::len_utf8).sum::<usize>();
+            prop_assert_eq!(forward(&text, from, count), from + length(&mut after.chars()));
+            prop_assert_eq!(back(&text, from, count), from - length(&mut before.chars().rev()));
+            prop_assert_eq!(find(&text, &needle), text.find(&needle));
+            prop_assert!(outside_han(&text, from).eq(text.char_indices().filter(|&(at, c)| at >= from && c != '经')));
         }
     }
 }

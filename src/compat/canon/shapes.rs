@@ -24,6 +24,10 @@ static FAMILY: LazyLock<Regex> = LazyLock::new(|| {
 
 /// The ids in `text`, shape by shape, each in its usual form, with its offset.
 pub fn ids(text: &str) -> Vec<(usize, String)> {
+    // Most regions are all Chinese. Without an early exit, this takes many bytes at once.
+    if !text.bytes().fold(false, |any, byte| any | byte.is_ascii_uppercase()) {
+        return Vec::new();
+    }
     let (is_wide, mut starts) = (|c: char| ('０'..='９').contains(&c), Vec::new());
     for (at, c) in outside_han(text, 0) {
         if c.is_ascii_uppercase() && !text.as_bytes()[..at].last().is_some_and(u8::is_ascii_alphanumeric) {

@@ -10,7 +10,7 @@ use super::Excerpts;
 use super::claims::Setting;
 use super::spans::{Span, spans};
 use super::text::{core, fold, segments};
-use crate::grade::{Auditor, UnverifiedQuote, back, enclosed, forward};
+use crate::grade::{Auditor, UnverifiedQuote, enclosed, forward};
 use crate::support::fixed;
 
 /// How many characters may part a span from a citation that introduces it, and from any other.
@@ -57,12 +57,13 @@ fn citation_of<'a>(span: &Span, setting: &'a Setting<'_>) -> Option<&'a Range<us
     static GAP: LazyLock<Regex> = LazyLock::new(|| fixed(r"^\s*(?:经?[云曰说言]|原文|经文|写道|记载)?\s*[:：]?\s*$"));
     let (Setting { text, citations, .. }, Range { start, end }) = (setting, span.place.clone());
     let previous = citations[..citations.partition_point(|citation| citation.end <= start)].last();
+    let is_within = |span: Range<usize>, most: usize| forward(&text[..span.end], span.start, most) == span.end;
     let introduces = |citation: &&Range<usize>| {
-        citation.end >= back(text, start, INTRODUCING) && GAP.is_match(&text[citation.end..start])
+        is_within(citation.end..start, INTRODUCING) && GAP.is_match(&text[citation.end..start])
     };
     setting
         .citation_inside(span)
         .or_else(|| previous.filter(introduces))
-        .or_else(|| setting.next_citation(end).filter(|citation| citation.end <= forward(text, end, NEAR)))
-        .or_else(|| previous.filter(|citation| citation.start >= back(text, start, NEAR)))
+        .or_else(|| setting.next_citation(end).filter(|citation| is_within(end..citation.end, NEAR)))
+        .or_else(|| previous.filter(|citation| is_within(citation.start..start, NEAR)))
 }
