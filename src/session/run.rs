@@ -200,8 +200,8 @@ impl Run {
             seat.costs.iter_mut().filter(|_| self.price.is_some()).for_each(|cost| cost.price = None);
             Ok::<_, StoreError>(seat)
         };
-        // What is made from a sealed key reaches no disk.
-        let spool = if is_of_sealed_exam { Spool::default() } else { Spool::on_disk(Some(self.path())) };
+        // What is made from a sealed key must not be readable on any disk.
+        let spool = if is_of_sealed_exam { Spool::encrypted } else { Spool::on_disk }(Some(self.path()));
         let mut graded = grade_run(&record, &seat_at, spool)?;
         graded.info.narrow_with = narrowing_command(&graded, &shell_path(self.short_path()), &self.as_arguments());
         if plan.judge.is_some() && graded.verdicts().unmeasured == 0 && Due::New.is_any_in(&graded) {

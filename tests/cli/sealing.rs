@@ -40,6 +40,22 @@ fn a_sealed_exam_is_sat_without_the_key_and_its_folder_never_shows_it() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn the_file_in_which_graded_cases_wait_does_not_show_the_key() {
+    let dir = sealed();
+    let long = reply(&json!({"content": "word ".repeat(60_000)}));
+    dir.fed("run exam.viva --run-dir run", long.repeat(2)).exits(0);
+    let folder = dir.path("run").canonicalize().unwrap();
+    let report = viva::Run::open(&folder).unwrap().unseal("correct horse").unwrap().grade().unwrap();
+
+    let open = std::fs::read_dir("/proc/self/fd").unwrap().flatten().map(|descriptor| descriptor.path());
+    let is_nameless = |path: std::path::PathBuf| path.starts_with(&folder) && !path.exists();
+    let kept = Vec::from_iter(open.filter(|link| link.read_link().is_ok_and(is_nameless)).flat_map(std::fs::read));
+    assert!(kept.len() == 1 && kept[0].len() > 600_000);
+    assert!(!String::from_utf8_lossy(&kept[0]).contains("HIDDEN") && report.to_json().contains("HIDDEN-TERM"));
+}
+
+#[test]
 fn a_wrong_passphrase_or_a_changed_file_is_exit_2() {
     let dir = sealed();
     dir.shell("VIVA_PASSPHRASE=wrong viva run exam.viva").exits(2).says("passphrase is wrong");
