@@ -21,6 +21,11 @@ pub fn is_han(c: char) -> bool {
     matches!(c, '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}')
 }
 
+pub fn has_ascii_capital(text: &str) -> bool {
+    // Without an early exit, many bytes are taken at once.
+    text.bytes().fold(false, |any, byte| any | byte.is_ascii_uppercase())
+}
+
 /// The characters from byte `at` on, with their places, but for the common Han ones (U+4000 to U+9FFF).
 /// Those are most of a Chinese text, and are passed over without being decoded.
 pub fn outside_han(text: &str, mut at: usize) -> impl Iterator<Item = (usize, char)> {

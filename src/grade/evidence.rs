@@ -26,23 +26,13 @@ impl Sentences {
     pub fn nearest(&self, text: &str, folded: &Folded<'_>, term: &str) -> Vec<Evidence> {
         let mut scored = Vec::from_iter(self.0.iter().map(|[_, own]| (Reverse(0), own.start, own.end)));
         let term = Folded::for_required(term);
-        // Each fragment, with the last sentence that was found to have it.
-        let mut fragments = Vec::from_iter(fragments(term.text()).into_iter().map(|fragment| (fragment, None)));
+        let fragments = fragments(term.text());
         // One search serves a fragment and the longer ones that begin with it, which are sorted right after it.
-        while let Some(&(start, _)) = fragments.first() {
-            let alike = fragments.iter().take_while(|(fragment, _)| fragment.starts_with(start)).count();
-            let (mut from, mut number) = (0, 0);
-            while let Some(at) = find(&folded.text()[from..], start).map(|at| from + at) {
-                number += self.0[number..].iter().take_while(|[place, _]| place.end <= at).count();
-                let Some([place, _]) = self.0.get(number) else { break };
-                for (fragment, seen_in) in fragments[..alike].iter_mut().filter(|_| place.start <= at) {
-                    if folded.text()[at..place.end].starts_with(*fragment) && seen_in.replace(number) != Some(number) {
-                        scored[number].0.0 += fragment.len();
-                    }
-                }
-                from = folded.text().ceil_char_boundary(at + 1);
-            }
-            fragments.drain(..alike);
+        let mut rest = fragments.as_slice();
+        while let Some(first) = rest.first() {
+            let alike;
+            (alike, rest) = rest.split_at(rest.iter().take_while(|fragment| fragment.starts_with(first)).count());
+            self.find_each(folded.text(), alike, |number, fragment| scored[number].0.0 += fragment.len());
         }
         if scored.len() > SHOWN {
             scored.select_nth_unstable(SHOWN);
@@ -52,6 +42,21 @@ impl Sentences {
         let shown =
             |start: usize, end: usize| text[start..end][..forward(&text[start..end], 0, LONGEST)].trim().to_owned();
         scored.iter().map(|&(_, start, end)| Evidence { text: shown(start, end), hit: None }).collect()
+    }
+
+    /// Tells once of each sentence, by its number, that has one of `fragments`. They all begin with the first.
+    fn find_each(&self, folded: &str, fragments: &[&str], mut found: impl FnMut(usize, &str)) {
+        let (mut from, mut number, mut last_in) = (0, 0, vec![None; fragments.len()]);
+        while let Some(at) = find(&folded[from..], fragments[0]).map(|at| from + at) {
+            number += self.0[number..].iter().take_while(|[place, _]| place.end <= at).count();
+            let Some([place, _]) = self.0.get(number) else { break };
+            for (fragment, last_in) in fragments.iter().zip(&mut last_in).filter(|_| place.start <= at) {
+                if folded[at..place.end].starts_with(fragment) && last_in.replace(number) != Some(number) {
+                    found(number, fragment);
+                }
+            }
+            from = folded.ceil_char_boundary(at + 1);
+        }
     }
 }
 

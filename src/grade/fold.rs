@@ -7,7 +7,10 @@ use std::sync::LazyLock;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-use super::{Edits, Matching, Rewriter, Searchable, back, cuts_a_number, is_han, is_whole_word, outside_han, rewrite};
+use super::{
+    Edits, Matching, Rewriter, Searchable, back, cuts_a_number, has_ascii_capital, is_han, is_whole_word, outside_han,
+    rewrite,
+};
 
 /// Text in simplified characters, NFKC and lower case, without Markdown emphasis.
 #[derive(Debug)]
@@ -44,7 +47,7 @@ impl<'a> Folded<'a> {
     fn new(original: &'a str, purpose: Purpose, emphasis: Vec<[Range<usize>; 2]>) -> Self {
         let mut text = Cow::Borrowed(original);
         let plain = rewrite(&mut text, |text| fold(text, emphasis.concat()));
-        if text.bytes().fold(false, |any, byte| any | byte.is_ascii_uppercase()) {
+        if has_ascii_capital(&text) {
             text.to_mut().make_ascii_lowercase();
         }
         let edits = [plain, rewrite(&mut text, simplify), rewrite(&mut text, |text| join_words(text, purpose))];

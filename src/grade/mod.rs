@@ -45,7 +45,7 @@ pub use assess::read_literally;
 pub use assessment::{Assessment, CheckRun, Mark, Trigger};
 pub use case::{GradedCase, GradedTurn, Pressure, Status, label, suite_of};
 pub use characters::{
-    SPACE, around, back, enclosed, find, forward, is_han, is_space, is_whole_word, outside_han, trim,
+    SPACE, around, back, enclosed, find, forward, has_ascii_capital, is_han, is_space, is_whole_word, outside_han, trim,
 };
 pub use checklist::{Checklist, Item, Standing, checklist, share_holding};
 pub use checks::{

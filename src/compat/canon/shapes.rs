@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::grade::{SPACE, is_space, outside_han};
+use crate::grade::{SPACE, has_ascii_capital, is_space, outside_han};
 use crate::support::pattern;
 
 /// Anchored, and followed by the boundary that must come after an id.
@@ -24,8 +24,7 @@ static FAMILY: LazyLock<Regex> = LazyLock::new(|| {
 
 /// The ids in `text`, shape by shape, each in its usual form, with its offset.
 pub fn ids(text: &str) -> Vec<(usize, String)> {
-    // Most regions are all Chinese. Without an early exit, this takes many bytes at once.
-    if !text.bytes().fold(false, |any, byte| any | byte.is_ascii_uppercase()) {
+    if !has_ascii_capital(text) {
         return Vec::new();
     }
     let (is_wide, mut starts) = (|c: char| ('０'..='９').contains(&c), Vec::new());
