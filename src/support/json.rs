@@ -173,3 +173,20 @@ impl Formatter for LineSafe {
         out.write_all(&text.as_bytes()[written..])
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::structure;
+
+    #[test]
+    fn no_bracket_in_a_string_is_structure_however_the_string_ends() {
+        for (json, outside) in [
+            (r#"{"a[":["\"[",1]}"#, r#"{":[",1]}"#),
+            (r#"["\\",[]]"#, r#"[",[]]"#),
+            (r#"[["open [ "#, "[["),
+            (r#"[\["cut\"#, r"[\["),
+        ] {
+            assert_eq!(String::from_iter(structure(json.as_bytes()).map(char::from)), outside);
+        }
+    }
+}
