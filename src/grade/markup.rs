@@ -81,9 +81,3 @@ pub fn leaked_call(text: &str) -> Option<Finding> {
     let span = TOOL_MARKUP.into_iter().flat_map(places).find(|span| !code.holds(span.start))?;
     Some(Finding::failed(FindingKind::Structure, MESSAGE, MESSAGE).showing([passage(text, &span)]))
 }
-
-/// The inside of a code fence that is the whole text, or else the text.
-pub fn unfenced(text: &str) -> &str {
-    let inside = text.trim().strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
-    inside.and_then(|inside| inside.split_once('\n')).map_or(text, |(_language, code)| code)
-}

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::{Proposal, Proposals, Proposed, Subject, term_for};
 use crate::compat::adjudication;
 use crate::exam::{Authority, CaseHint, Decision, FindingKind};
-use crate::support::{Flaw, numbered_lines};
+use crate::support::{Flaw, json, numbered_lines};
 
 #[derive(Debug, Deserialize)]
 #[serde(expecting = "a JSON object")]
@@ -37,6 +37,7 @@ const FORM: &str =
 
 /// Reads ruling lines, a JSON list of them, or an adjudication file.
 pub fn parse(text: &str) -> Result<Proposals, Flaw> {
+    let text = &*json::as_pasted(text);
     let first_line = numbered_lines(text).next().map_or("", |(_, line)| line);
     // A later version may have other keys, which would be the wrong thing to complain of.
     let first: serde_json::Value = serde_json::from_str(first_line).unwrap_or_default();

@@ -4,10 +4,9 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::{
-    Allowance, Attachments, CaseFiles, Fixture, Found, Loaded, Notes, Reading, Selection, formats, names_of,
-    read_named, without_fence,
+    Allowance, Attachments, CaseFiles, Fixture, Found, Loaded, Notes, Reading, Selection, formats, names_of, read_named,
 };
-use crate::support::{Flaw, InputError};
+use crate::support::{Flaw, InputError, without_fence};
 
 /// A case, with the file that it is written in and its place in its suite.
 pub struct Placed<'a> {

@@ -1,12 +1,10 @@
 //! Reading the files that go to a candidate.
 
-use std::borrow::Cow;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use super::{Allowance, Size, entries};
 use crate::exam::{Content, StoredFile};
-use crate::grade::unfenced;
 use crate::support::{Decoded, FILE, InputError, MIB, input, limits};
 
 /// A file's text, or what it is instead.
@@ -32,14 +30,6 @@ pub fn text_within(real: &Path, limit: usize) -> Result<Result<Decoded, String>,
         Err(flaw) if flaw.line.is_some() => Err(format!("is not text: it {}", flaw.problem)),
         Err(flaw) => Err(flaw.problem),
     })
-}
-
-/// A file that was copied from a chat with its code fence, without that. Its lines keep their numbers.
-pub fn without_fence(text: &str) -> Cow<'_, str> {
-    match unfenced(text) {
-        inside if inside.len() == text.len() => text.into(),
-        inside => ("\n".repeat(1 + text[..text.len() - text.trim_start().len()].matches('\n').count()) + inside).into(),
-    }
 }
 
 fn is_binary(Decoded { text, guessed }: &Decoded) -> bool {

@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::{Allowance, Format, Meta, Size};
-use crate::support::{Decoded, Flaw, InputError, input, limits};
+use crate::support::{Decoded, Flaw, InputError, input, json, limits};
 
 pub const SKILL: &str = "SKILL.md";
 
@@ -238,6 +238,7 @@ impl<'a> Folder<'a> {
         }
         let path = self.path.join("meta.json");
         let text = self.read(&path)?;
+        let text = json::as_pasted(&text);
         let meta = Allowance::default().file(Size::of_json(&text)).and_then(|()| Meta::parse(&text));
         meta.map_err(|flaw| flaw.in_file(path))
     }

@@ -28,7 +28,7 @@ pub use allowance::{Allowance, Size};
 pub use attach::Attachments;
 pub use card::{Card, Persona, is_card};
 pub use columns::{Column, Columns, check_pairs, pair};
-pub use contents::{plain_files, stored_file, text_of, text_within, without_fence};
+pub use contents::{plain_files, stored_file, text_of, text_within};
 pub use find::{CaseFiles, Found, Search, find};
 pub use fixture::{FIELDS, Fixture, Row, fixtures, json_schema, refuse_if_mistyped, resembled_field, shape_of};
 pub use folder::{

@@ -9,7 +9,7 @@ use serde_json::Value;
 use serde_json::ser::Formatter;
 use serde_json::value::RawValue;
 
-use super::limits;
+use super::{limits, without_fence};
 
 const INFALLIBLE: &str = "viva's types have string keys, so they always serialise";
 
@@ -65,7 +65,15 @@ pub fn without_comments(text: &str) -> Cow<'_, str> {
     }
     bytes.truncate(text.len());
     memchr::memchr_iter(b'\n', text.as_bytes()).for_each(|at| bytes[at] = b'\n');
-    String::from_utf8(bytes).ok().filter(|plain| plain != text).map_or(text.into(), Cow::Owned)
+    if bytes == text.as_bytes() { text.into() } else { String::from_utf8(bytes).map_or(text.into(), Cow::Owned) }
+}
+
+/// The same for a whole file, which may also have come with a chat's code fence.
+pub fn as_pasted(text: &str) -> Cow<'_, str> {
+    match without_fence(text) {
+        Cow::Borrowed(text) => without_comments(text),
+        Cow::Owned(inside) => without_comments(&inside).into_owned().into(),
+    }
 }
 
 /// The bytes that are in no string. A string's first quote stands for it.

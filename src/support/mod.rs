@@ -4,6 +4,7 @@ mod by_text;
 pub mod clock;
 pub mod digest;
 mod error;
+mod fence;
 pub mod http;
 pub mod input;
 pub mod json;
@@ -24,6 +25,7 @@ pub mod wording;
 pub use by_text::ByText;
 pub use digest::sha256;
 pub use error::Error;
+pub use fence::{unfenced, without_fence};
 pub use input::{Decoded, Flaw, InputError, composed, numbered_lines};
 pub use json::is_default;
 pub use limits::{

@@ -40,6 +40,28 @@ fn json_may_have_comments_and_trailing_commas() {
 }
 
 #[test]
+fn so_may_meta_json_a_transcript_and_rulings_and_a_fence_around_them() {
+    let pastings: [fn(&str) -> String; 4] = [
+        str::to_owned,
+        |json| format!("```json\n{json}\n```\n"),
+        |json| format!("// Exported\n{json} /* once */\n"),
+        |json| format!("{},}}\n", json.strip_suffix('}').unwrap()),
+    ];
+    for paste in pastings {
+        let dir = with(&[
+            ("s/tests/c.jsonl", r#"{"q": "?", "must_mention": "calm"}"#),
+            ("s/meta.json", &paste(r#"{"sources": [{"id": "T01n0001"}]}"#)),
+            ("answers.jsonl", &paste(r#"{"question": "?", "response": "at ease // /* ,} 【T01n0001】"}"#)),
+            ("rulings.jsonl", &paste(&crate::rulings::ruling(0, "mention", "calm", "met", "at ease //").to_string())),
+        ]);
+        dir.viva("run s --replay answers.jsonl --run-dir run").exits(1);
+        dir.viva("rule run rulings.jsonl").exits(0);
+        let columns = ["response", "citations_checked", "verdict"].map(|key| dir.column("run", key));
+        assert_eq!(json!(columns), json!([["at ease // /* ,} 【T01n0001】"], [1], ["pass"]]), "{}", paste("{}"));
+    }
+}
+
+#[test]
 fn a_comment_moves_no_line_and_an_unclosed_one_hides_no_case() {
     refused(&[("c.json", "/* a\nb\nc */ [\n{\"q\": \"x\"},\n{\"q\": 5},\n]")]).says("line 5: expected a non-empty");
     refused(&[("c.json", "/* a\nb */ [\n{\"q\" \"x\"}]")]).says("line 3: expected `:` at column 6");

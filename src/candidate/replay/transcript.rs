@@ -184,6 +184,7 @@ impl Transcript {
             return Ok(Form::Tagged);
         }
         let text = input::with_lf(text);
+        let text = json::as_pasted(&text);
         let first_line = numbered_lines(&text).next().map_or("", |(_, line)| line);
         let is_unfinished = |line| serde_json::from_str::<IgnoredAny>(line).is_err_and(|error| error.is_eof());
         let is_one_object = first_line == "{"

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use super::{Binds, Check, Field, Fields, Shape, Turn, field};
 use crate::exam::FindingKind;
-use crate::grade::{Assessment, CheckRun, Finding, Matching, PreparedAnswer, SHOWN, unfenced};
-use crate::support::{Flaw, Schema, schema};
+use crate::grade::{Assessment, CheckRun, Finding, Matching, PreparedAnswer, SHOWN};
+use crate::support::{Flaw, Schema, schema, unfenced};
 
 /// `true`, the schema that anything fits, asks only for valid JSON.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

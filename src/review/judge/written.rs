@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::grade::unfenced;
+use crate::support::unfenced;
 
 /// After so many braces that open no ruling, the text is not one that a judge wrote as asked.
 const MOST_MISSES: usize = 200;

@@ -10,8 +10,8 @@ use serde_json::Value;
 use serde_with::{DefaultOnNull, serde_as};
 
 use super::lore::Book;
-use crate::suite::{Allowance, Size, is_among, without_fence};
-use crate::support::json::without_comments;
+use crate::suite::{Allowance, Size, is_among};
+use crate::support::json::{as_pasted, without_comments};
 use crate::support::{Flaw, InputError, input, limits};
 
 const PNG: &[u8] = b"\x89PNG\r\n\x1a\n";
@@ -73,9 +73,7 @@ impl Card {
                 Err(Flaw::new("is not a PNG, and a picture that was converted has lost its card", EXPORT))
             }
             None => match input::decode(bytes.to_vec()) {
-                Ok(decoded) if looks_like_one(path, &decoded.text) => {
-                    Self::parse(&without_comments(&without_fence(&decoded.text))).map(Some)
-                }
+                Ok(decoded) if looks_like_one(path, &decoded.text) => Self::parse(&as_pasted(&decoded.text)).map(Some),
                 _ => Ok(None),
             },
         };

@@ -7,9 +7,9 @@ use std::rc::Rc;
 use serde_json::Value;
 
 use crate::suite::formats::yaml::{self, Root};
-use crate::suite::{Folder, Format, Reading, Size, entries, is_among, text_of, without_fence};
+use crate::suite::{Folder, Format, Reading, Size, entries, is_among, text_of};
 use crate::support::json::without_comments;
-use crate::support::{Flaw, InputError, excerpt, input};
+use crate::support::{Flaw, InputError, excerpt, input, without_fence};
 
 pub const FILE: &str = "file://";
 

@@ -8,9 +8,9 @@ use super::files::{FILE, Files, has_extension, is_code};
 use super::{headers, references, sheet};
 use crate::grade::{as_list, mistyped};
 use crate::suite::formats::yaml::Root;
-use crate::suite::{Format, Size, without_fence};
+use crate::suite::{Format, Size};
 use crate::support::json::without_comments;
-use crate::support::{Flaw, InputError, excerpt, numbered_lines};
+use crate::support::{Flaw, InputError, excerpt, numbered_lines, without_fence};
 
 const FIX: &str = "write each test as {vars, assert}, or as file://path";
 
