@@ -83,7 +83,7 @@ fn a_fault_in_the_last_suite_is_found_before_the_first_question() {
             .never_says("[BOTMARK_Q]");
     }
     dir.numbered_suite("all/z", 1);
-    dir.write("all/z/meta.json", "{\n  \"sources\": [,]\n}");
+    dir.write("all/z/meta.json", "{\n  \"sources\": [T01]\n}");
     dir.viva("run all").exits(2).says("meta.json, line 2");
     dir.write("all/z/meta.json", r#"{"citation": {"presets": ["rfc"]}}"#);
     dir.viva("run all").exits(2).says("write `citations`");
