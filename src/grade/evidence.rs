@@ -55,7 +55,7 @@ impl Sentences {
                     found(number, fragment);
                 }
             }
-            from = folded.ceil_char_boundary(at + 1);
+            from = forward(folded, at, 1);
         }
     }
 }

@@ -91,7 +91,7 @@ impl Run {
         Ok(Self { access: self.access.unseal(self.folder.paper(), passphrase)?, ..self })
     }
 
-    /// Has it graded as if it had been made with `--quotations`. Once a quotation is ruled on, it always is.
+    /// Has it graded as if it had been made with `--quotations`. While a ruling on a quotation stands, it always is.
     pub fn with_quotations(self) -> Self {
         Self { quotations: true, ..self }
     }

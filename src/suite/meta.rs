@@ -68,6 +68,7 @@ impl Meta {
         let path = |place: usize| Some(written["sources"][place]["text"].as_str()?.trim().replace('\\', "/"));
         let texts = meta.sources.iter().zip(0..).filter_map(|(work, place)| Some((work.id.clone(), path(place)?)));
         meta.texts = texts.filter(|(_, path)| !path.is_empty()).collect();
+        // Its folder keeps it, and other tools' keys can be large.
         Ok(Self { others: Default::default(), ..meta })
     }
 

@@ -12,10 +12,11 @@ pub fn map<Case: Send, Done: Send>(
     work: impl Fn(Case) -> Done + Sync,
 ) -> impl Iterator<Item = Done> {
     const BATCH: usize = 16;
+    const BATCHES_AT_ONCE: usize = 16;
     let threads = cores().min(cases.len().div_ceil(CASES_PER_THREAD));
     let round = move || {
         let batch = || Some(Vec::from_iter(cases.by_ref().take(BATCH))).filter(|batch| !batch.is_empty());
-        let batches = Vec::from_iter(std::iter::from_fn(batch).take(if threads > 1 { 16 } else { 1 }));
+        let batches = Vec::from_iter(std::iter::from_fn(batch).take(if threads > 1 { BATCHES_AT_ONCE } else { 1 }));
         let (mut all, on_each) = (Vec::new(), |batch: Vec<Case>| Ok(Vec::from_iter(batch.into_iter().map(&work))));
         let Ok::<_, Infallible>(()) = in_order(batches.into_iter(), threads, on_each, |done| all.extend(done));
         (!all.is_empty()).then_some(all)

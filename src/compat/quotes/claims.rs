@@ -106,8 +106,7 @@ fn is_layout(c: char) -> bool {
 fn ends_in_speech(lead: &str) -> bool {
     static BREAK: LazyLock<Regex> = LazyLock::new(|| fixed(r"[\s\p{P}]"));
     let lead = lead.strip_suffix([':', '：']).unwrap_or(lead);
-    let cuts = std::iter::once(lead.len()).chain(lead.char_indices().rev().take(4).map(|(at, _)| at));
-    cuts.map(|at| lead.split_at(at)).any(|(before, words)| {
+    (0..=4).map(|length| lead.split_at(back(lead, lead.len(), length))).any(|(before, words)| {
         let is_spoken = before.ends_with(['云', '曰', '说', '言', '道', '偈', '颂'])
             || before.ends_with("记载")
             || before.ends_with("开示")

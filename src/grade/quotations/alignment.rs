@@ -22,7 +22,7 @@ pub struct Aligned {
 pub fn align(quoted: &[Token], row: &[Token], room: Range<usize>) -> Aligned {
     let (source, width) = (&row[room.clone()], room.len() + 1);
     let mut costs = vec![0; (quoted.len() + 1) * width];
-    let paired = |q: usize, s: usize| if quoted[q - 1] == source[s - 1] { 0 } else { CHANGED };
+    let pairing = |one: Token, other: Token| if one == other { 0 } else { CHANGED };
     for q in 1..=quoted.len() {
         let (above, own) = costs[(q - 1) * width..].split_at_mut(width);
         own[0] = above[0] + CHANGED;
@@ -30,13 +30,14 @@ pub fn align(quoted: &[Token], row: &[Token], room: Range<usize>) -> Aligned {
         for (cell, ((token, diagonal), straight)) in
             own[1..].iter_mut().zip(source.iter().zip(&*above).zip(&above[1..]))
         {
-            *cell = (diagonal + if *token == quoted[q - 1] { 0 } else { CHANGED }).min(straight + CHANGED);
+            *cell = (diagonal + pairing(quoted[q - 1], *token)).min(straight + CHANGED);
         }
         own[..width].iter_mut().fold(u32::MAX, |dropping, cell| {
             *cell = dropping.min(*cell);
             *cell + DROPPED
         });
     }
+    let paired = |q: usize, s: usize| pairing(quoted[q - 1], source[s - 1]);
     let cost = |q: usize, s: usize| costs[q * width + s];
     // Of equal ends the later is taken, so that a changed last word shows what stood there.
     let end = (0..width).rev().min_by_key(|&s| cost(quoted.len(), s)).unwrap_or(0);

@@ -28,8 +28,12 @@ const FOREIGN_VERBS: &str = "[Ss]egún|lautet|dispose|établit|establece|estabel
 const SOURCE_LABEL: &str =
     "(?:出[处處自]|[来來]源|引用|引自|[参參][见見]|(?i-u:sources?|citation|reference|quelle|fuente|fonte))";
 
-/// It leaves its last group open, for one more way to name a source.
-const SOURCE_MARK: &str = r"[\s*_+、，,;；。.]*(?:【[^】]*】|\[[^\]]*\](?:\(\S*\))?|\([^)]*\)|（[^）]*）|[①-⒛]|→.*|https?://\S+|[—―][—―]? ?《.*|";
+/// What names sources at a line's end. `more` gives further ways, each after a `|`.
+fn trailing_sources(more: &str) -> String {
+    const MARKED: &str =
+        r"【[^】]*】|\[[^\]]*\](?:\(\S*\))?|\([^)]*\)|（[^）]*）|[①-⒛]|→.*|https?://\S+|[—―][—―]? ?《.*";
+    format!(r"(?:[\s*_+、，,;；。.]*(?:{MARKED}|{SOURCE_LABEL}[：:].*){more})+[\s*_。.]*$")
+}
 
 const DASH_AND_NAME: &str = r"[.!?”\x22] *(?:[—―–]|--) ?[*_]*[A-Z]";
 
@@ -95,9 +99,9 @@ cues! {
     /// What makes a citation of a parenthesis.
     REFERS = r"[0-9《§]|http|^.[*_]*[A-ZÀ-ÞА-Я]|[经經论論]";
     SOURCE_LINE = r"^[*_\s（(]*(?:", SOURCE_LABEL, r"[^\n：:]{0,12}[：:]|[—―–]|--|[-\x7E] [A-Z][^.!?]{0,60}$|→|https?://|[A-Z][^.!?\n]{0,60} [0-9][0-9.:]*[0-9]?[*_\s]*$)";
-    TRAILING_SOURCE = "(?:", SOURCE_MARK, SOURCE_LABEL, r"[：:].*))+[\s*_。.]*$";
+    TRAILING_SOURCE = trailing_sources("");
     /// The same with authors, whose count makes it slow to search by. It is only for lines that have [`SIGNED`].
-    TRAILING_SOURCE_OR_AUTHOR = "(?:", SOURCE_MARK, SOURCE_LABEL, "[：:].*)|", DASH_AND_NAME, r"[^.!?]{0,60}[0-9.]*)+[\s*_。.]*$";
+    TRAILING_SOURCE_OR_AUTHOR = trailing_sources(&["|", DASH_AND_NAME, "[^.!?]{0,60}[0-9.]*"].concat());
     SIGNED = DASH_AND_NAME;
     ASIDE = r"^[*_\s]*(?:\[!|[⚠💡ℹ❗📌✅❌#|]|[-*+] |[0-9]+\. |(?:[说說]明|注意?|[备備]注|提示|提醒|警告|[声聲]明|(?i-u:note|tip|warning|caution|important|disclaimer|tl;dr|summary|in short|key point|takeaway|example))[*_\s]*[：:])|→[^\n]*→";
     OWN_LEAD = r"^[^\n：:]{0,40}[：:][*_\s]*";

@@ -46,9 +46,10 @@ impl Wording {
             )
         });
         static OMITS: LazyLock<Regex> = LazyLock::new(|| fixed(r"…|⋯|\. ?\. ?\.|^.[上中下]?略.$"));
-        let (mut wording, mut gap, mut from) = (Self::default(), 0, quoted.start);
-        let room = quoted.len().min(1024) / 3;
-        (wording.tokens, wording.spans) = (Vec::with_capacity(room), Vec::with_capacity(room));
+        let likely = quoted.len().min(1024) / 3;
+        let mut wording =
+            Self { tokens: Vec::with_capacity(likely), spans: Vec::with_capacity(likely), ..Self::default() };
+        let (mut gap, mut from) = (0, quoted.start);
         let insertions = INSERTION.find_iter(&text[quoted.clone()]);
         let insertions = insertions.map(|found| quoted.start + found.start()..quoted.start + found.end());
         for inserted in insertions.chain(std::iter::once(quoted.end..quoted.end)) {

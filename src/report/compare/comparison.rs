@@ -30,6 +30,7 @@ pub struct Comparison {
     pub(crate) cases: Vec<Compared>,
 }
 
+/// It gives the length first, as some formats need.
 fn as_rows<S: serde::Serializer>(cases: &[Compared], to: S) -> Result<S::Ok, S::Error> {
     let mut rows = to.serialize_seq(Some(cases.len()))?;
     Compared::rows(cases).try_for_each(|row| rows.serialize_element(&row))?;
