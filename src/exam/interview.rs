@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::{
     Ask, Asking, Event, Halt, Handling, Ignored, Ledger, Outcome, Owed, Pressed, Queue, Reason, Record, Reply, Settled,
-    Standing, Step, ToolCall, ToolResult,
+    Standing, Step, Syncs, ToolCall, ToolResult,
 };
 use crate::support::limits;
 
@@ -15,8 +15,10 @@ const STRIKES: usize = 3;
 /// What the driver must do next.
 #[derive(Debug)]
 pub enum Action {
-    /// Write these and sync. No other action comes out while a record is unsaved.
+    /// Write these, so that they outlast the process. No other action comes out while a record is unwritten.
     Save(Vec<Record>),
+    /// Sync what was written. Until then nothing is acknowledged, and no tool is run.
+    Sync,
     Tell(Notice),
     /// Replace the candidate with a fresh one.
     Restart,
@@ -79,6 +81,7 @@ pub struct Interview {
     duplicates: usize,
     halt: Option<Halt>,
     unsaved: Vec<Record>,
+    syncs: Syncs,
     actions: VecDeque<Action>,
 }
 
@@ -109,6 +112,7 @@ impl Interview {
             duplicates: 0,
             halt: None,
             unsaved: opening,
+            syncs: Syncs::default(),
             actions: VecDeque::new(),
         }
     }
@@ -124,9 +128,32 @@ impl Interview {
 
     pub fn poll_action(&mut self, now: Instant) -> Option<Action> {
         if !self.unsaved.is_empty() {
+            self.syncs.owe();
             return Some(Action::Save(std::mem::take(&mut self.unsaved)));
         }
-        self.actions.pop_front().or_else(|| self.next_step(now))
+        if self.is_synced() {
+            return self.actions.pop_front().or_else(|| self.next_step(now));
+        }
+        if self.may_put_off_sync(now) {
+            let step = self.next_step(now);
+            if step.is_some() || self.is_waiting() {
+                return step;
+            }
+        }
+        self.syncs.make(now);
+        Some(Action::Sync)
+    }
+
+    /// A bot takes its next question to mean that its answer is safe. Whoever is paid by the request does not.
+    fn may_put_off_sync(&self, now: Instant) -> bool {
+        self.handling.paid
+            && self.halt.is_none()
+            && !self.is_calling
+            && self.syncs.deadline().is_some_and(|deadline| now < deadline)
+    }
+
+    pub fn is_synced(&self) -> bool {
+        self.unsaved.is_empty() && !self.syncs.is_owed()
     }
 
     fn next_step(&mut self, now: Instant) -> Option<Action> {
@@ -403,7 +430,7 @@ impl Interview {
     }
 
     pub fn next_deadline(&self) -> Option<Instant> {
-        self.deadlines.first().map(|(deadline, _)| *deadline)
+        self.deadlines.first().map(|(deadline, _)| *deadline).into_iter().chain(self.syncs.deadline()).min()
     }
 
     pub fn is_waiting(&self) -> bool {

@@ -32,6 +32,7 @@ mod skill;
 pub mod skill_tools;
 mod step;
 mod subagent;
+mod syncs;
 #[cfg(test)]
 pub mod tests;
 mod toolbox;
@@ -65,5 +66,6 @@ pub use skill::{Skill, SkillMode};
 pub use skill_tools::{LOAD_SKILL, text_argument};
 pub use step::{Actor, Step, StepList};
 pub use subagent::{Subagent, SubagentCourse};
+use syncs::Syncs;
 pub use toolbox::{Course, Toolbox};
 pub use verdicts::Verdicts;

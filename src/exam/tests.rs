@@ -7,6 +7,7 @@ use proptest::prelude::*;
 
 use super::paper::{Case, Paper, SystemPrompt};
 use super::step::Actor;
+use super::syncs::SPACING;
 use super::*;
 use crate::support::json;
 
@@ -35,6 +36,9 @@ struct Driver {
     /// What a resume would see: the saved records, and nothing else.
     disk: Ledger,
     saved: Vec<Record>,
+    /// How many of them were there at each sync.
+    synced: Vec<usize>,
+    is_paid: bool,
     asked: Vec<Ask>,
     now: Instant,
 }
@@ -49,7 +53,9 @@ impl Driver {
         let mut driver = Self {
             interview: Interview::new(replayed(), handling, Vec::new()),
             disk: replayed(),
+            synced: vec![saved.len()],
             saved,
+            is_paid: handling.paid,
             asked: Vec::new(),
             now: Instant::now(),
         };
@@ -66,7 +72,14 @@ impl Driver {
                     "an action came out before its records"
                 );
             }
+            let may_come_early = match action {
+                Action::Save(_) | Action::Sync => true,
+                Action::Ask(_) => self.is_paid,
+                _ => false,
+            };
+            assert!(may_come_early || self.is_synced(), "{action:?} came out before a sync");
             match action {
+                Action::Sync => self.synced.push(self.saved.len()),
                 Action::Call(..) | Action::Press(_) => unreachable!("there is no server and no simulated user"),
                 Action::Save(records) => {
                     records.iter().for_each(|record| self.disk.apply(record).unwrap());
@@ -77,6 +90,12 @@ impl Driver {
                 Action::Tell(_) | Action::Restart => {}
             }
         }
+        let is_due_soon = self.interview.next_deadline().is_some_and(|due| due <= self.now + SPACING);
+        assert!(self.is_synced() || (self.interview.is_waiting() && is_due_soon), "a sync is left undone");
+    }
+
+    fn is_synced(&self) -> bool {
+        self.synced.last() == Some(&self.saved.len())
     }
 
     fn reply(&mut self, reply: Reply) {
@@ -111,6 +130,38 @@ fn a_question_is_given_up_at_its_deadline_and_not_before() {
     assert_eq!(driver.asked.len(), 1);
     driver.wait(Duration::from_millis(1));
     assert_eq!((driver.asked.len(), driver.interview.next_deadline()), (2, Some(driver.now + LIMIT)));
+}
+
+#[test]
+fn only_paid_answers_that_come_fast_share_a_sync() {
+    let (fast, paid) = (SPACING / 4, Handling { paid: true, ..Handling::holding(1) });
+    for (handling, pause, synced) in [
+        (paid, fast, vec![0, 1, 5, 7]),
+        (paid, SPACING, Vec::from_iter(0..=7)),
+        (bot(1, false), fast, Vec::from_iter(0..=7)),
+    ] {
+        let mut driver = Driver::new(&paper(&[&[1; 7]]), &Plan::default(), handling, Vec::new());
+        for number in 0..7 {
+            driver.now += pause;
+            driver.reply(Reply::to(&driver.asked[number].id, Outcome::text("here")));
+        }
+        assert_eq!(driver.synced, synced);
+    }
+}
+
+#[test]
+fn a_sync_that_was_put_off_is_made_at_its_time_or_when_the_run_halts() {
+    let ends: [fn(&mut Driver); 2] =
+        [|driver| driver.wait(SPACING), |driver| driver.interview.handle_halt(Halt::InputClosed)];
+    for end in ends {
+        let handling = Handling { paid: true, ..Handling::holding(1) };
+        let mut driver = Driver::new(&paper(&[&[1; 3]]), &Plan::default(), handling, Vec::new());
+        (0..2).for_each(|number| driver.reply(Reply::to(&driver.asked[number].id, Outcome::text("here"))));
+        assert_eq!((driver.asked.len(), driver.saved.len(), driver.is_synced()), (3, 2, false));
+        end(&mut driver);
+        driver.act();
+        assert!(driver.is_synced());
+    }
 }
 
 #[test]
@@ -217,10 +268,11 @@ proptest! {
         samples in 1..3u32,
         window in 1..4usize,
         restartable: bool,
+        paid: bool,
         steps in steps(),
     ) {
         let (paper, plan) = (paper(&[&turns]), Plan { samples: NonZeroU32::new(samples).unwrap(), ..Plan::default() });
-        let handling = bot(window, restartable);
+        let handling = Handling { paid, ..bot(window, restartable) };
         let mut driver = Driver::new(&paper, &plan, handling, Vec::new());
         let (mut ever_asked, mut sent) = (Vec::<Ask>::new(), Vec::new());
         for step in steps {

@@ -15,7 +15,7 @@ use crate::store::{Journal, StoreError};
 use crate::support::{Error, Signals, count};
 use crate::tools::Servers;
 
-/// The most events that share one sync. It also keeps a flood from starving the deadlines.
+/// The most events that share one write. It also keeps a flood from starving the deadlines.
 const BATCH: usize = 256;
 
 /// The most time spent on replies that keep coming after the end.
@@ -24,11 +24,17 @@ const LINGER: Duration = Duration::from_secs(2);
 /// Where records are made durable.
 pub trait Store {
     fn save(&mut self, records: Vec<Record>) -> Result<(), StoreError>;
+
+    fn sync(&mut self) -> Result<(), StoreError>;
 }
 
 impl Store for Journal {
     fn save(&mut self, records: Vec<Record>) -> Result<(), StoreError> {
-        self.append(records)
+        self.write(records)
+    }
+
+    fn sync(&mut self) -> Result<(), StoreError> {
+        Journal::sync(self)
     }
 }
 
@@ -123,6 +129,7 @@ impl Engine<'_, '_> {
                     self.user.iter_mut().for_each(|user| user.observe(interview.ledger(), &records));
                     self.store.save(records)?;
                 }
+                Action::Sync => self.store.sync()?,
                 Action::Press(position) if let Some(user) = &mut self.user => user.press(interview.ledger(), position),
                 Action::Press(position) => {
                     let Asking { seat, turn, .. } = interview.ledger().asking(position);
@@ -143,7 +150,9 @@ impl Engine<'_, '_> {
                 }
             }
         }
-        self.remarks.drain(..).for_each(|remark| self.progress.say(&remark));
+        if interview.is_synced() {
+            self.remarks.drain(..).for_each(|remark| self.progress.say(&remark));
+        }
         Ok(())
     }
 

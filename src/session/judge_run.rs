@@ -108,12 +108,16 @@ impl JudgeRun {
 impl Store for JudgeRun {
     fn save(&mut self, records: Vec<Record>) -> Result<(), StoreError> {
         match self {
-            Self::OnDisk(kept) => kept.1.append(records),
+            Self::OnDisk(kept) => kept.1.write(records),
             Self::InMemory(kept) => {
                 let (ledger, history) = &mut **kept;
                 records.into_iter().for_each(|event| history.add(ledger, Entry { at: 0.0, event }));
                 Ok(())
             }
         }
+    }
+
+    fn sync(&mut self) -> Result<(), StoreError> {
+        if let Self::OnDisk(kept) = self { kept.1.sync() } else { Ok(()) }
     }
 }

@@ -176,7 +176,7 @@ impl<'a> Pressing<'a> {
                     ask.prompt = lead + prompt;
                     self.user.ask(*ask);
                 }
-                Action::Tell(_) | Action::Call(..) | Action::Press(_) => {}
+                Action::Sync | Action::Tell(_) | Action::Call(..) | Action::Press(_) => {}
             }
         }
         if let Some(halt) = self.interview.halt().filter(|_| !self.has_halted) {

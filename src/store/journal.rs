@@ -1,7 +1,7 @@
 //! Reading the journal, and appending to it.
 
 use std::fs::{File, OpenOptions};
-use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -119,6 +119,8 @@ pub struct Journal {
     path: PathBuf,
     length: u64,
     crc: u32,
+    /// The same two, at the last sync.
+    synced: (u64, u32),
     _lock: Lock,
 }
 
@@ -133,24 +135,24 @@ impl Journal {
         let mut journal = Self::at(path, End::default(), lock)?;
         let End { length, crc, lacks_newline, torn } =
             read(&journal.file, (&journal.path, run), End::default(), |entry, _| visit(entry))?;
-        (journal.length, journal.crc) = (length, crc);
+        (journal.length, journal.crc, journal.synced) = (length, crc, (length, crc));
         if !torn.is_empty() {
             journal.set_aside(&torn)?;
         }
         if length == 0 {
             let header = first_line(run);
-            journal.write(&header, frame::verify(&header, 0).unwrap_or_default())?;
-        } else {
-            // The sync matters even with nothing to write: a killed writer may not have got to its own.
-            journal.write(if lacks_newline { b"\n" } else { b"" }, crc)?;
+            journal.write_bytes(&header, frame::verify(&header, 0).unwrap_or_default())?;
+        } else if lacks_newline {
+            journal.write_bytes(b"\n", crc)?;
         }
-        Ok(journal)
+        // It matters even with nothing written: a killed writer may not have got to its own.
+        journal.sync().map(|()| journal)
     }
 
     /// For a caller that knows where it ends.
     pub(super) fn at(path: PathBuf, End { length, crc, .. }: End, lock: Lock) -> Result<Self, StoreError> {
         let file = OpenOptions::new().read(true).append(true).open(&path).map_err(StoreError::writing(&path))?;
-        Ok(Self { file, path, length, crc, _lock: lock })
+        Ok(Self { file, path, length, crc, synced: (length, crc), _lock: lock })
     }
 
     /// Gives the records after `end` to `visit`, and returns the journal's length and its last checksum.
@@ -184,21 +186,37 @@ impl Journal {
         if records.is_empty() {
             return Ok(());
         }
+        self.write(records).and_then(|()| self.sync())
+    }
+
+    /// From here on the records outlast a kill, though not yet a power cut.
+    pub fn write(&mut self, records: Vec<Record>) -> Result<(), StoreError> {
         let (at, mut bytes) = (clock::now(), Vec::new());
         let crc = write_lines(&mut bytes, records.into_iter().map(|event| Entry { at, event }), self.crc);
         let crc = crc.ok_or_else(|| StoreError::Unstorable(self.path.clone()))?;
-        // A saved report is about to be out of date. Usually there is none.
-        let _ = std::fs::remove_file(self.path.with_file_name(REPORT));
-        self.write(&bytes, crc)
+        if self.length == self.synced.0 {
+            // A saved report is about to be out of date. Usually there is none.
+            let _ = std::fs::remove_file(self.path.with_file_name(REPORT));
+        }
+        self.write_bytes(&bytes, crc)
     }
 
-    fn write(&mut self, bytes: &[u8], crc: u32) -> Result<(), StoreError> {
-        if let Err(source) = self.file.write_all(bytes).and_then(|()| self.file.sync_data()) {
-            // If this fails too, the next reader sees a torn line.
-            let _ = self.file.set_len(self.length);
-            return Err(StoreError::Write { path: self.path.clone(), source });
-        }
+    fn write_bytes(&mut self, bytes: &[u8], crc: u32) -> Result<(), StoreError> {
+        self.file.write_all(bytes).map_err(|error| self.fall_back_to((self.length, self.crc), error))?;
         (self.length, self.crc) = (self.length + bytes.len() as u64, crc);
         Ok(())
+    }
+
+    pub fn sync(&mut self) -> Result<(), StoreError> {
+        self.file.sync_data().map_err(|error| self.fall_back_to(self.synced, error))?;
+        self.synced = (self.length, self.crc);
+        Ok(())
+    }
+
+    fn fall_back_to(&mut self, end: (u64, u32), source: io::Error) -> StoreError {
+        (self.length, self.crc) = end;
+        // If this fails too, the next reader sees a torn line.
+        let _ = self.file.set_len(self.length);
+        StoreError::Write { path: self.path.clone(), source }
     }
 }

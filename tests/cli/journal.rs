@@ -1,5 +1,6 @@
 use serde_json::json;
 
+use crate::support::server::{Response, Server};
 use crate::support::{Workdir, repo, shell_bot};
 
 const JOURNAL: &str = "run/journal.jsonl";
@@ -143,6 +144,23 @@ fn nothing_is_acknowledged_before_a_sync_has_covered_it() {
     assert_synced_first(&dir.viva("answer run --id s/2 --text a2.").stdout, "a2.", "ALL_DONE");
     dir.write_lines("rulings.jsonl", &[crate::rulings::ruling(1, "mention", "a1.", "unmet", "")]);
     assert_synced_first(&dir.viva("rule run rulings.jsonl").stdout, "unmet", "Applied");
+}
+
+#[test]
+#[cfg_attr(not(all(target_os = "linux", target_env = "gnu")), ignore = "preloads a library")]
+fn a_quick_models_answers_are_synced_before_they_are_counted() {
+    let (library, model) = (crate::support::built_example("libslow_sync.so"), Server::start(Response::right));
+    let dir = Workdir::with_cases(200).env("LD_PRELOAD", &library).env("QUICK_SYNC", "1");
+    let printed = dir.shell(&format!("viva run s {} --run-dir run 2>&1", model.flags())).exits(0).stdout;
+    let (journal, mut synced, mut counts) = (dir.read(JOURNAL), 0, Vec::new());
+    for line in printed.lines() {
+        synced = line.strip_prefix("synced ").map_or(synced, |length| length.parse().unwrap());
+        if let Some((_, told)) = line.split_once("% done: ") {
+            counts.push(told.split(' ').next().unwrap().parse::<usize>().unwrap());
+            assert!(journal[..synced].matches(r#""settled""#).count() >= counts[counts.len() - 1], "{printed}");
+        }
+    }
+    assert!(counts.contains(&100), "{printed}");
 }
 
 #[test]
