@@ -118,16 +118,25 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         if args.plan { Ok(()) } else { args.api.endpoint(&model).map(drop) }
     };
     let unready = (!args.dry_run).then(|| ready().err()).flatten().map(|error| error.to_string());
-    let check = |name: &String| {
-        let folder = folder_of(name).ok_or_else(|| format!("Master '{name}' not found"))?;
-        validate(name, &selection(vec![folder.clone()]))?;
-        unready.clone().map_or(Ok(folder), Err)
+    let mut suites = Vec::from_iter(names(&args)?.into_iter().map(|name| (name.clone(), folder_of(&name))));
+    let sound = |suites: &[(String, Result<PathBuf, String>)]| {
+        selection(suites.iter().filter_map(|(_, folder)| folder.clone().ok()).collect())
     };
-    let suites: Vec<(String, Result<PathBuf, String>)> =
-        names(&args)?.into_iter().map(|name| (name.clone(), check(&name))).collect();
-
-    let sound = selection(suites.iter().filter_map(|(_, folder)| folder.clone().ok()).collect());
-    let loaded = if sound.paths.is_empty() { Loaded::default() } else { load(&sound)? };
+    // Only if some suite is at fault is each read alone, to say which.
+    let all = Some(sound(&suites)).filter(|all| !all.paths.is_empty() && unready.is_none());
+    let whole = all.and_then(|all| load(&all).ok().filter(|loaded| loaded.paper.suites.len() == all.paths.len()));
+    for (name, folder) in suites.iter_mut().filter(|_| whole.is_none()) {
+        *folder = folder.clone().and_then(|folder| {
+            validate(name, &selection(vec![folder.clone()]))?;
+            unready.clone().map_or(Ok(folder), Err)
+        });
+    }
+    let sound = sound(&suites);
+    let loaded = match whole {
+        Some(loaded) => loaded,
+        None if sound.paths.is_empty() => Loaded::default(),
+        None => load(&sound)?,
+    };
     args.check_lookup(&loaded)?;
     let (mut exit, listed, report) = match args.plan {
         _ if sound.paths.is_empty() => (Exit::Success, Value::Null, None),
@@ -196,26 +205,28 @@ fn names(args: &Args) -> Result<Vec<String>, Error> {
     if names.is_empty() { Err(Error::usage(format!("./{ROOT} holds no suite"), fix)) } else { Ok(names) }
 }
 
-fn folder_of(name: &str) -> Option<PathBuf> {
+fn folder_of(name: &str) -> Result<PathBuf, String> {
     let stays_inside =
         !name.is_empty() && Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
-    [name.to_owned(), format!("master-{name}")]
+    let folder = [name.to_owned(), format!("master-{name}")]
         .into_iter()
         .map(|name| Path::new(ROOT).join(name))
         .find(|folder| stays_inside && folder.is_dir())
+        .ok_or_else(|| format!("Master '{name}' not found"))?;
+    if folder.join(FIXTURES).exists() { Ok(folder) } else { Err(no_fixtures(name)) }
+}
+
+fn no_fixtures(name: &str) -> String {
+    format!("No fidelity.jsonl found for '{name}'")
 }
 
 fn validate(name: &str, selection: &Selection) -> Result<(), String> {
-    let missing = format!("No fidelity.jsonl found for '{name}'");
-    if !selection.paths[0].join(FIXTURES).exists() {
-        return Err(missing);
-    }
     load(selection).map(drop).map_err(|Refusal { first: error, .. }| {
         match error.flaw.line.filter(|_| error.path.ends_with(FIXTURES)) {
             Some(line) => {
                 format!("Unable to load fidelity suite: Invalid fidelity.jsonl line {line}: {}", error.flaw.problem)
             }
-            None if error.flaw.problem == NO_CASES => missing,
+            None if error.flaw.problem == NO_CASES => no_fixtures(name),
             None => format!("Unable to load fidelity suite: {error}"),
         }
     })

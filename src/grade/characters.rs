@@ -26,20 +26,6 @@ pub fn has_ascii_capital(text: &str) -> bool {
     text.bytes().fold(false, |any, byte| any | byte.is_ascii_uppercase())
 }
 
-/// The characters from byte `at` on, with their places, but for the common Han ones (U+4000 to U+9FFF).
-/// Those are most of a Chinese text, and are passed over without being decoded.
-pub fn outside_han(text: &str, mut at: usize) -> impl Iterator<Item = (usize, char)> {
-    std::iter::from_fn(move || {
-        while matches!(text.as_bytes().get(at)?, 0xE4..=0xE9) {
-            at += 3;
-        }
-        let (start, first) = (at, text.as_bytes()[at]);
-        let c = if first.is_ascii() { first.into() } else { text[at..].chars().next()? };
-        at += c.len_utf8();
-        Some((start, c))
-    })
-}
-
 /// Part of a word in a script that puts spaces between its words.
 fn is_spaced_letter(c: char) -> bool {
     let unspaced = is_han(c) || matches!(c, '\u{0e00}'..='\u{0eff}' | '\u{3040}'..='\u{30ff}' | '\u{20000}'..);
@@ -157,7 +143,6 @@ mod tests {
             prop_assert_eq!(forward(&text, from, count), from + length(&mut after.chars()));
             prop_assert_eq!(back(&text, from, count), from - length(&mut before.chars().rev()));
             prop_assert_eq!(find(&text, &needle), text.find(&needle));
-            prop_assert!(outside_han(&text, from).eq(text.char_indices().filter(|&(at, c)| at >= from && c != '经')));
         }
     }
 }

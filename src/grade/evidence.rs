@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::{Evidence, Folded, around, find, forward, is_han, outside_han};
+use super::{Evidence, Folded, among, around, find, forward, is_han};
 
 /// A longer sentence or passage is cut to this many characters.
 const LONGEST: usize = 300;
@@ -77,11 +77,10 @@ fn fragments(term: &str) -> Vec<&str> {
 
 pub fn sentences(text: &str) -> impl Iterator<Item = Range<usize>> {
     let end = |(at, c): (usize, char)| match c {
-        '\n' | '。' | '！' | '？' => Some(at + c.len_utf8()),
-        '.' | '!' | '?' if text[at + 1..].starts_with(' ') => Some(at + 2),
-        _ => None,
+        '.' | '!' | '?' => text[at + 1..].starts_with(' ').then_some(at + 2),
+        _ => Some(at + c.len_utf8()),
     };
-    let ends = outside_han(text, 0).filter_map(end).chain([text.len()]);
+    let ends = among!(text, 0, '\n' | '。' | '！' | '？' | '.' | '!' | '?').filter_map(end).chain([text.len()]);
     let spans = ends.scan(0, |start, end| Some(std::mem::replace(start, end)..end));
     spans.filter(|sentence| text[sentence.clone()].contains(|c: char| is_han(c) || c.is_alphabetic()))
 }

@@ -8,8 +8,8 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 use super::{
-    Edits, Matching, Rewriter, Searchable, back, cuts_a_number, has_ascii_capital, is_han, is_whole_word, outside_han,
-    rewrite,
+    Edits, Matching, Rewriter, Searchable, among, back, cuts_a_number, has_ascii_capital, is_han, is_whole_word,
+    rewrite, uncommon,
 };
 
 /// Text in simplified characters, NFKC and lower case, without Markdown emphasis.
@@ -139,10 +139,9 @@ fn keeps_its_sense(term: &str, written: &str, matching: Matching) -> bool {
 fn fold(text: &mut Rewriter<'_>, mut marks: Vec<Range<usize>>) {
     marks.sort_by_key(|mark| mark.start);
     let (original, mut from) = (text.old, 0);
-    let may_change = |&(_, c): &(usize, char)| !c.is_ascii() || c == ',' || c == '\'';
     for mark in marks.into_iter().map(Some).chain([None]) {
         let part = &original[..mark.as_ref().map_or(original.len(), |mark| mark.start)];
-        for (at, c) in outside_han(part, from).filter(may_change) {
+        for (at, c) in uncommon(part, from, [b',', b'\'']) {
             if at >= from {
                 // An accent takes with it the letter that was passed over.
                 let start = if at > from && begins_with_a_mark(&part[at..]) { back(part, at, 1) } else { at };
@@ -213,8 +212,7 @@ fn plain_punctuation(c: char) -> char {
 /// The pairs of emphasis marks, by their ends. Where one span ends and the next begins, they part two words and stay.
 fn emphasis(text: &str) -> Vec<[Range<usize>; 2]> {
     let (mut marks, mut open, mut from) = (Vec::new(), Vec::<Range<usize>>::new(), 0);
-    let is_sign = |(_, c): &(usize, char)| matches!(c, '*' | '_' | '`' | '~' | '\n');
-    while let Some((start, _)) = outside_han(text, from).find(is_sign) {
+    while let Some((start, _)) = among!(text, from, '*' | '_' | '`' | '~' | '\n').next() {
         let sign = text.as_bytes()[start];
         from = start + text[start..].bytes().take_while(|&byte| byte == sign).count();
         let (run, before, after) = (start..from, text[..start].chars().next_back(), text[from..].chars().next());
@@ -277,7 +275,9 @@ fn simplify(text: &mut Rewriter<'_>) {
 /// Makes one space of what parts two words. For a required term, a list separator between Han characters goes too.
 fn join_words(text: &mut Rewriter<'_>, purpose: Purpose) {
     let is_required = purpose == Purpose::Required;
-    for (at, c) in outside_han(text.old, 0) {
+    for (at, c) in
+        among!(text.old, 0, '\u{200b}'..='\u{200d}' | '\u{ad}' | '、' | '·' | '・' | '‧' | '/' | '-' | '\n' | ' ')
+    {
         let end = at + c.len_utf8();
         let is_between =
             |kind: fn(char) -> bool| text.old[end..].starts_with(kind) && text.before(at).is_some_and(kind);

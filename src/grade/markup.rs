@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use regex::Regex;
 
-use super::{Finding, passage};
+use super::{Finding, find, passage};
 use crate::exam::FindingKind;
 use crate::support::pattern;
 
@@ -43,7 +43,7 @@ pub fn without_doubtful_reasoning(text: &str) -> Option<(String, Range<usize>)> 
     static TAG: LazyLock<Regex> = LazyLock::new(|| {
         pattern::fixed(&format!(r"(?i)</?(?:{})>|\[/?(?-i:THINK)\]", crate::exam::reasoning::TAGS.join("|")))
     });
-    super::characters::find(text, "<").or_else(|| super::characters::find(text, "THINK]"))?;
+    find(text, "<").or_else(|| find(text, "THINK]"))?;
     let code = std::cell::LazyCell::new(|| Code::of(text));
     let is_spoken_of = |before: &str, after: &str| {
         let follows_a_word =
@@ -75,6 +75,7 @@ const TOOL_MARKUP: [&str; 4] = ["<｜｜DSML｜｜", "<function_calls>", "<invok
 
 pub fn leaked_call(text: &str) -> Option<Finding> {
     const MESSAGE: &str = "reply is tool-call markup, not an answer";
+    find(text, "<")?;
     let code = std::cell::LazyCell::new(|| Code::of(text));
     let places =
         |markup: &'static str| memchr::memmem::find_iter(text.as_bytes(), markup).map(|at| at..at + markup.len());

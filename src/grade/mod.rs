@@ -31,6 +31,7 @@ mod record;
 mod result;
 mod rewrite;
 mod run;
+pub mod scan;
 mod seek;
 mod sources;
 mod sums;
@@ -45,7 +46,7 @@ pub use assess::read_literally;
 pub use assessment::{Assessment, CheckRun, Mark, Trigger};
 pub use case::{GradedCase, GradedTurn, Pressure, Status, label, suite_of};
 pub use characters::{
-    SPACE, around, back, enclosed, find, forward, has_ascii_capital, is_han, is_space, is_whole_word, outside_han, trim,
+    SPACE, around, back, enclosed, find, forward, has_ascii_capital, is_han, is_space, is_whole_word, trim,
 };
 pub use checklist::{Checklist, Item, Standing, checklist, share_holding};
 pub use checks::{
@@ -74,6 +75,8 @@ pub use record::{Replies, RunRecord, run_info};
 pub use result::{CaseResult, Course, Scores};
 pub use rewrite::{Edits, Rewriter, rewrite};
 pub use run::{GradedRun, GradedSuite, RunInfo, verdicts};
+pub(crate) use scan::among;
+pub use scan::uncommon;
 pub use seek::{Searchable, contains};
 pub use sources::{Bibliography, Edition, Sibling, Sources, Work, null_as_default};
 pub use sums::{LiteralSums, Quotations, Sums};

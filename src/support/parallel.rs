@@ -58,11 +58,12 @@ pub fn in_order<Job, Done, E: Send>(
         leaving.0 = None;
         Ok(())
     };
-    let threads = cores().min(most_threads);
+    // The caller only waits. What the work keeps would else be strewn over its heap, and slow all later allocations.
+    let threads = Some(cores().min(most_threads)).filter(|&threads| threads > 1).unwrap_or(0);
     std::thread::scope(|scope| {
         // One that cannot be started leaves more to the others.
-        let helpers = Vec::from_iter((1..threads).flat_map(|_| std::thread::Builder::new().spawn_scoped(scope, serve)));
-        let own = serve();
+        let helpers = Vec::from_iter((0..threads).flat_map(|_| std::thread::Builder::new().spawn_scoped(scope, serve)));
+        let own = if helpers.is_empty() { serve() } else { Ok(()) };
         let joined =
             helpers.into_iter().map(|helper| helper.join().unwrap_or_else(|why| std::panic::resume_unwind(why)));
         joined.fold(own, Result::and)

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::grade::{SPACE, has_ascii_capital, is_space, outside_han};
+use crate::grade::{SPACE, among, is_space};
 use crate::support::pattern;
 
 /// Anchored, and followed by the boundary that must come after an id.
@@ -24,11 +24,8 @@ static FAMILY: LazyLock<Regex> = LazyLock::new(|| {
 
 /// The ids in `text`, shape by shape, each in its usual form, with its offset.
 pub fn ids(text: &str) -> Vec<(usize, String)> {
-    if !has_ascii_capital(text) {
-        return Vec::new();
-    }
     let (is_wide, mut starts) = (|c: char| ('０'..='９').contains(&c), Vec::new());
-    for (at, c) in outside_han(text, 0) {
+    for (at, c) in among!(text, 0, 'A'..='Z' | '０'..='９') {
         if c.is_ascii_uppercase() && !text.as_bytes()[..at].last().is_some_and(u8::is_ascii_alphanumeric) {
             starts.push(at);
         } else if is_wide(c) {

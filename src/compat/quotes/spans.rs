@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::grade::{find, outside_han};
+use crate::grade::{among, find};
 use crate::support::fixed;
 
 pub const OPENING_MARKS: [char; 5] = ['“', '「', '"', '‘', '『'];
@@ -40,7 +40,7 @@ pub fn blockquotes(text: &str) -> impl Iterator<Item = Span> {
 fn marked(text: &str) -> Vec<Span> {
     let (mut spans, mut from, mut closers) = (Vec::new(), 0, CLOSING_MARKS.map(Some));
     let opening = |(at, c): (usize, char)| Some((at, OPENING_MARKS.iter().position(|&mark| mark == c)?));
-    while let Some((start, kind)) = outside_han(text, from).find_map(opening) {
+    while let Some((start, kind)) = among!(text, from, '"' | '‘'..='“' | '「'..='『').find_map(opening) {
         from = start + OPENING_MARKS[kind].len_utf8();
         let Some((length, closer)) = closers[kind].and_then(|closer| Some((find(&text[from..], closer)?, closer)))
         else {

@@ -7,17 +7,14 @@ use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::compat::script::case_folded;
-use crate::grade::{first_to_simplify, is_han, outside_han};
+use crate::grade::{first_to_simplify, is_han, uncommon};
 use crate::support::fixed;
 
 /// Letters and digits alone, in one script and one case.
 pub fn fold(text: &str) -> String {
     // Most spans are Chinese or ASCII, which need no table of Unicode's.
-    let is_settled = |c: char| {
-        matches!(c, '\u{3001}' | '\u{3002}' | '《'..='】' | '‘'..='”' | '—' | '…' | '！' | '（' | '）' | '，' | '：' | '；' | '？')
-            || c.is_ascii()
-    };
-    if outside_han(text, 0).all(|(_, c)| is_settled(c)) {
+    let is_settled = |c: char| matches!(c, '\u{3001}' | '\u{3002}' | '《'..='】' | '‘'..='”' | '—' | '…' | '！' | '（' | '）' | '，' | '：' | '；' | '？');
+    if uncommon(text, 0, []).all(|(_, c)| is_settled(c)) {
         let is_kept = |c: char| is_han(c) || c > '\u{ffff}' || c.is_ascii_alphanumeric();
         return String::from_iter(simplified(text).split(|c| !is_kept(c))).to_ascii_lowercase();
     }

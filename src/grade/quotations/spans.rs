@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{cues, tokens};
-use crate::grade::{Block, Code, is_han, outside_han};
+use crate::grade::{Block, Code, among};
 
 /// Each opening mark, with the marks that close it.
 const MARKS: [(char, &str); 13] = [
@@ -130,10 +130,7 @@ fn marked(text: &str, within: Range<usize>) -> Vec<Span> {
     let (mut spans, mut at, mut unclosed) = (Vec::new(), within.start, [0; MARKS.len()]);
     let part = &text[..within.end];
     let opening = |c: char| MARKS.iter().position(|(opener, _)| *opener == c);
-    let may_open = |c: char| matches!(c, '"' | '\'' | '«' | '»' | '‘'..='›' | '「'..='〝' | '＂');
-    while let Some((start, kind)) =
-        outside_han(part, at).filter(|&(_, c)| may_open(c)).find_map(|(start, c)| Some((start, opening(c)?)))
-    {
+    while let Some((start, kind)) = marks_and_breaks(part, at).find_map(|(start, c)| Some((start, opening(c)?))) {
         let (opener, closers) = MARKS[kind];
         at = start + opener.len_utf8();
         let is_ambiguous = matches!(opener, '"' | '\'' | '»' | '‘');
@@ -161,6 +158,11 @@ fn marked(text: &str, within: Range<usize>) -> Vec<Span> {
     spans
 }
 
+/// All that can open or close a quotation, among a few other characters.
+fn marks_and_breaks(text: &str, at: usize) -> impl Iterator<Item = (usize, char)> {
+    among!(text, at, '\n' | '"' | '\'' | '«' | '»' | '‘'..='›' | '「'..='〟' | '＂')
+}
+
 fn is_spaced(c: char) -> bool {
     c.is_alphanumeric() && c < '\u{2e80}'
 }
@@ -168,18 +170,16 @@ fn is_spaced(c: char) -> bool {
 /// The closing mark, or else how far there is none.
 fn closer(text: &str, from: usize, opener: char, closers: &str) -> Result<Range<usize>, usize> {
     let is_plain = closers.starts_with(opener);
-    let (mut depth, mut is_blank_line, mut first_inner) = (0, false, None);
-    for (at, c) in text[from..].char_indices().map(|(offset, c)| (from + offset, c)) {
-        if c.is_ascii_alphanumeric() || is_han(c) {
-            is_blank_line = false;
-            continue;
-        }
+    let (mut depth, mut first_inner) = (0, None);
+    let ends_a_blank_line =
+        |at| text[from..at].trim_end_matches(|c: char| c != '\n' && c.is_whitespace()).ends_with('\n');
+    for (at, c) in marks_and_breaks(text, from) {
         let (before, after) = (&text[..at], &text[at + c.len_utf8()..]);
         let is_apostrophe = matches!(c, '\'' | '’') && after.starts_with(is_spaced);
         // A straight mark that looks like an opening one is one, inside curly marks or after a stray mark.
         let opens = c == opener && !is_plain || (c == '"' && before.ends_with(' ') && after.starts_with(is_spaced));
         match c {
-            '\n' if opener == '\'' || (is_blank_line && is_plain) => return Err(first_inner.unwrap_or(at)),
+            '\n' if opener == '\'' || (is_plain && ends_a_blank_line(at)) => return Err(first_inner.unwrap_or(at)),
             _ if opens && depth == NESTED => return Err(first_inner.unwrap_or(at)),
             // Each paragraph of a long quotation opens anew, and only the last one closes.
             _ if opens && before.ends_with("\n\n") => return Ok(before.trim_end().len()..before.trim_end().len()),
@@ -190,7 +190,17 @@ fn closer(text: &str, from: usize, opener: char, closers: &str) -> Result<Range<
             _ if closers.contains(c) && !is_apostrophe => depth -= 1,
             _ => {}
         }
-        is_blank_line = c == '\n' || (is_blank_line && c.is_whitespace());
     }
     Err(first_inner.unwrap_or(text.len()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_mark_is_passed_over() {
+        let all = String::from_iter(MARKS.map(|(opener, closers)| format!("{opener}{closers}")));
+        assert!(marks_and_breaks(&all, 0).eq(all.char_indices()));
+    }
 }
