@@ -2,7 +2,7 @@
 # Examines real coding agents through --agent, and the `llm` tool through --command, against a scripted model.
 #
 # Usage: scripts/real-agents.sh [opencode | gemini | claude | codex | llm]...    (default: all)
-# Needs Linux, unshare, ip, rg, npm and python3. The first run installs about 1.2 GB from npm and PyPI.
+# Needs Linux, unshare, ip, rg, bwrap, npm and python3. The first run installs about 1.2 GB from npm and PyPI.
 # Each program then runs with an empty home folder and environment, in a network namespace that has only loopback.
 #
 #   VIVA             the binary                    (target/debug/viva)
@@ -24,7 +24,7 @@ die() {
 
 if [[ ${1:-} != --inside ]]; then
     [[ -x $viva ]] || die "no viva at $viva; run 'cargo build', or set VIVA"
-    for program in unshare ip rg npm python3; do
+    for program in unshare ip rg bwrap npm python3; do
         command -v "$program" >/dev/null || die "$program is not on PATH"
     done
     if [[ ! -f $dir/installed ]]; then
