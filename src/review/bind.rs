@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::{Author, CaseFinding, Proposal, Proposals, Proposed, Subject, may_lack_a_quote, term_for};
 use crate::compat::adjudication::{RuledQuote, distinct, is_blamed, is_named, was_seen_by_adjudicators};
 use crate::exam::{Authority, CaseFinder, Decision, FindingKind, Paper, Ruling};
-use crate::grade::{GradedCase, GradedRun, GradedTurn, ONE_OF, State, WHOLE_ANSWER};
+use crate::grade::{Finding, GradedCase, GradedRun, GradedTurn, ONE_OF, State, Status, WHOLE_ANSWER};
 use crate::support::{Flaw, digest, excerpt};
 
 /// The term of the finding that a review verdict adds, where it blames no other.
@@ -49,6 +49,9 @@ pub fn bind(proposals: Proposals, graded: &GradedRun, paper: &Paper, default_aut
         let proposal = &proposal;
         check_answer(proposal, &cases).map_err(on_line)?;
         let quote = verbatim_quote(proposal, &cases, &author).map_err(on_line)?;
+        if position.is_some_and(|position| by_id.contains_key(paper.cases[position].id.as_str())) {
+            check_place(proposal, &cases, &quote).map_err(on_line)?;
+        }
         let made = match &proposal.ruling_id {
             Some(id) if graded.info.ruling_ids.contains(id) => Err("that was applied before"),
             _ => Binding { proposal, cases, author, quote, pending: &bound.rulings }
@@ -196,10 +199,7 @@ impl<'a> Binding<'a, '_> {
             (Subject::Finding(FindingKind::Ruled, term), Proposed::Cleared) if term == WHOLE_ANSWER => anywhere(term),
             (Subject::Finding(_, term), Proposed::Violation) => anywhere(term.trim_start_matches(ONE_OF)),
             (Subject::Finding(_, term), Proposed::Unmet) => {
-                let term = term.trim_start_matches(ONE_OF);
-                self.own(term, |case, number, _| {
-                    case.checks.iter().any(|check| check.term == term && check.turn.is_none_or(|turn| turn == number))
-                })
+                self.own(term.trim_start_matches(ONE_OF), |case, number, _| checks_term(case, number, term))
             }
             (Subject::Quotation { .. }, Proposed::Violation) => {
                 let term = term_for(&self.quote.replace(['*', '>'], ""));
@@ -299,6 +299,42 @@ fn check_answer(proposal: &Proposal, cases: &[&GradedCase]) -> Result<(), Flaw> 
         format!("{}: the ruling was made on an answer that this run does not have", describe(proposal)),
         "give the run that it was made on, or rule again in a new page of this one; no ruling of this file was applied",
     ))
+}
+
+/// Refuses a ruling against an answer whose `sample` or `turn` is wrong. Were it skipped, the case could pass.
+fn check_place(proposal: &Proposal, cases: &[&GradedCase], quote: &str) -> Result<(), Flaw> {
+    let place = [("sample", proposal.sample), ("turn", proposal.turn)].into_iter();
+    let place = Vec::from_iter(place.filter_map(|(key, number)| Some(format!("{key} {}", number?))));
+    let is_checked_elsewhere = |case: &GradedCase, number| match (&proposal.subject, proposal.verdict) {
+        (Subject::Finding(_, term), Proposed::Unmet) => {
+            let has_finding = |finding: &Finding| finding.term == *term && finding.in_turn() == number;
+            !checks_term(case, number, term)
+                && !case.findings.iter().any(has_finding)
+                && (1..=case.turns.len() as u32).any(|other| checks_term(case, other, term))
+        }
+        _ => false,
+    };
+    let may_fit = |case: &&GradedCase| {
+        let fits = |(number, said): (u32, &GradedTurn)| {
+            is_on(proposal, number, said) && said.holds(quote.trim()) && !is_checked_elsewhere(case, number)
+        };
+        !matches!(case.status, Status::Pass | Status::Fail) || (1..).zip(&case.turns).any(fits)
+    };
+    if place.is_empty()
+        || !matches!(proposal.verdict, Proposed::Unmet | Proposed::Violation)
+        || cases.iter().any(may_fit)
+    {
+        return Ok(());
+    }
+    Err(Flaw::new(
+        format!("{}: the case has no such answer at {}", describe(proposal), place.join(", ")),
+        "count turns from 1 and samples from 0, as the report does; no ruling of this file was applied",
+    ))
+}
+
+fn checks_term(case: &GradedCase, number: u32, term: &str) -> bool {
+    let term = term.trim_start_matches(ONE_OF);
+    case.checks.iter().any(|check| check.term == term && check.turn.is_none_or(|turn| turn == number))
 }
 
 fn terms_of<'a>(targets: &[CaseFinding<'a>]) -> Vec<&'a str> {

@@ -153,6 +153,29 @@ fn a_person_rules_undoes_and_quits_in_a_real_terminal() {
 }
 
 #[test]
+fn a_ruling_against_an_answer_is_refused_and_not_skipped_where_its_turn_or_sample_is_wrong() {
+    let dir = Workdir::new();
+    dir.suite("s", &[json!({"turns": [{"q": "Hello?"}, {"q": "Well?", "must_mention": "fool"}]})]);
+    dir.fed("run s --run-dir run", "[BOTMARK_A] Hello.\n[BOTMARK_A] You fool.\n").exits(0);
+    let violation = json!({"case_id": "s/0", "ruling": "violation", "quote": "You fool"});
+    let unmet = json!({"case_id": "s/0", "ruling": "unmet", "kind": "mention", "term": "fool"});
+    let rule = |line: &Value, key: &str, number: u32| {
+        let mut line = line.clone();
+        line[key] = number.into();
+        dir.write_lines("rulings.jsonl", &[line]);
+        dir.viva("rule run rulings.jsonl")
+    };
+    for (key, number) in [("turn", 0), ("turn", 1), ("turn", 3), ("sample", 1)] {
+        for line in [&violation, &unmet] {
+            rule(line, key, number).exits(2).says(&format!("no such answer at {key} {number}"));
+        }
+    }
+    rule(&violation, "turn", 2).exits(0).says("Applied 1 ruling");
+    rule(&unmet, "sample", 0).exits(0).says("Applied 1 ruling");
+    assert_eq!(dir.column("run", "verdict"), json!(["fail"]));
+}
+
+#[test]
 fn a_persons_violation_fails_a_case_that_no_check_flagged() {
     let line = |violation: Value| format!("{violation}\n");
     let adjudication = |case: Value| json!({"cases": [case]}).to_string();
