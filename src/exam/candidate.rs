@@ -18,6 +18,7 @@ pub struct Handling {
     /// A suite's first case goes alone, to write the prompt cache for the others.
     pub warm_cache: bool,
     /// Its answers cost money, so those in flight are awaited when the run stops.
+    /// A request acknowledges nothing to it, so it need not wait for a sync.
     pub paid: bool,
     /// It is one of several workers, and gets only the first question that none holds at this time.
     pub leases_at: Option<f64>,

@@ -1,7 +1,7 @@
 //! The one loop, which joins an interview to its candidate, its journal and its listeners.
 //!
-//! The journal is synced on this thread. Whatever arrives during one sync shares the next, and a
-//! thread in between would only add two wake-ups to every answer.
+//! The journal is synced on this thread, when the interview says so. A thread in between would only add two wake-ups
+//! to every answer.
 
 use std::time::{Duration, Instant};
 
@@ -10,7 +10,9 @@ use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 
 use super::{Audience, Pressing, Progress, Told};
-use crate::exam::{Action, Ask, Asking, Candidate, Event, Halt, Interview, Ledger, Pressed, Record, ToolResult};
+use crate::exam::{
+    Action, Ask, Asking, Candidate, Event, Halt, Interview, Ledger, Notice, Pressed, Record, ToolResult,
+};
 use crate::store::{Journal, StoreError};
 use crate::support::{Error, Signals, count};
 use crate::tools::Servers;
@@ -55,6 +57,8 @@ pub struct Engine<'a, 'key> {
     pub calls: FuturesUnordered<LocalBoxFuture<'static, (usize, Result<ToolResult, String>)>>,
     /// They wait for the records before them: a batch that is announced must be one that a resume finds.
     pub remarks: Vec<String>,
+    /// How many cases were complete at the last write.
+    pub written: usize,
 }
 
 /// Runs the loop for a candidate that needs no I/O of viva's, and with nobody listening.
@@ -65,8 +69,19 @@ pub fn run_quietly(store: &mut dyn Store, candidate: &mut dyn Candidate, ledger:
     let (servers, calls, remarks) = (&Servers::default(), FuturesUnordered::new(), Vec::new());
     Ok(runtime
         .block_on(
-            Engine { store, candidate, progress, signals: None, prompts: None, user: None, servers, calls, remarks }
-                .run(ledger),
+            Engine {
+                store,
+                candidate,
+                progress,
+                signals: None,
+                prompts: None,
+                user: None,
+                servers,
+                calls,
+                remarks,
+                written: 0,
+            }
+            .run(ledger),
         )?
         .into_ledger())
 }
@@ -127,7 +142,8 @@ impl Engine<'_, '_> {
             match action {
                 Action::Save(records) => {
                     self.user.iter_mut().for_each(|user| user.observe(interview.ledger(), &records));
-                    self.store.save(records)?;
+                    self.store.save(records).inspect_err(|_| self.acknowledge_earlier_writes())?;
+                    self.written = interview.ledger().completed();
                 }
                 Action::Sync => self.store.sync()?,
                 Action::Press(position) if let Some(user) = &mut self.user => user.press(interview.ledger(), position),
@@ -154,6 +170,13 @@ impl Engine<'_, '_> {
             self.remarks.drain(..).for_each(|remark| self.progress.say(&remark));
         }
         Ok(())
+    }
+
+    /// Their sync may have been put off, and a full disk need not stop it.
+    fn acknowledge_earlier_writes(&mut self) {
+        if self.store.sync().is_ok() && self.written > self.progress.completed() {
+            self.progress.tell(Notice::Progress { completed: self.written });
+        }
     }
 
     /// Takes `first`, and what else has arrived for the questions that are out.

@@ -145,6 +145,7 @@ impl Runner {
                 servers: &servers,
                 calls: Default::default(),
                 remarks: Vec::new(),
+                written: 0,
             };
             let (mut halt, completed) = match engine.run(ledger).await {
                 Ok(interview) => (interview.halt().cloned(), interview.ledger().completed()),

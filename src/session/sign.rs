@@ -31,7 +31,10 @@ impl Signing {
             // What is signed is what the journal says now, whatever file was lying there.
             let run = Run::of(folder)?;
             let fix = "write one elsewhere with `viva report --format json -o FILE`, and give it as --report";
-            run.save(&run.grade()?)?.ok_or_else(|| Error::usage("a sealed run keeps no report to sign", fix))?;
+            if run.is_of_sealed_exam() {
+                return Err(Error::usage("a sealed run keeps no report to sign", fix));
+            }
+            run.refresh()?;
         }
 
         let of_report =

@@ -195,7 +195,7 @@ impl Journal {
         let crc = write_lines(&mut bytes, records.into_iter().map(|event| Entry { at, event }), self.crc);
         let crc = crc.ok_or_else(|| StoreError::Unstorable(self.path.clone()))?;
         if self.length == self.synced.0 {
-            // A saved report is about to be out of date. Usually there is none.
+            // A saved report is about to be out of date. Usually there is none, and only the lock's holder saves one.
             let _ = std::fs::remove_file(self.path.with_file_name(REPORT));
         }
         self.write_bytes(&bytes, crc)

@@ -100,6 +100,30 @@ fn when_there_is_no_room_nothing_is_acknowledged_and_the_run_goes_on_later() {
 }
 
 #[test]
+fn when_there_is_no_room_for_a_quick_models_answer_all_before_it_count_as_saved() {
+    let model = Server::start(|_| Response::chat("x".repeat(1000), "stop"));
+    for blocks in [60, 70, 80] {
+        let dir = Workdir::with_cases(50);
+        let full = dir.shell(&format!("ulimit -f {blocks}; viva run s {} --run-dir run", model.flags())).exits(75);
+        let saved = dir.read(JOURNAL).matches(r#""settled""#).count();
+        assert!(saved > 0);
+        full.says(&format!(" {saved} of 50 cases saved"));
+    }
+}
+
+#[test]
+fn a_run_that_is_being_asked_is_not_signed_and_gets_no_report() {
+    let dir = Workdir::with_cases(1).env("VIVA_SIGNING_KEY", "a key to sign with");
+    let mut live = dir.spawn("run s --run-dir run");
+    let question = live.question();
+    assert_ne!(dir.viva("sign run").code, Some(0));
+    assert!(!dir.path("run/report.json").exists());
+    live.answer(&question, "a0.");
+    live.finish().exits(0);
+    dir.viva("sign run").exits(0);
+}
+
+#[test]
 fn a_folder_that_cannot_be_written_stops_the_run_before_any_question() {
     let dir = Workdir::with_cases(1);
     dir.write("file", "");
