@@ -49,6 +49,29 @@ fn no_question_can_change_the_shape_of_the_body() {
 }
 
 #[test]
+fn an_answer_that_its_endpoint_calls_cut_off_or_aborted_is_not_graded() {
+    let server = Server::start(|request| {
+        let mut reply: Value = serde_json::from_str(request.body["prompt"].as_str().unwrap()).unwrap();
+        reply["reply"] = "yes".into();
+        Response::json(200, &reply)
+    });
+    let (dir, replies) = (
+        Workdir::new(),
+        [
+            (json!({"finish_reason": "length"}), "truncated"),
+            (json!({"choices": [{"finish_reason": "length"}]}), "truncated"),
+            (json!({"candidates": [{"finishReason": "MAX_TOKENS"}]}), "truncated"),
+            (json!({"stop_reason": "error"}), "api_error"),
+            (json!({"stop_reason": "refusal"}), "PASS"),
+            (json!({"done_reason": "stop"}), "PASS"),
+        ],
+    );
+    dir.suite("s", &replies.each_ref().map(|(reply, _)| json!({"q": reply.to_string(), "must_mention": "yes"})));
+    dir.viva(&format!("run s {} --max-retries 0", flags(&server))).exits(1);
+    assert_eq!(dir.column("run", "status"), json!(replies.map(|(_, status)| status)));
+}
+
+#[test]
 fn what_cannot_work_is_refused_before_anything_is_asked() {
     let (dir, server) = (Workdir::with_cases(1), Server::start(right));
     for (rest, complaint) in [

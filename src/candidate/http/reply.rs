@@ -4,6 +4,7 @@ use serde_json::Value;
 use serde_json_path::JsonPath;
 
 use super::as_text;
+use crate::exam::Finish;
 use crate::pool::{Failure, Kind};
 use crate::support::{Error, LINE, json, listed};
 
@@ -20,6 +21,7 @@ pub struct Found {
     pub text: String,
     pub session: Option<Value>,
     pub model: Option<String>,
+    pub is_cut_off: bool,
 }
 
 fn parse_path(flag: &str, text: &str) -> Result<JsonPath, Error> {
@@ -83,6 +85,14 @@ impl Reader {
             let session = sessions.rev().find(|id| id.is_number() || id.as_str().is_some_and(|id| !id.is_empty()));
             found.session = session.cloned().or(found.session);
             found.model = last["model"].as_str().map(str::to_owned).or(found.model);
+            for reason in finish_reasons(&last) {
+                match Finish::of(reason) {
+                    Finish::CutOff => found.is_cut_off = true,
+                    Finish::Aborted => return Err(Failure::new(Kind::Passing, Finish::complaint(reason))),
+                    // What a bot says when its own filter fires is its answer.
+                    _ => {}
+                }
+            }
         }
         if has_answer { Ok(found) } else { Err(self.no_answer(&last)) }
     }
@@ -97,6 +107,16 @@ impl Reader {
         let seen = (!paths.is_empty()).then(|| format!("; it has text at {}", listed(paths.into_iter())));
         Failure::new(Kind::Final, problem + &seen.unwrap_or_default())
     }
+}
+
+/// Many endpoints pass on their model's, under its provider's name for it.
+fn finish_reasons(reply: &Value) -> impl Iterator<Item = &str> {
+    let places = [reply, &reply["delta"], &reply["choices"][0], &reply["candidates"][0]].into_iter();
+    places.flat_map(|place| {
+        ["finish_reason", "finishReason", "stop_reason", "done_reason"]
+            .into_iter()
+            .filter_map(|key| place[key].as_str())
+    })
 }
 
 /// The paths of the first few strings.

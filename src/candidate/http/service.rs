@@ -87,10 +87,10 @@ impl Answerer for Service {
         let media_type = response.headers().get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok());
         let media_type = media_type.unwrap_or_default().to_ascii_lowercase();
         let body = spending.last_body.insert(read_text(response).await?);
-        let Found { text, session: given, model } = self.reader.read(&media_type, body)?;
+        let Found { text, session: given, model, is_cut_off } = self.reader.read(&media_type, body)?;
         spending.cost.served_model = model.filter(|name| !name.is_empty());
         let echo = Some(given.unwrap_or(session)).filter(|id| !id.is_null()).map(|id| json!({"session": id}));
-        Ok(Tried::Done(within_limit(Answer { text, echo, ..Answer::default() })))
+        Ok(Tried::Done(within_limit(Answer { text, echo, cut_off: is_cut_off, ..Answer::default() })))
     }
 }
 
