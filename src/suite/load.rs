@@ -9,6 +9,7 @@ use super::cases::{CaseReader, Placed, no_cases};
 use super::{
     Allowance, Card, CaseFiles, Fixture, Folder, Found, Librarian, Loaded, Notes, Origin, Persona, Prompt,
     PromptChoice, Refusal, Search, Selection, Sieve, Size, SkillCopier, Tally, catalog, find, left_out, text_of_named,
+    warning_of_reports,
 };
 use crate::compat::layout::Layout;
 use crate::compat::skills::{original_prompt, sources};
@@ -74,6 +75,7 @@ pub fn survey(selection: &Selection) -> Result<Loaded, InputError> {
     }
     exam.key.library = librarian.library;
     exam.warnings.extend(librarian.warnings);
+    exam.warnings.extend(warning_of_reports(&exam.paper));
     if !selection.fidelity_only {
         let whole = suites.iter().filter(|found| matches!(found.cases, CaseFiles::All(_)));
         let folders = whole.map(|found| &found.folder).chain(&passed_over);

@@ -46,5 +46,5 @@ pub use prompt::{MATERIAL, Prompt, Tally};
 pub use reachable::reachable_files;
 pub use reading::Reading;
 pub use selection::{Offering, PromptChoice, Selection};
-pub use skill_copy::{SkillCopier, catalog, is_run_folder, names_of, tells_of_cases};
+pub use skill_copy::{SkillCopier, catalog, is_run_folder, names_of, tells_of_cases, warning_of_reports};
 pub use texts::Librarian;

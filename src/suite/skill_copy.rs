@@ -2,7 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde::Deserialize;
 
 use super::{
@@ -11,7 +13,7 @@ use super::{
 };
 use crate::compat::skills::opens_siblings;
 use crate::exam::{Content, Files, Paper, Skill, SkillMode, StoredFile};
-use crate::support::{InputError, input};
+use crate::support::{InputError, fixed, input, listed};
 
 /// Copies skills into a paper, each once.
 pub struct SkillCopier {
@@ -103,6 +105,17 @@ pub fn tells_of_cases(path: &Path) -> bool {
         || is_trigger_set(path)
         || is_run_folder(path)
         || path.ends_with("viva.toml")
+}
+
+/// A report may have any name, and a skill may quote one on purpose, so it is copied all the same.
+pub fn warning_of_reports(paper: &Paper) -> Option<String> {
+    static REPORT: LazyLock<Regex> = LazyLock::new(|| fixed(r#"; graded by viva [0-9]|"viva_version""#));
+    let files = paper.skills.iter().flat_map(|skill| skill.files.iter().map(move |file| (&skill.folder, file)));
+    let reports = files.filter(|(_, (_, file))| file.text().is_some_and(|text| REPORT.is_match(text)));
+    let names = listed(reports.map(|(folder, (path, _))| format!("{folder}/{path}")));
+    (!names.is_empty()).then(|| {
+        format!("the candidate can read a report of viva's, which tells what is checked; move it away: {names}")
+    })
 }
 
 #[derive(Default, Deserialize)]

@@ -91,6 +91,17 @@ fn only_the_skills_own_material_can_be_read() {
 }
 
 #[test]
+fn a_report_that_lies_in_the_skill_is_warned_of() {
+    let dir = skills();
+    dir.fed("run own --skill-mode files --run-dir run", "[BOTMARK_A] No.\n").exits(1).never_says("a report of viva's");
+    for name in ["a.html", "a.json", "a.md", "a.txt", "a.xml"] {
+        dir.viva(&format!("report run -o own/{name}"));
+        dir.fed("run own --skill-mode files", "[BOTMARK_A] No.\n").says(&format!("move it away: own/{name}"));
+        std::fs::remove_file(dir.path(&format!("own/{name}"))).unwrap();
+    }
+}
+
+#[test]
 fn a_meta_skill_reads_its_siblings_and_not_their_tests() {
     let dir = skills();
     dir.write("own/meta.json", r#"{"kind": "meta-skill"}"#);
