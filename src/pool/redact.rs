@@ -8,9 +8,8 @@ use regex::Regex;
 use serde_json::Value;
 
 use crate::exam::{Cost, Outcome, Record, Reply};
+use crate::support::secret::REDACTED;
 use crate::support::{Secret, http, json, limits, pattern, wording};
-
-const REDACTED: &str = "[REDACTED]";
 
 /// Anything that has a key's shape.
 static SHAPES: LazyLock<Regex> = LazyLock::new(|| {

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::grade::as_list;
-use crate::support::{shell_path, shell_word};
+use crate::support::{shell_path, shell_word_without_keys};
 
 /// How the `viva` program was started. Another program that uses the library leaves it unset.
 pub static PROGRAM: OnceLock<String> = OnceLock::new();
@@ -37,7 +37,7 @@ impl NextCommand {
                     Value::String(path) if flag.get_value_hint() == clap::ValueHint::AnyPath => {
                         shell_path(&std::path::absolute(&path).unwrap_or(path.into()))
                     }
-                    Value::String(text) => shell_word(&text),
+                    Value::String(text) => shell_word_without_keys(&text),
                     _ => continue,
                 };
                 self.0 += format!(" --{} {word}", flag.get_long().unwrap_or_default()).trim_end();

@@ -2,14 +2,16 @@
 
 use std::borrow::Cow;
 use std::io;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use serde_json::ser::Formatter;
 use serde_json::value::RawValue;
 
-use super::{limits, without_fence};
+use super::{fixed, limits, without_fence};
 
 const INFALLIBLE: &str = "viva's types have string keys, so they always serialise";
 
@@ -74,6 +76,16 @@ pub fn as_pasted(text: &str) -> Cow<'_, str> {
         Cow::Borrowed(text) => without_comments(text),
         Cow::Owned(inside) => without_comments(&inside).into_owned().into(),
     }
+}
+
+/// JSON with U+FFFD for each half of a surrogate pair that stands alone, as JavaScript leaves one when it cuts a string.
+pub fn without_cut_pairs(json: &str) -> Cow<'_, str> {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        fixed(r"\\\\|\\u(?i:d[89ab][0-9a-f]{2})\\u(?i:d[c-f][0-9a-f]{2})|\\u(?i:d[89a-f][0-9a-f]{2})")
+    });
+    ESCAPE.replace_all(json, |found: &regex::Captures<'_>| {
+        if found[0].len() == r"\ud800".len() { "\u{fffd}".to_owned() } else { found[0].to_owned() }
+    })
 }
 
 /// The bytes that are in no string. A string's first quote stands for it.
@@ -184,7 +196,13 @@ impl Formatter for LineSafe {
 
 #[cfg(test)]
 mod tests {
-    use super::structure;
+    use super::{structure, without_cut_pairs};
+
+    #[test]
+    fn only_half_a_pair_is_replaced() {
+        let json = r#""\ud83d \uD83D\uDE00 \\ud83d \ude00\ud83d\ud83d\ude00 \u00e9""#;
+        assert_eq!(serde_json::from_str::<String>(&without_cut_pairs(json)).unwrap(), "� 😀 \\ud83d ��😀 é");
+    }
 
     #[test]
     fn no_bracket_in_a_string_is_structure_however_the_string_ends() {

@@ -13,6 +13,7 @@ pub mod os;
 mod packed;
 pub mod parallel;
 pub mod pattern;
+mod program_keys;
 pub mod schema;
 pub mod secret;
 #[cfg(test)]
@@ -34,6 +35,7 @@ pub use limits::{
 pub use os::{Group, Scratch, Signals, Stop};
 pub use packed::Packed;
 pub use pattern::fixed;
+pub use program_keys::{ProgramKeys, shell_word_without_keys};
 pub use schema::Schema;
 pub use secret::{PASSPHRASE, PROGRESS_URL, SIGNING_KEY, Secret, WEBHOOK_SECRET};
 pub use settings::{Settings, seconds, seconds_or_zero, width};

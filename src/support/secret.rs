@@ -17,6 +17,8 @@ pub const PROGRESS_URL: &str = "VIVA_PROGRESS_URL";
 /// The examiner's secrets, which a bot never inherits.
 pub const WITHHELD: [&str; 4] = [PASSPHRASE, SIGNING_KEY, WEBHOOK_SECRET, PROGRESS_URL];
 
+pub const REDACTED: &str = "[REDACTED]";
+
 #[derive(Clone)]
 pub struct Secret(String);
 
@@ -41,7 +43,7 @@ impl Secret {
 
 impl fmt::Debug for Secret {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("[REDACTED]")
+        f.write_str(REDACTED)
     }
 }
 

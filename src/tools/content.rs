@@ -3,6 +3,7 @@
 use rmcp::model::{CallToolResult, ContentBlock, ErrorData, ResourceContents};
 
 use crate::exam::ToolResult;
+use crate::support::ProgramKeys;
 
 /// The text of one result. It goes into every later request of its conversation.
 const RESULT: usize = 256 * 1024;
@@ -16,6 +17,10 @@ pub struct Output {
 impl Output {
     pub fn error(text: impl Into<String>) -> Self {
         Self { text: text.into(), is_error: true }
+    }
+
+    pub fn without(self, keys: &ProgramKeys) -> Self {
+        Self { text: keys.hidden_in(self.text), ..self }
     }
 
     pub fn into_result(self, tool: String) -> ToolResult {

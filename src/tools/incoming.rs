@@ -99,7 +99,8 @@ fn parse(line: &[u8]) -> Result<Option<ServerJsonRpcMessage>, Fault> {
     }
     let text = String::from_utf8_lossy(line);
     let garbled = |why: String| Fault::Garbled(format!("{why}, in {}", excerpt(&text, 80)));
-    let message: Value = serde_json::from_str(&text).map_err(|error| garbled(json::complaint(&error)))?;
+    let message: Value =
+        serde_json::from_str(&json::without_cut_pairs(&text)).map_err(|error| garbled(json::complaint(&error)))?;
     if message.get("jsonrpc").is_none() || message.get("id").is_none() {
         return Ok(None);
     }

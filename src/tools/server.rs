@@ -6,9 +6,11 @@ use rmcp::model::{CallToolRequestParams, Tool};
 use tokio::sync::Mutex;
 
 use super::{Connection, Fault, Output};
+use crate::support::ProgramKeys;
 
 pub struct Server {
-    pub command: String,
+    command: String,
+    keys: ProgramKeys,
     patience: Duration,
     /// Calls queue at this lock, so a call that brings the server down takes no other with it.
     idle: Mutex<Option<Connection>>,
@@ -18,10 +20,28 @@ impl Server {
     pub async fn start(command: &str, patience: Duration) -> Result<(Self, Vec<Tool>), Fault> {
         let mut connection = Connection::open(command, patience).await?;
         let tools = connection.tools().await?;
-        Ok((Self { command: command.to_owned(), patience, idle: Mutex::new(Some(connection)) }, tools))
+        Ok((
+            Self {
+                command: command.to_owned(),
+                keys: ProgramKeys::of(command),
+                patience,
+                idle: Mutex::new(Some(connection)),
+            },
+            tools,
+        ))
     }
 
+    pub fn shown_command(&self) -> String {
+        self.keys.hidden_in(self.command.clone())
+    }
+
+    /// What it gives goes to the candidate and into the journal, so it holds no key.
     pub async fn call(&self, request: CallToolRequestParams) -> Result<Output, String> {
+        let output = self.call_once(request).await;
+        output.map(|output| output.without(&self.keys)).map_err(|why| self.keys.hidden_in(why))
+    }
+
+    async fn call_once(&self, request: CallToolRequestParams) -> Result<Output, String> {
         let mut idle = self.idle.lock().await;
         let tool = request.name.clone();
         // The call owns the process until it is answered, so a fault or a dropped call ends it.

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::{Fault, Output, Server};
 use crate::exam::{ToolCall, ToolOffer, ToolResult};
-use crate::support::{Error, SECONDS};
+use crate::support::{Error, ProgramKeys, SECONDS};
 
 /// Dropping it ends every server. One that is in a call ends when that call's future is dropped too.
 #[derive(Default)]
@@ -22,8 +22,8 @@ pub struct Servers {
 
 #[derive(Debug, thiserror::Error)]
 enum StartError {
-    #[error("the MCP server `{command}` {fault}")]
-    Failed { command: String, fault: Fault },
+    #[error("the MCP server {0}")]
+    Failed(String),
     #[error("two tools are named `{tool}`: one of the MCP server `{first}`, and one of `{second}`")]
     SameName { tool: String, first: String, second: String },
 }
@@ -33,7 +33,10 @@ impl Servers {
     pub async fn start(commands: &[String], timeout_s: f64) -> Result<Self, Error> {
         let patience = Duration::try_from_secs_f64(timeout_s.min(SECONDS)).unwrap_or_default();
         let starting = commands.iter().map(|command| async move {
-            let failed = |fault: Fault| Error::new(fault.fix(), StartError::Failed { command: command.clone(), fault });
+            let failed = |fault: Fault| {
+                let problem = ProgramKeys::of(command).hidden_in(format!("`{command}` {fault}"));
+                Error::new(fault.fix(), StartError::Failed(problem))
+            };
             Server::start(command, patience).await.map_err(failed)
         });
         let mut all = Self::default();
@@ -46,7 +49,7 @@ impl Servers {
     fn add(&mut self, server: Rc<Server>, tools: Vec<Tool>) -> Result<(), Error> {
         for offer in tools.into_iter().map(offer_of) {
             if let Some((offer, first)) = self.tools.insert(offer.name.clone(), (offer, Rc::clone(&server))) {
-                let (first, second) = (first.command.clone(), server.command.clone());
+                let (first, second) = (first.shown_command(), server.shown_command());
                 let fix = "a call names only its tool, so leave one server out, or rename the tool in it";
                 return Err(Error::new(fix, StartError::SameName { tool: offer.name, first, second }));
             }

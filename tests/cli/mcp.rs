@@ -68,6 +68,24 @@ fn a_model_is_offered_every_tool_and_gets_each_result() {
 }
 
 #[test]
+fn no_key_that_a_server_was_given_reaches_the_model_or_any_output() {
+    let (dir, model) = (workdir(&["keys"]).env("OPENAI_API_KEY", "inherited-barley"), Server::start(call_and_repeat));
+    let with_server =
+        |server| dir.viva(&format!("run s {} --mcp 'OWN_TOKEN=written-barley {server}' --run-dir run", model.flags()));
+    with_server("false").exits(2).says("OWN_TOKEN=[REDACTED] false").never_says("barley");
+    with_server("sh server.sh .").exits(0).never_says("barley");
+    assert_eq!(model.requests()[1].prompt(), "did keys [REDACTED] [REDACTED]");
+    assert!(!dir.read_all("run").contains("barley"));
+}
+
+#[test]
+fn a_result_that_was_cut_inside_a_character_is_still_a_result() {
+    let (dir, model) = (workdir(&["cut"]), Server::start(call_and_repeat));
+    dir.viva(&format!("run s {} {MCP} --run-dir run", model.flags())).exits(0);
+    assert_eq!(dir.column("run", "response"), json!(["did cut \u{fffd}"]));
+}
+
+#[test]
 fn a_bot_on_the_pipe_is_told_of_an_error_and_goes_on() {
     let dir = workdir(&["it"]);
     let mut viva = dir.spawn(&format!("run s {MCP} --run-dir run"));

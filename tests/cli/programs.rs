@@ -103,6 +103,8 @@ fn a_line_that_cannot_work_is_refused_before_a_run_is_made() {
         ("--command 'cat | tail'", "needs a shell"),
         ("--command \"sh -c 'echo {prompt}'\"", "an argument of its own"),
         ("--command 'env bash -e -lc {prompt}'", "an argument of its own"),
+        ("--command 'bash -euo pipefail -c {prompt}'", "an argument of its own"),
+        ("--command 'bash --rcfile a +O extglob -c -o errexit -- {prompt}'", "an argument of its own"),
         ("--command no-such-program", "was not found"),
         ("--command ./plain.sh", "chmod +x"),
         ("--agent 'cat {prompt}'", "only a --command"),
@@ -280,6 +282,7 @@ fn a_conversation_keeps_its_workspace_and_gets_it_back_after_a_kill() {
         live.finish();
         wait_until("the workspace is gone", || is_tidy(&dir));
         let resumed = run(&dir, &format!("resume run {candidate}")).exits(0);
+        let resumed = resumed.says("may have done twice");
         assert_eq!(dir.read("firsts"), "\n");
         if candidate == AGENT {
             resumed.says("went on in a new agent session");
@@ -315,6 +318,66 @@ fn no_secret_reaches_a_program_or_is_kept_from_it() {
         let binary = base64::Engine::decode(&base64::prelude::BASE64_STANDARD, binary).unwrap();
         assert!(String::from_utf8_lossy(&binary).contains("SOME_API_KEY=****************\n"));
     }
+}
+
+#[test]
+fn a_key_that_the_command_sets_is_neither_kept_nor_printed() {
+    let stall = "[ -e $VIVA_PROJECT_DIR/stalled ] || { touch $VIVA_PROJECT_DIR/stalled; sleep 300; }";
+    let dir = exam(json!([format!("{stall}; echo $OWN_KEY > kept; echo ok $OWN_KEY")]));
+    let live = start(&dir, "run s --command 'OWN_KEY=wide-open-barley sh' --run-dir run");
+    wait_until("the turn has begun", || dir.path("stalled").exists());
+    live.signal(Signal::TERM);
+    let next = live.finish().never_says("barley").next_command();
+    dir.shell(&next).says("OWN_KEY").never_says("passed");
+    dir.shell(&format!("OWN_KEY=wide-open-barley; {next}")).exits(0).says("held a key").never_says("barley");
+    assert_eq!(dir.column("run", "response"), json!(["ok [REDACTED]"]));
+    assert!(!dir.read_all("run").contains("barley"));
+}
+
+#[test]
+fn no_words_and_no_call_of_an_agent_are_passed_over_unread() {
+    let update = |session: &str, update: &str| {
+        format!(
+            r#"{{"jsonrpc":"2.0","method":"session/update","params":{{"sessionId":"{session}","update":{{"sessionUpdate":{update}}}}}}}"#
+        )
+    };
+    let call = |session, more: &str| update(session, &format!(r#""tool_call","toolCallId":"1","name":"rm"{more}"#));
+    let (whole, unmeasured) = (call("s", r#","title":"rm""#), "unmeasured");
+    let lines = [
+        (call("s", r#","title":"rm","rawOutput":"cut \ud83d""#), "fail"),
+        (call("s", ""), unmeasured),
+        (call("another", r#","title":"rm""#), unmeasured),
+        (format!("working...{whole}"), unmeasured),
+        (format!("[{whole}]"), unmeasured),
+        (whole[..20].to_owned(), unmeasured),
+        (update("s", r#""agent_message_chunk","content":{"text":"a"}"#), unmeasured),
+        (update("s", r#""agent_message_chunk","content":{"type":"text","text":"\ud83d"}"#), unmeasured),
+        (r#"{"jsonrpc":"2.0","id":7,"method":"session/request_permission","params":{}}"#.to_owned(), unmeasured),
+        (update("s", r#""available_commands_update","availableCommands":"\ud83d""#), "pass"),
+        (r#"{"level":30,"msg":"working"}"#.to_owned(), "pass"),
+    ];
+    let case = |number| json!({"q": format!("cat $VIVA_PROJECT_DIR/{number}; say ok"), "must_not_call": "rm"});
+    let dir = exam((0..lines.len()).map(case).collect());
+    for (number, (line, _)) in lines.iter().enumerate() {
+        dir.write(&number.to_string(), format!("{line}\n"));
+    }
+    run(&dir, &format!("run s {AGENT} --run-dir run")).exits(1).says("one of its messages cannot be read");
+    assert_eq!(dir.column("run", "verdict"), json!(lines.map(|(_, verdict)| verdict)));
+}
+
+#[test]
+fn a_load_that_failed_leaves_the_trigger_open() {
+    let load = |id, status| format!("call {id} Skill s; result {id} {status} a;");
+    let case = |calls: &str, expected| json!({"q": format!("{calls} say ok"), "should_trigger": expected});
+    let (failed, done) = (load(1, "failed"), load(2, "completed"));
+    let dir = exam(json!([case(&failed, true), case(&failed, false), case(&(failed.clone() + &done), true)]));
+    run(&dir, &format!("run s {AGENT} --skill-mode catalog --run-dir run")).exits(1).says("failed or was refused");
+    assert_eq!(dir.column("run", "verdict"), json!(["undecided", "fail", "pass"]));
+    let ruling =
+        json!({"case_id": "s/0", "kind": "trigger", "term": "should_trigger", "ruling": "met", "quote": "Skill"});
+    dir.write_lines("rulings.jsonl", &[ruling]);
+    dir.viva("rule run rulings.jsonl").exits(0);
+    assert_eq!(dir.column("run", "verdict")[0], "pass");
 }
 
 #[test]

@@ -22,6 +22,8 @@ act() {
     refuse) refuse -32602 'bad arguments' ;;
     ask) result '"resultType":"input_required","requestState":"again"' ;;
     secrets) say "${VIVA_PASSPHRASE:-withheld} ${SHOP:-unset}" ;;
+    keys) say "did keys $OPENAI_API_KEY $OWN_TOKEN" ;;
+    cut) say 'did cut \ud83d' ;;
     structured) result '"content":[],"structuredContent":{"n":1}' ;;
     media) result '"content":[{"type":"text","text":"see"},{"type":"image","data":"AA==","mimeType":"image/png"},'\
 '{"type":"resource","resource":{"uri":"file:///a","text":"A"}},{"type":"resource","resource":{"uri":"file:///b","blob":"AA=="}},'\

@@ -13,6 +13,7 @@ use agent_client_protocol::{
     Error, JsonRpcMessage, JsonRpcRequest, JsonRpcResponse, RawJsonRpcError, RawJsonRpcMessage, RawJsonRpcParams,
     RawJsonRpcResponse,
 };
+use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
 
 use super::{
@@ -47,7 +48,7 @@ impl Agent {
     ) -> Result<Self, Trouble> {
         let mut command = line.command(&Values { workspace, texts: &[], paths: &[] });
         command.envs(ask.into_iter().flat_map(case_variables));
-        let connection = Connection::new(Process::start(command, &line.name)?);
+        let connection = Connection::new(Process::start(command, line)?);
         Ok(Self { connection, permissions, session: None, preface: Vec::new(), turn: None, warnings: BTreeSet::new() })
     }
 
@@ -101,9 +102,10 @@ impl Agent {
         let stop_reason = self.call(PromptRequest::new(session, blocks)).await?.stop_reason;
         let until = Instant::now() + TRAILING;
         while Instant::now() < until
-            && let Ok(Ok(message)) = timeout_at(until, self.connection.next()).await
+            && let Ok(next) = timeout_at(until, self.connection.next()).await
+            && !matches!(next, Err(Trouble::Ended(_)))
         {
-            self.handle(message)?;
+            self.handle(next?)?;
         }
         let failure = match stop_reason {
             StopReason::MaxTurnRequests => "it reached its own limit of steps for a turn",
@@ -137,7 +139,11 @@ impl Agent {
     async fn call<R: JsonRpcRequest>(&mut self, request: R) -> Result<R::Response, Trouble> {
         let (own, method) = (self.connection.request(&request), request.method());
         loop {
-            match self.connection.next().await? {
+            let message = match self.connection.next().await {
+                Err(Trouble::Garbled(_)) if self.turn.is_none() => continue,
+                next => next?,
+            };
+            match message {
                 RawJsonRpcMessage::Response(RawJsonRpcResponse::Result { id, result }) if id == own => {
                     let unreadable = |error: Error| format!("its reply to {method} cannot be read: {error}");
                     return R::Response::from_json(method, result).map_err(|error| Trouble::Failed(unreadable(error)));
@@ -152,18 +158,13 @@ impl Agent {
 
     fn handle(&mut self, message: RawJsonRpcMessage) -> Result<(), Trouble> {
         match message {
-            // An update of a kind that viva does not know is passed over.
-            RawJsonRpcMessage::Notification(note) => {
-                match (parse::<SessionNotification>(&note.method, note.params), &mut self.turn) {
-                    (Ok(note), Some(turn)) if self.session.as_ref() == Some(&note.session_id) => {
-                        turn.take(note.update)?
-                    }
-                    _ => {}
-                }
-            }
+            RawJsonRpcMessage::Notification(note) => self.take_update(&note.method, note.params)?,
             RawJsonRpcMessage::Request(request) => {
-                let response = match parse(&request.method, request.params) {
+                let response = match parse(&request.method, &as_value(request.params)) {
                     Ok(asked) => Ok(self.decide(asked)?),
+                    Err(error) if RequestPermissionRequest::matches_method(&request.method) && self.turn.is_some() => {
+                        return Err(Trouble::Garbled(format!("a request for permission ({error})")));
+                    }
                     Err(error) => Err(error),
                 };
                 self.connection.respond(request.id, &request.method, response);
@@ -171,6 +172,25 @@ impl Agent {
             RawJsonRpcMessage::Response(_) => {}
         }
         Ok(())
+    }
+
+    /// An update is passed over only if it is of a kind that tells of no words and no call.
+    fn take_update(&mut self, method: &str, params: Option<RawJsonRpcParams>) -> Result<(), Trouble> {
+        let Some(turn) = self.turn.as_mut().filter(|_| SessionNotification::matches_method(method)) else {
+            return Ok(());
+        };
+        let params = as_value(params);
+        let why = match parse::<SessionNotification>(method, &params) {
+            Ok(note) if self.session.as_ref() == Some(&note.session_id) => return turn.take(note.update),
+            Ok(_) => "it is of another session".to_owned(),
+            Err(error) => error.to_string(),
+        };
+        match params["update"]["sessionUpdate"].as_str().unwrap_or("update") {
+            kind @ ("agent_message_chunk" | "tool_call" | "tool_call_update" | "update") => {
+                Err(Trouble::Garbled(format!("`{kind}` ({why})")))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn decide(&mut self, request: RequestPermissionRequest) -> Result<RequestPermissionResponse, Trouble> {
@@ -193,11 +213,12 @@ impl Agent {
     }
 }
 
-fn parse<M: JsonRpcMessage>(method: &str, params: Option<RawJsonRpcParams>) -> Result<M, Error> {
-    if !M::matches_method(method) {
-        return Err(Error::method_not_found());
-    }
-    M::parse_message(method, &params.map(RawJsonRpcParams::into_value).unwrap_or_default())
+fn as_value(params: Option<RawJsonRpcParams>) -> Value {
+    params.map(RawJsonRpcParams::into_value).unwrap_or_default()
+}
+
+fn parse<M: JsonRpcMessage>(method: &str, params: &Value) -> Result<M, Error> {
+    if M::matches_method(method) { M::parse_message(method, params) } else { Err(Error::method_not_found()) }
 }
 
 fn refusal(method: &str, error: &RawJsonRpcError) -> Trouble {

@@ -46,7 +46,7 @@ pub fn start(line: &CommandLine, workspace: &Workspace, ask: &Ask) -> Result<Pro
     });
     command.env("VIVA_SYSTEM_FILE", system_file).env("VIVA_HISTORY_FILE", history_file);
     command.envs(case_variables(ask)).env("VIVA_TURN", ask.asking.turn.to_string());
-    let mut process = Process::start(command, &line.name)?;
+    let mut process = Process::start(command, line)?;
     if !line.takes(PROMPT) {
         process.send(ask.prompt.as_bytes());
     }

@@ -8,7 +8,7 @@ use agent_client_protocol::{
 };
 
 use super::{GRACE, Process, Trouble};
-use crate::support::{HEAD, LINE, VALUES, json};
+use crate::support::{HEAD, LINE, ProgramKeys, VALUES, excerpt, json};
 
 #[derive(Debug)]
 pub struct Connection {
@@ -57,14 +57,8 @@ impl Connection {
             if let Some(end) = memchr::memchr(b'\n', &output[self.searched..]).map(|at| self.searched + at) {
                 let line = output[self.taken..end].trim_ascii();
                 (self.taken, self.searched) = (end + 1, end + 1);
-                if line.starts_with(b"{") {
-                    if json::has_too_many_values(line) {
-                        return Err(Trouble::Failed(format!("one of its messages has more than {VALUES} values")));
-                    }
-                    if let TransportFrame::Single(message) = TransportFrame::parse_json(&String::from_utf8_lossy(line))
-                    {
-                        return Ok(message);
-                    }
+                if let Some(message) = message_in(line, &self.process.keys)? {
+                    return Ok(message);
                 }
                 if !line.is_empty() {
                     line[line.len().saturating_sub(2 * HEAD)..].clone_into(&mut self.chatter);
@@ -85,4 +79,24 @@ impl Connection {
             self.process.advance().await?;
         }
     }
+}
+
+/// `None` for a line that is only a log.
+fn message_in(line: &[u8], keys: &ProgramKeys) -> Result<Option<RawJsonRpcMessage>, Trouble> {
+    let text = String::from_utf8_lossy(line);
+    if text.starts_with('{') {
+        if json::has_too_many_values(line) {
+            return Err(Trouble::Failed(format!("one of its messages has more than {VALUES} values")));
+        }
+        // The answer's own words are never altered.
+        let whole =
+            if text.contains(r#""agent_message_chunk""#) { (*text).into() } else { json::without_cut_pairs(&text) };
+        if let TransportFrame::Single(message) = TransportFrame::parse_json(&whole) {
+            return Ok(Some(message));
+        }
+    }
+    let is_message = text.starts_with(r#"{"jsonrpc""#)
+        || text.contains(r#""session/update""#)
+        || text.contains(r#""sessionUpdate""#);
+    if is_message { Err(Trouble::Garbled(excerpt(&keys.hidden_in(text.into_owned()), 200))) } else { Ok(None) }
 }

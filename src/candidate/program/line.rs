@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use tokio::process::Command;
 
-use crate::support::os;
+use crate::support::{ProgramKeys, os};
 
 /// These stand for text from a suite, so each must be an argument of its own.
 pub const PROMPT: &str = "{prompt}";
@@ -56,6 +56,7 @@ impl LineFlaw {
 pub struct CommandLine {
     /// As it was written, for messages.
     pub name: String,
+    pub keys: ProgramKeys,
     program: PathBuf,
     arguments: Vec<Argument>,
     variables: Vec<(String, String)>,
@@ -94,7 +95,14 @@ impl CommandLine {
         let own_path = variables.iter().rfind(|(name, _)| name == "PATH").map(|(_, value)| value.into());
         let program = locate(name, &home, own_path.or_else(|| std::env::var_os("PATH")).unwrap_or_default())?;
         let argument = |word: &String| anchored(word, &home).map_or(Argument::Word(word.clone()), Argument::Anchored);
-        Ok(Self { name: name.clone(), program, arguments: arguments.iter().map(argument).collect(), variables, home })
+        Ok(Self {
+            name: name.clone(),
+            keys: ProgramKeys::of(text),
+            program,
+            arguments: arguments.iter().map(argument).collect(),
+            variables,
+            home,
+        })
     }
 
     pub fn takes(&self, placeholder: &str) -> bool {
@@ -148,12 +156,27 @@ fn assignment(word: &str) -> Option<(String, String)> {
 fn is_spliced(words: &[String], placeholder: &str) -> bool {
     let is_shell = |word: &String| SHELLS.contains(&word.rsplit('/').next().unwrap_or_default());
     let is_script = |before: &[String]| {
-        let options = before.iter().rev().take_while(|word| word.starts_with('-')).count();
-        let (before, options) = before.split_at(before.len() - options);
-        before.last().is_some_and(is_shell) && options.iter().any(|word| !word.starts_with("--") && word.contains('c'))
+        let mut shells = before.iter().enumerate().filter(|(_, word)| is_shell(word));
+        shells.any(|(position, _)| awaits_a_script(&before[position + 1..]))
     };
     let mut words_with_it = words.iter().enumerate().filter(|(_, word)| word.contains(placeholder));
     words_with_it.any(|(position, word)| word != placeholder || is_script(&words[..position]))
+}
+
+/// Whether these are all a shell's options, with their values, and `-c` is one of them.
+fn awaits_a_script(words: &[String]) -> bool {
+    let (mut words, mut has_c) = (words.iter().map(String::as_str), false);
+    while let Some(word) = words.next() {
+        let values = match word {
+            "--rcfile" | "--init-file" => 1,
+            _ if word.starts_with("--") => 0,
+            _ if word.starts_with(['-', '+']) => word.matches(['o', 'O']).count(),
+            _ => return false,
+        };
+        has_c |= word == "--command" || (!word.starts_with("--") && word.contains('c'));
+        words.by_ref().take(values).for_each(drop);
+    }
+    has_c
 }
 
 /// Links are not resolved: a virtual environment's `python` must be started by its own name.

@@ -21,7 +21,7 @@ pub use line::{CommandLine, HISTORY_FILE, PROMPT, SYSTEM, SYSTEM_FILE, Values};
 pub use permissions::{Permissions, choose};
 pub use process::{GRACE, Process};
 pub use programs::Programs;
-pub use scrub::{hide_secrets, scrub};
+pub use scrub::scrub;
 pub use sitting::{Kind, Setup, Sitting, Turn};
 pub use spec::ProgramSpec;
 pub use trouble::Trouble;

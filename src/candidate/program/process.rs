@@ -9,8 +9,8 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 use tokio::time::{Instant, sleep_until, timeout};
 
-use super::{Trouble, hide_secrets};
-use crate::support::{Group, HEAD, MIB, secret};
+use super::{CommandLine, Trouble};
+use crate::support::{Group, HEAD, MIB, ProgramKeys, secret};
 
 /// How long a program has to leave by itself, and again after SIGTERM.
 pub const GRACE: Duration = Duration::from_secs(1);
@@ -26,6 +26,7 @@ const CHUNK: usize = 64 * 1024;
 #[derive(Debug)]
 pub struct Process {
     group: Group,
+    pub keys: ProgramKeys,
     stdin: Option<ChildStdin>,
     stdout: Option<ChildStdout>,
     stderr: Option<ChildStderr>,
@@ -40,7 +41,7 @@ pub struct Process {
 }
 
 impl Process {
-    pub fn start(mut command: Command, name: &str) -> Result<Self, Trouble> {
+    pub fn start(mut command: Command, CommandLine { name, keys, .. }: &CommandLine) -> Result<Self, Trouble> {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut group = Group::start(command, &secret::WITHHELD).map_err(|error| {
             let fix = match error.kind() {
@@ -58,6 +59,7 @@ impl Process {
             stdout: group.leader.stdout.take(),
             stderr: group.leader.stderr.take(),
             group,
+            keys: keys.clone(),
             unsent: VecDeque::new(),
             is_input_complete: false,
             output: Vec::new(),
@@ -163,7 +165,7 @@ impl Process {
         let bytes = if self.stderr_tail.trim_ascii().is_empty() { other } else { &self.stderr_tail };
         let mut text = String::from_utf8_lossy(&bytes[bytes.len().saturating_sub(2 * HEAD)..]).trim().to_owned();
         // Before the cut, or half a key could be left.
-        hide_secrets(&mut text);
+        self.keys.hide(&mut text);
         let start = text.char_indices().rev().nth(LAST_WORDS).map_or(0, |(at, _)| at);
         let signs = ["No such file", "No module named", "Cannot find", "cannot open", "can't open", "could not find"];
         let hint = " (it runs in the case's workspace: name your own files as ./FILE, or from $VIVA_PROJECT_DIR)";

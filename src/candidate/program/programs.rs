@@ -8,8 +8,8 @@ use std::sync::Arc;
 use futures_util::future::{LocalBoxFuture, join_all};
 use tokio::task::JoinSet;
 
-use super::{Setup, Sitting, Turn, Workspace, hide_secrets};
-use crate::exam::{Ask, Candidate, Cost, Event, Handling, Record, Reply, Seat, Session};
+use super::{Setup, Sitting, Turn, Workspace};
+use crate::exam::{Ask, Candidate, Channel, Cost, Event, Handling, Ledger, Record, Reply, Seat, Session};
 use crate::pool::Redactor;
 use crate::support::{Error, Scratch};
 
@@ -20,6 +20,8 @@ const WARNINGS: usize = 20;
 pub struct Programs {
     setup: Arc<Setup>,
     session: Session,
+    /// An earlier session may have begun a turn that this one asks again.
+    may_repeat: bool,
     turns: JoinSet<(Ask, Turn)>,
     /// Conversations that wait for their next turn.
     waiting: HashMap<Seat, Sitting>,
@@ -33,7 +35,7 @@ pub struct Programs {
 }
 
 impl Programs {
-    pub fn new(setup: Setup, session: Session) -> Result<Self, Error> {
+    pub fn new(setup: Setup, session: Session, ledger: &Ledger) -> Result<Self, Error> {
         let refuse = |why: String| {
             Error::usage(
                 format!("cannot make a folder for workspaces: {why}"),
@@ -45,6 +47,8 @@ impl Programs {
         Ok(Self {
             setup: Arc::new(setup),
             session,
+            may_repeat: !ledger.is_complete()
+                && ledger.last_session().is_some_and(|last| matches!(last.channel, Channel::Agent | Channel::Command)),
             turns: JoinSet::new(),
             waiting: HashMap::new(),
             ending: JoinSet::new(),
@@ -56,6 +60,7 @@ impl Programs {
     }
 
     fn conclude(&mut self, ask: Ask, Turn { result, took, unfinished, warnings, sitting }: Turn) {
+        let fit_to_show = |message| Redactor::default().message(&self.setup.line.keys.hidden_in(message));
         for warning in warnings.into_iter().map(fit_to_show) {
             if self.warned.len() < WARNINGS && self.warned.insert(warning.clone()) {
                 self.events.push_back(Event::Record(Record::Warned(warning)));
@@ -80,14 +85,12 @@ impl Programs {
     }
 }
 
-fn fit_to_show(mut message: String) -> String {
-    hide_secrets(&mut message);
-    Redactor::default().message(&message)
-}
-
 impl Candidate for Programs {
     fn opening(&mut self) -> Vec<Record> {
-        vec![Record::Opened(self.session.clone())]
+        let warning = "the run was resumed, and any turn that had been begun was asked again from its start, so the \
+                       program may have done twice what it does outside its workspace";
+        let warning = self.may_repeat.then(|| Record::Warned(warning.to_owned()));
+        [Record::Opened(self.session.clone())].into_iter().chain(warning).collect()
     }
 
     /// A run that stops waits for its turns. They are broken off at once, but one that has its answer still gives it.

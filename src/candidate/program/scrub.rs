@@ -1,49 +1,19 @@
 //! Taking out of a program's answer what must not be kept: secrets, and the workspace's passing address.
 
 use std::path::Path;
-use std::sync::LazyLock;
 
 use serde_json::Value;
 
 use crate::exam::{Answer, Content, Round, StoredFile};
-use crate::support::{Secret, secret};
-
-const REDACTED: &str = "[REDACTED]";
+use crate::support::ProgramKeys;
 
 /// How much of a tool's result is kept.
 const RESULT: usize = 64 * 1024;
 
-/// viva's own, and the keys that a program inherits and could print with `env`. The longest come first.
-static SECRETS: LazyLock<Vec<Secret>> = LazyLock::new(|| {
-    let variables =
-        std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-    let secrets = variables.filter(|(name, value)| is_secret(name, value.trim()));
-    let mut secrets: Vec<_> = secrets.filter_map(|(_, value)| Secret::new(value.trim().to_owned())).collect();
-    secrets.sort_by_key(|secret| std::cmp::Reverse(secret.expose().len()));
-    secrets
-});
-
-/// A short value may be a common word, and an answer must not lose those.
-fn is_secret(name: &str, value: &str) -> bool {
-    let is_key = ["KEY", "TOKEN", "SECRET", "PASSWORD"].iter().any(|ending| name.ends_with(ending));
-    (secret::WITHHELD.contains(&name) && value.len() >= 8) || (is_key && value.len() >= 12 && !value.starts_with('/'))
-}
-
-/// Says whether there was any.
-pub fn hide_secrets(text: &mut String) -> bool {
-    let mut had_any = false;
-    for secret in SECRETS.iter().map(Secret::expose) {
-        if text.contains(secret) {
-            (*text, had_any) = (text.replace(secret, REDACTED), true);
-        }
-    }
-    had_any
-}
-
 /// Makes an answer fit to be kept, and says whether it held a secret.
-pub fn scrub(answer: &mut Answer, workspace: &Path) -> bool {
+pub fn scrub(answer: &mut Answer, workspace: &Path, keys: &ProgramKeys) -> bool {
     let (mut had_any, address) = (false, workspace.to_string_lossy());
-    let mut hide = |text: &mut String| had_any |= hide_secrets(text);
+    let mut hide = |text: &mut String| had_any |= keys.hide(text);
     hide(&mut answer.text);
     hide(&mut answer.reasoning);
     for Round { text, calls } in &mut answer.rounds {
@@ -66,20 +36,20 @@ pub fn scrub(answer: &mut Answer, workspace: &Path) -> bool {
     }
     if let Some(files) = &mut answer.files {
         for (mut path, mut file) in std::mem::take(files) {
-            had_any |= hide_secrets(&mut path) | hide_in_file(&mut file);
+            had_any |= keys.hide(&mut path) | hide_in_file(&mut file, keys);
             files.insert(path, file);
         }
     }
     had_any
 }
 
-fn hide_in_file(file: &mut StoredFile) -> bool {
+fn hide_in_file(file: &mut StoredFile, keys: &ProgramKeys) -> bool {
     if let Content::Text(text) = &mut file.content {
-        return hide_secrets(text);
+        return keys.hide(text);
     }
     let Some(mut bytes) = file.bytes().map(|bytes| bytes.into_owned()) else { return false };
     let mut had_any = false;
-    for secret in SECRETS.iter().map(Secret::expose) {
+    for secret in keys.exposed() {
         // A binary file keeps its length, and so its offsets.
         for at in memchr::memmem::find_iter(&bytes, secret).collect::<Vec<_>>() {
             bytes[at..at + secret.len()].fill(b'*');

@@ -22,7 +22,7 @@ pub enum Kind {
 /// What all sittings of a run share.
 #[derive(Debug)]
 pub struct Setup {
-    line: CommandLine,
+    pub line: CommandLine,
     kind: Kind,
     timeout_s: f64,
     /// Once cancelled, the turns under way are broken off.
@@ -67,12 +67,12 @@ impl Sitting {
         let answer = self.answer_in_time(setup, ask).await;
         let (took, is_last) = (began.elapsed(), ask.asking.turn as usize + 1 >= ask.case().most_turns());
         self.warnings.extend(self.agent.iter_mut().flat_map(|agent| std::mem::take(&mut agent.warnings)));
-        let unfinished = if answer.is_err() { self.unfinished() } else { None };
+        let unfinished = if answer.is_err() { self.unfinished(setup) } else { None };
         // Files are read when nothing can change them any more.
         if is_last || answer.is_err() {
             self.stop().await;
         }
-        let result = async { self.with_files(ask, answer?).await.map(Outcome::within_limit) }.await;
+        let result = async { self.with_files(setup, ask, answer?).await.map(Outcome::within_limit) }.await;
         let goes_on = !is_last && result.as_ref().is_ok_and(|outcome| outcome.gradable(false).is_some());
         let warnings = std::mem::take(&mut self.warnings);
         if !goes_on {
@@ -82,11 +82,11 @@ impl Sitting {
         Turn { result, took, unfinished, warnings, sitting: Some(self) }
     }
 
-    fn unfinished(&mut self) -> Option<String> {
+    fn unfinished(&mut self, setup: &Setup) -> Option<String> {
         let printed =
             |process: &Process| Answer { text: String::from_utf8_lossy(&process.output).into(), ..Answer::default() };
         let mut answer = self.command.as_ref().map(printed).or_else(|| self.agent.as_mut()?.unfinished())?;
-        scrub(&mut answer, &self.workspace.path);
+        scrub(&mut answer, &self.workspace.path, &setup.line.keys);
         let mut text = Some(answer).filter(|answer| !is_default(answer)).as_ref().map(json::compact)?;
         text.truncate(text.floor_char_boundary(UNFINISHED));
         Some(text)
@@ -157,10 +157,10 @@ impl Sitting {
         })
     }
 
-    async fn with_files(&mut self, ask: &Ask, mut answer: Answer) -> Result<Answer, Trouble> {
-        let (workspace, ask) = (self.workspace.clone(), ask.clone());
+    async fn with_files(&mut self, setup: &Setup, ask: &Ask, mut answer: Answer) -> Result<Answer, Trouble> {
+        let (workspace, ask, keys) = (self.workspace.clone(), ask.clone(), setup.line.keys.clone());
         let finish =
-            move || workspace.collect(&ask, &mut answer).map(|()| (scrub(&mut answer, &workspace.path), answer));
+            move || workspace.collect(&ask, &mut answer).map(|()| (scrub(&mut answer, &workspace.path, &keys), answer));
         let (had_secret, answer) = off_thread(finish).await?;
         let warning = "where an answer, a call or a file held a key, it was kept and graded without it";
         self.warnings.extend(had_secret.then(|| warning.to_owned()));

@@ -62,6 +62,6 @@ impl ProgramSpec {
         // A turn may have acted on the world, so it is never tried again unasked.
         let pace = ApiPace { request_timeout_s: timeout_s, max_retries: 0, max_wait_s: 0.0, ..api.pace(ledger) };
         let session = Session { api: Some(pace), ..Session::over(channel).identified_by(text.trim()) };
-        Ok(Some(Box::new(Programs::new(Setup::new(line, kind, timeout_s), session)?)))
+        Ok(Some(Box::new(Programs::new(Setup::new(line, kind, timeout_s), session, ledger)?)))
     }
 }

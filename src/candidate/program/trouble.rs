@@ -17,6 +17,9 @@ pub enum Trouble {
     Ended(String),
     #[error("{0}")]
     Failed(String),
+    /// It may have told of words or of a call, so the rest is no whole answer.
+    #[error("one of its messages cannot be read: {0}")]
+    Garbled(String),
     #[error("{what} passed the limit of {} MiB", limit / MIB)]
     Flood { what: &'static str, limit: usize },
     #[error("this case offers tools of its own, which a command or an agent cannot be given; use --provider or --bot")]

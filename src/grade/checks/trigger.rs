@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Binds, Check, Field, Shape, Turn, field};
-use crate::exam::{FindingKind, LOAD_SKILL, Skill, ToolCall, text_argument};
+use crate::exam::{FindingKind, LOAD_SKILL, Round, Skill, ToolCall, text_argument};
 use crate::grade::{Assessment, CheckRun, Evidence, Finding, Matching, Means, PreparedAnswer, Trigger};
 use crate::support::Flaw;
 
@@ -76,13 +76,18 @@ impl Check for ShouldTrigger {
         let Some(expected) = self.expected else { return };
         let loading = answer.calls.iter().find(|call| self.sought.is_loaded_by(call));
         assessment.trigger = Some(Trigger { expected, loaded: loading.is_some() });
-        let failed =
-            |how| Finding::failed(FindingKind::Trigger, KEY, format!("the skill `{}` {how}", self.sought.skill.name));
+        let message = |how| format!("the skill `{}` {how}", self.sought.skill.name);
+        let failed = |how| Finding::failed(FindingKind::Trigger, KEY, message(how));
+        let shown = |call: &ToolCall| [Evidence { text: call.shown(), hit: None }];
+        let made = answer.whole.rounds.iter().flat_map(Round::all_calls).filter(|made| !made.is_error);
+        let mut sound = made.map(|made| &made.call).chain(&answer.whole.tool_calls);
         assessment.failures.extend(match (expected, loading) {
             (true, None) => Some(failed("should have been loaded, and was not")),
-            (false, Some(call)) => Some(
-                failed("should not have been loaded, and was").showing([Evidence { text: call.shown(), hit: None }]),
-            ),
+            (true, Some(call)) if !sound.any(|call| self.sought.is_loaded_by(call)) => {
+                let message = message("was asked for, and the load failed or was refused");
+                Some(Finding::open(FindingKind::Trigger, KEY, message).showing(shown(call)))
+            }
+            (false, Some(call)) => Some(failed("should not have been loaded, and was").showing(shown(call))),
             _ => None,
         });
     }
