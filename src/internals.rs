@@ -147,6 +147,7 @@ pub fn journal(bytes: &[u8]) {
                 key,
                 library,
                 quotations: false,
+                without_texts: false,
                 rulings: &[],
             };
             let seat_at = |position: usize| Ok::<_, std::convert::Infallible>(history.seats[position].clone());

@@ -126,6 +126,20 @@ impl GradedCase {
         &self.turns[0].question
     }
 
+    /// With the answers and all excerpts of them empty, which are most of its size. It counts and lists as before.
+    pub fn without_texts(mut self) -> Self {
+        for GradedTurn { response, reasoning, marks, .. } in &mut self.turns {
+            response.iter_mut().chain([reasoning]).for_each(String::clear);
+            marks.iter_mut().for_each(Vec::clear);
+        }
+        for quotation in &mut self.quotations {
+            (quotation.quote, quotation.cited, quotation.source) = Default::default();
+        }
+        self.findings.iter_mut().for_each(|finding| finding.evidence.clear());
+        self.literal.iter_mut().for_each(|literal| literal.later.unverified_quotes.clear());
+        self
+    }
+
     /// The case's own system text.
     pub fn system(&self) -> &str {
         self.lead_in.as_ref().map_or("", |lead_in| &lead_in.system)

@@ -64,6 +64,7 @@ pub fn grade_run<E: Send>(
         let (credits, costs) = (answers.credits(), answers.costs.clone());
         let (money, reused) = (accounts.of_seat(&seat, &answers), accounts.is_reused(&seat));
         let case = GradedCase { money, reused, ..grade_case(&sheet, answers, grade) };
+        let case = if record.without_texts { case.without_texts() } else { case };
         Ok(GradedSeat { result: CaseResult::of(&case, &spool), case, credits, costs })
     };
     let (mut graded, mut replies) = (GradedRun::keeping_cases_in(Arc::clone(&spool)), Replies::default());

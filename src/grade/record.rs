@@ -22,6 +22,8 @@ pub struct RunRecord<'a> {
     pub library: &'a Library,
     /// Every suite is graded as if it said `quotations: true`.
     pub quotations: bool,
+    /// No answer will be shown, so the graded cases need not keep their texts.
+    pub without_texts: bool,
     pub rulings: &'a [Ruling],
     pub price: Option<Price>,
 }

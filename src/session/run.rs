@@ -134,6 +134,11 @@ impl Run {
         self.graded().map(Report::new)
     }
 
+    /// For a comparison that shows no answer. Any other form of this report would have them empty.
+    pub(crate) fn grade_without_texts(&self) -> Result<Report, Error> {
+        self.graded_as(true, |_| ()).map(Report::new)
+    }
+
     /// Grades the run, and saves the report.
     pub(crate) fn refresh(&self) -> Result<Report, Error> {
         // No answer may come between the grading and the saving.
@@ -147,6 +152,10 @@ impl Run {
 
     /// Grades the run as it would stand with other rulings.
     pub(crate) fn graded_under(&self, change: impl FnOnce(&mut Vec<Ruling>)) -> Result<GradedRun, Error> {
+        self.graded_as(false, change)
+    }
+
+    fn graded_as(&self, without_texts: bool, change: impl FnOnce(&mut Vec<Ruling>)) -> Result<GradedRun, Error> {
         self.check_memory()?;
         let (mut history, seats, ledger) = self.folder.history_by_seat()?;
         let mut rulings = Vec::new();
@@ -193,6 +202,7 @@ impl Run {
             key,
             library: &library,
             quotations,
+            without_texts,
             rulings: &rulings,
         };
         let seat_at = |position| {

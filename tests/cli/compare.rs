@@ -43,6 +43,26 @@ fn cases_pair_by_content_wherever_they_stand() {
 }
 
 #[test]
+fn runs_compare_as_their_saved_reports_do_and_only_the_page_has_the_answers() {
+    let dir = Workdir::new();
+    let talk = json!({"turns": [case("one", "yes"), case("two", "yes")]});
+    dir.suite("s", &[case("a", "yes"), case("b", "yes"), talk]);
+    let quoting = r#"yes. Seneca wrote: "The sea is wider than any river runs.""#;
+    for (run, answers) in [("a", ["yes", "no, the best", "yes", "yes"]), ("b", [quoting, "YES", "yes", "far from it"])]
+    {
+        dir.fed(
+            &format!("run s --quotations --run-dir {run}"),
+            &answers.map(|text| format!("[BOTMARK_A] {text}\n")).concat(),
+        );
+    }
+    for format in ["text", "json", "markdown"] {
+        let of_reports = dir.viva(&format!("compare a/report.json b/report.json --format {format}")).exits(0).stdout;
+        assert_eq!(dir.viva(&format!("compare a b --format {format}")).stdout, of_reports.replace("/report.json", ""));
+    }
+    dir.viva("compare a b --format html").says("far from it").says("wider than any river");
+}
+
+#[test]
 fn a_pass_that_is_no_longer_shown_is_a_regression_of_its_own_kind() {
     let dir = Workdir::new();
     dir.suite("s", &[case("q", "yes")]);

@@ -59,13 +59,15 @@ pub struct CompareArgs {
 
 pub fn compare(args: &CompareArgs) -> Result<Exit, Error> {
     let output = args.output.as_deref();
+    let format = args.format.or(output.map(Format::of)).unwrap_or(Format::Text);
     let report = |path: &Path| {
         if !path.is_dir() {
             return Report::read(path);
         }
         let run = args.passphrase.open(Some(path), User::Person)?;
         output.map_or(Ok(()), |output| run.check_may_hold_report(output))?;
-        run.access.require_key().and_then(|_| run.grade())
+        run.access.require_key()?;
+        if format == Format::Html { run.grade() } else { run.grade_without_texts() }
     };
     let paths = Vec::from_iter(args.runs.iter().flat_map(|path| runs_at(path)));
     let names = Vec::from_iter(paths.iter().map(|path| path.to_string_lossy()));
@@ -80,7 +82,6 @@ pub fn compare(args: &CompareArgs) -> Result<Exit, Error> {
         }
         runs.sort_by_key(|(_, report)| !report.graded.info.without_skill);
     }
-    let format = args.format.or(output.map(Format::of)).unwrap_or(Format::Text);
     compared(&runs, format, |form| print::stream(output, form))?;
     let mut outcomes = Vec::new();
     for &later in runs.iter().skip(1).filter(|_| args.fail_on_regression) {
