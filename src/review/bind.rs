@@ -31,7 +31,7 @@ pub fn bind(proposals: Proposals, graded: &GradedRun, paper: &Paper, default_aut
     graded.cases().for_each(|case| by_id.entry(&case.case_id).or_default().push(case));
 
     let mut bound = Bound { notes: proposals.notes, ..Bound::default() };
-    let (mut named, mut harmless) = (Named::new(), Vec::new());
+    let (mut named, mut skipped) = (Named::new(), Vec::new());
     for mut proposal in proposals.list {
         let line = proposal.line;
         let on_line = |flaw| Flaw { line, ..flaw };
@@ -53,7 +53,7 @@ pub fn bind(proposals: Proposals, graded: &GradedRun, paper: &Paper, default_aut
             check_place(proposal, &cases, &quote).map_err(on_line)?;
         }
         let made = match &proposal.ruling_id {
-            Some(id) if graded.info.ruling_ids.contains(id) => Err("that was applied before"),
+            Some(id) if graded.info.ruling_ids.contains(id) => Err(APPLIED),
             _ => Binding { proposal, cases, author, quote, pending: &bound.rulings }
                 .rulings(&mut named)
                 .map_err(on_line)?,
@@ -65,20 +65,20 @@ pub fn bind(proposals: Proposals, graded: &GradedRun, paper: &Paper, default_aut
                 bound.rulings.extend(rulings.into_iter().map(with_id));
             }
             Err(why) => {
-                // Adjudications accept many spans that viva never doubted, and those must not crowd out the rest.
-                let is_harmless = matches!(proposal.subject, Subject::Quotation { .. })
-                    && why == NOT_FLAGGED
-                    && proposal.verdict.is_favourable();
+                // Only the first are shown. Adjudications accept many spans that viva never doubted.
+                let is_harmless = matches!(proposal.subject, Subject::Quotation { .. }) && why == NOT_FLAGGED;
+                let is_lost = proposal.verdict.is_adverse() && why != APPLIED;
                 let line = proposal.line.map(|line| format!("line {line}: ")).unwrap_or_default();
-                let list = if is_harmless { &mut harmless } else { &mut bound.skipped };
-                list.push(format!("{line}{}: {why}", describe(proposal)));
+                let loss = if is_lost { ", so this ruling against the answer fails no case" } else { "" };
+                skipped.push(((!is_lost, is_harmless), format!("{line}{}: {why}{loss}", describe(proposal))));
             }
         }
     }
-    bound.skipped.extend(harmless);
-    Ok(bound)
+    skipped.sort_by_key(|(rank, _)| *rank);
+    Ok(Bound { skipped: skipped.into_iter().map(|(_, why)| why).collect(), ..bound })
 }
 
+const APPLIED: &str = "that was applied before";
 const NOT_FLAGGED: &str = "that was not flagged";
 
 /// Gives a violation that is named by its first words the term that [`term_apart`] makes.
@@ -165,7 +165,13 @@ impl<'a> Binding<'a, '_> {
             Subject::Finding(kind, ref term) if proposal.answer_sha256.is_some() => {
                 all.retain(|target| (target.finding.kind, &target.finding.term) == (kind, term))
             }
-            Subject::Finding(kind, ref term) => all.retain(|target| is_named(target.finding, kind, term)),
+            Subject::Finding(kind, ref term) => {
+                all.retain(|target| is_named(target.finding, kind, term));
+                // To clear a check's finding is not to clear someone's violation of the same words.
+                if proposal.verdict.is_favourable() && all.iter().any(|target| target.finding.kind == kind) {
+                    all.retain(|target| target.finding.kind != FindingKind::Ruled || kind == FindingKind::Ruled);
+                }
+            }
             Subject::Quotation { .. } => {
                 all.retain(|target| [FindingKind::Quotation, FindingKind::Ruled].contains(&target.finding.kind));
                 let terms = RuledQuote::new(&proposal.quote).among(&terms_of(&all));
@@ -262,6 +268,9 @@ impl<'a> Binding<'a, '_> {
             _ if cases.is_empty() => "this run has no such case",
             (None, _) if !cases.iter().any(|case| case.has_graded_answer()) => "the case is unmeasured",
             (None, Subject::Listing) => "it has no verdict",
+            (None, _) if is_by_model && proposal.verdict.is_adverse() => {
+                "that was not flagged, and the ruling counts as a model's, by its `by` or `authority` or by --model-labelled"
+            }
             (None, _) => NOT_FLAGGED,
             (Some(FindingKind::Fabricated), _) if is_by_model => "a model cannot rule on a fabricated citation",
             (Some(kind), _) if kind.needs_a_person() && is_by_model => "only a person can rule on that",
@@ -318,12 +327,11 @@ fn check_place(proposal: &Proposal, cases: &[&GradedCase], quote: &str) -> Resul
         let fits = |(number, said): (u32, &GradedTurn)| {
             is_on(proposal, number, said) && said.holds(quote.trim()) && !is_checked_elsewhere(case, number)
         };
-        !matches!(case.status, Status::Pass | Status::Fail) || (1..).zip(&case.turns).any(fits)
+        let is_unreached =
+            proposal.turn.map_or(case.turns_answered() == 0, |turn| turn as usize > case.turns_answered());
+        (is_unreached && !matches!(case.status, Status::Pass | Status::Fail)) || (1..).zip(&case.turns).any(fits)
     };
-    if place.is_empty()
-        || !matches!(proposal.verdict, Proposed::Unmet | Proposed::Violation)
-        || cases.iter().any(may_fit)
-    {
+    if place.is_empty() || !proposal.verdict.is_adverse() || cases.iter().any(may_fit) {
         return Ok(());
     }
     Err(Flaw::new(
@@ -334,7 +342,8 @@ fn check_place(proposal: &Proposal, cases: &[&GradedCase], quote: &str) -> Resul
 
 fn checks_term(case: &GradedCase, number: u32, term: &str) -> bool {
     let term = term.trim_start_matches(ONE_OF);
-    case.checks.iter().any(|check| check.term == term && check.turn.is_none_or(|turn| turn == number))
+    let is_it = |own: &str| own.split(" | ").chain([own]).any(|wording| wording.to_lowercase() == term.to_lowercase());
+    case.checks.iter().any(|check| is_it(&check.term) && check.turn.is_none_or(|turn| turn == number))
 }
 
 fn terms_of<'a>(targets: &[CaseFinding<'a>]) -> Vec<&'a str> {

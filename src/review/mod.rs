@@ -19,4 +19,4 @@ pub use judge::{is_for_a_judge, may_lack_a_quote};
 pub use proposal::{Proposal, Proposals, Proposed, Subject, term_for};
 pub use queue::{personal_ruling, queue, quotes, tier};
 pub use sample::{JudgedCase, draw_sample, sample_queue};
-pub use undo::{is_last_word, stands_on, undoing};
+pub use undo::{is_last_word, stands_on, undoing, was_ruled_since};

@@ -68,6 +68,10 @@ impl Proposed {
     pub fn is_favourable(self) -> bool {
         !matches!(self, Self::Unmet | Self::Violation | Self::Unsure)
     }
+
+    pub fn is_adverse(self) -> bool {
+        matches!(self, Self::Unmet | Self::Violation)
+    }
 }
 
 /// The term of a violation that no check flagged.

@@ -35,6 +35,11 @@ pub fn is_last_word(made: &Ruling, case: &GradedCase) -> bool {
         .is_none_or(|word| (Some(word.ruling), &word.quote, &word.by) == (made.decision, &made.quote, &made.by))
 }
 
+/// Whether a person's word on the finding of `made` is another in `now` than it was in `shown`.
+pub fn was_ruled_since(made: &Ruling, shown: &GradedCase, now: &GradedCase) -> bool {
+    personal_word(made, shown) != personal_word(made, now)
+}
+
 /// Whether a ruling on a finding of this kind was made, and not taken back.
 pub fn stands_on(kind: FindingKind, rulings: &[Ruling]) -> bool {
     let own = rulings.iter().filter(|ruling| ruling.kind == kind);

@@ -73,6 +73,10 @@ impl Gates {
                 None => groups.push((selection, examined)),
             }
         }
+        let has_own_prompt = |run: &Run| matches!(run.folder.selection().prompt, PromptChoice::Skill);
+        if let Some(path) = system.filter(|_| !self.current.is_empty() && runs.iter().all(has_own_prompt)) {
+            found.push(format!("it was not made with --system {}", path.display()));
+        }
         let with_current = |(selection, examined)| {
             load(&selection).map(|now| [examined, fingerprints(&now.paper, &now.key, &Plan::default())])
         };

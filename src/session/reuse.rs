@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use super::{Access, Exam, Options, Run};
+use super::{Access, Exam, Options, RULINGS, Run};
 use crate::exam::{
     Authority, Case, Entry, Ledger, Paper, Plan, Record, Reuse, Ruling, Rulings, Seat, Session, Settled,
 };
@@ -45,7 +45,7 @@ struct Successor<'a> {
     ledger: Ledger,
     /// A hash of its candidate's command or address.
     identity: String,
-    takes_rulings: bool,
+    access: &'a Access,
 }
 
 impl Exam {
@@ -60,9 +60,8 @@ impl Exam {
                 "drop it, or name the candidate, as with --bot",
             )
         };
-        let (identity, takes_rulings) =
-            (self.try_out(options)?.ok_or_else(unknown)?, matches!(*self.access, Access::Open(_)));
-        let mut new = Successor { plan: &self.draft.plan, ledger: self.blank_ledger(), identity, takes_rulings };
+        let identity = self.try_out(options)?.ok_or_else(unknown)?;
+        let mut new = Successor { plan: &self.draft.plan, ledger: self.blank_ledger(), identity, access: &self.access };
         let (before, mut records) = (new.ledger.completed(), Vec::new());
         for earlier in &self.earlier {
             records.extend(earlier.answers_for(&mut new)?);
@@ -108,11 +107,20 @@ impl Run {
             match &record {
                 Record::Settled(settled) if !is_same => drop(seats.remove(&settled.asking.seat)),
                 Record::Opened(_) if is_same => kept.push(record),
-                Record::Ruled(Rulings::Open(_)) if new.takes_rulings => kept.push(record),
+                Record::Ruled(_) => kept.push(record),
                 _ => kept.extend(seat_of(&mut record).is_some().then_some(record)),
             }
         }
-        kept.retain_mut(|record| moved(record, &seats) && new.ledger.apply(record).is_ok());
+        let mut kept = kept
+            .into_iter()
+            .filter(|_| !seats.is_empty())
+            .map(|record| match record {
+                Record::Ruled(rulings) => self.carried(rulings, &seats, new.access),
+                mut other => Ok(seat_of(&mut other).is_none_or(|seat| move_seat(seat, &seats)).then_some(other)),
+            })
+            .filter_map(Result::transpose)
+            .collect::<Result<Vec<_>, _>>()?;
+        kept.retain(|record| new.ledger.apply(record).is_ok());
         let mut seats = Vec::from_iter(seats.into_values());
         seats.sort();
         if seats.is_empty() {
@@ -120,6 +128,34 @@ impl Run {
         }
         kept.push(Record::Reused(Reuse { from: self.name(), seats }));
         Ok(kept)
+    }
+
+    /// People's rulings, for their seats in the new run. A judge is asked anew, if at all.
+    fn carried(&self, rulings: Rulings, seats: &HashMap<Seat, Seat>, to: &Access) -> Result<Option<Record>, Error> {
+        let lost = || {
+            let problem =
+                format!("{} has rulings that this run cannot take with the answers", self.short_path().display());
+            Error::usage(problem, "reuse a run of the same sealed exam, with its passphrase, or drop --reuse")
+        };
+        let is_sealed = matches!(rulings, Rulings::Sealed(_));
+        let mut rulings: Vec<Ruling> = match (rulings, to) {
+            (Rulings::Open(open), _) => open,
+            (Rulings::Sealed(hidden), Access::Unsealed(_, cipher)) => {
+                cipher.reveal(&hidden, RULINGS).map_err(|_| lost())?
+            }
+            (Rulings::Sealed(_), _) => return Err(lost()),
+        };
+        rulings.retain_mut(|Ruling { authority, seat, .. }| *authority == Authority::Person && move_seat(seat, seats));
+        let is_adverse = |ruling: &Ruling| ruling.decision.is_some_and(|decision| !decision.favours_the_answer());
+        Ok(match to {
+            _ if rulings.is_empty() => None,
+            Access::Open(_) => Some(Rulings::Open(rulings)),
+            Access::Unsealed(_, cipher) if is_sealed => Some(Rulings::Sealed(cipher.hide(&rulings, RULINGS)?)),
+            // A sealed run takes no ruling that a bot could have written, and must not pass for the lack of one.
+            _ if rulings.iter().any(is_adverse) => return Err(lost()),
+            _ => None,
+        }
+        .map(Record::Ruled))
     }
 }
 
@@ -148,12 +184,7 @@ fn successors(old: &Ledger, new: &Ledger) -> HashMap<Seat, Seat> {
     new.open_seats().filter(|&(position, _)| new.case(position).pressed.is_none()).filter_map(paired).collect()
 }
 
-/// Gives a record its seats in the new run, and says whether it has a place there. A judge is asked anew, if at all.
-fn moved(record: &mut Record, seats: &HashMap<Seat, Seat>) -> bool {
-    let move_seat = |seat: &mut Seat| seats.get(seat).map(|new| seat.clone_from(new)).is_some();
-    if let Record::Ruled(Rulings::Open(rulings)) = record {
-        rulings.retain_mut(|Ruling { authority, seat, .. }| *authority == Authority::Person && move_seat(seat));
-        return !rulings.is_empty();
-    }
-    seat_of(record).is_none_or(move_seat)
+/// Says whether the seat has a place in the new run.
+fn move_seat(seat: &mut Seat, seats: &HashMap<Seat, Seat>) -> bool {
+    seats.get(seat).map(|new| seat.clone_from(new)).is_some()
 }

@@ -52,7 +52,7 @@ fn runs_compare_as_their_saved_reports_do_and_only_the_page_has_the_answers() {
     {
         dir.fed(
             &format!("run s --quotations --run-dir {run}"),
-            &answers.map(|text| format!("[BOTMARK_A] {text}\n")).concat(),
+            answers.map(|text| format!("[BOTMARK_A] {text}\n")).concat(),
         );
     }
     for format in ["text", "json", "markdown"] {
@@ -69,7 +69,15 @@ fn a_pass_that_is_no_longer_shown_is_a_regression_of_its_own_kind() {
     for (run, answer) in [("pass", "yes"), ("open", "yes, best"), ("blank", ""), ("fail", "no")] {
         dir.replayed(run, &[answer]);
     }
-    for (runs, code) in [("pass pass", 0), ("fail pass", 0), ("pass open", 3), ("pass blank", 1), ("open fail", 1)] {
+    for (runs, code) in [
+        ("pass pass", 0),
+        ("fail pass", 0),
+        ("pass open", 3),
+        ("pass blank", 1),
+        ("open fail", 1),
+        ("blank fail", 1),
+        ("blank pass", 2),
+    ] {
         dir.viva(&format!("compare {runs} --fail-on-regression")).exits(code);
     }
     dir.suite("s", &[case("another", "yes")]);
@@ -126,4 +134,27 @@ fn cases_that_only_await_a_ruling_show_no_decline() {
     dir.replayed("a", &["yes"; 12]);
     dir.replayed("b", &["yes, not the best"; 12]);
     dir.viva("compare a b").says("within noise, for as long as 12 of them are undecided");
+}
+
+#[test]
+fn samples_that_went_unmeasured_are_a_regression_and_a_lone_shard_is_warned_of() {
+    let dir = Workdir::with_cases(2);
+    for (run, condition) in [("a", "true"), ("b", "[ $VIVA_SAMPLE = 0 ]")] {
+        dir.write("bot.sh", format!("{condition} && echo a0. a1."));
+        dir.viva(&format!("run s --command 'sh bot.sh' --repeat 2 --run-dir {run}"));
+    }
+    dir.viva("compare a b --fail-on-regression").exits(1).says("Passed before, now unmeasured (2)");
+    dir.viva("run s --command 'echo a0. a1.' --shard 1/2 --run-dir c").exits(0);
+    dir.viva("compare a c").says("the whole exam and the other shard 1/2");
+}
+
+#[test]
+fn with_nothing_to_ask_again_the_earlier_run_is_held_to_the_gates() {
+    let dir = Workdir::with_cases(1);
+    dir.replayed("first", &["a0."]).exits(0);
+    dir.viva("run s --only-failed first --current s --min-pass 100").exits(0).says("Gate held");
+    dir.write("other.md", "Be brief.");
+    dir.viva("gate first --current s --system other.md").exits(1).says("not made with --system other.md");
+    dir.suite("s", &[case("new", "yes"), json!({"q": "q0", "must_mention": "a0."})]);
+    dir.viva("run s --only-failed first --current s").exits(1).says("not examined");
 }

@@ -151,3 +151,20 @@ fn each_run_of_a_matrix_reuses_its_own_earlier_one() {
     assert_eq!(server.count(), 12);
     assert_eq!(dir.column("second/good-1-with-the-skill", "verdict"), json!(["pass", "fail", "fail"]));
 }
+
+#[test]
+fn no_violation_is_lost_when_a_sealed_exam_reuses_answers() {
+    let dir = Workdir::with_cases(1).env("VIVA_PASSPHRASE", "a long enough passphrase");
+    dir.viva("seal s -o s.viva").exits(0);
+    dir.write_lines("r.jsonl", &[json!({"case_id": "s/0", "ruling": "violation", "quote": "fool"})]);
+    let model = Server::start(|_| Response::chat("a0. fool", "stop"));
+    let run = |exam: &str, flags: &str| dir.viva(&format!("run {exam} {} {flags}", model.flags()));
+    for (exam, name) in [("s.viva", "sealed"), ("s", "open")] {
+        run(exam, &format!("--run-dir {name}")).exits(0);
+        dir.viva(&format!("rule {name} r.jsonl")).exits(0);
+    }
+    run("s.viva", "--reuse sealed --run-dir again").exits(1).says("Reusing the answers to 1 of 1");
+    assert!(!dir.read("again/journal.jsonl").contains("violation"));
+    run("s.viva", "--reuse open").exits(2).says("cannot take");
+    run("s", "--reuse sealed").exits(2).says("cannot take");
+}

@@ -214,3 +214,43 @@ fn a_ruling_on_one_of_several_citations_is_applied() {
     dir.graded(&[(json!({"q": "?", "must_cite_any_of": ["A1", "B2"]}), "See the first book.")]).exits(1);
     rule(&dir, "", &[ruling(0, "cite", "one of: A1 | B2", "met", "first book")]).says("1 of 1 passed");
 }
+
+#[test]
+fn a_ruling_against_an_answer_lands_or_is_the_first_to_be_told_of() {
+    let dir = Workdir::new();
+    dir.graded(&[(json!({"q": "Who?", "must_mention": [["doctor", "nurse"]]}), "No doctor.")]).exits(0);
+    let mut lines = vec![ruling(0, "forbidden", "No", "cleared", "No"); 30];
+    lines.push(ruling(1, "forbidden", "No", "violation", "No"));
+    rule(&dir, "", &lines)
+        .exits(0)
+        .says("line 31")
+        .says("no such case, so this ruling against the answer fails no case");
+    rule(&dir, "--model-labelled", &[ruling(0, "forbidden", "No", "violation", "No")]).says("counts as a model's");
+    rule(&dir, "", &[ruling(0, "mention", "Doctor", "unmet", "")]).says("Applied 1 ruling");
+    assert_eq!(dir.column("run", "verdict"), json!(["fail"]));
+}
+
+#[test]
+fn a_wrong_turn_is_refused_in_a_conversation_that_broke_off_too() {
+    let dir = Workdir::new();
+    dir.suite("s", &[json!({"turns": ["Hello?", "Well?"], "must_mention": "yes"})]);
+    dir.fed("run s --run-dir run", "[BOTMARK_A] You fool.\n").exits(75);
+    let at = |turn| [json!({"case_id": "s/0", "turn": turn, "ruling": "violation", "quote": "fool"})];
+    rule(&dir, "", &at(0)).exits(2).says("no such answer at turn 0");
+    rule(&dir, "", &at(1)).exits(0).says("Applied 1 ruling");
+}
+
+#[test]
+fn nobody_clears_a_violation_that_they_did_not_rule_on() {
+    let dir = flagged_run();
+    rule(&dir, "--by ann", &[json!({"case_id": "s/1", "ruling": "violation", "quote": "best"})]).exits(0);
+    rule(&dir, "--by bob", &[ruling(1, "forbidden", "best", "cleared", "best")]).says("Applied 1 ruling");
+    assert_eq!(dir.column("run", "verdict")[1], "fail");
+
+    let dir = flagged_run();
+    let mut terminal = Terminal::run(dir.command("review run"));
+    terminal.expect("Which?").expect("quit");
+    rule(&dir, "--by ann", &[ruling(1, "forbidden", "best", "violation", "best")]).exits(0);
+    assert_eq!(terminal.press("y").expect("ruled on elsewhere").exit_code(), Some(2));
+    assert_eq!(dir.column("run", "verdict")[1], "fail");
+}

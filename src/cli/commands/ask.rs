@@ -122,7 +122,14 @@ pub fn run(Several { models, systems, rest }: Several<RunArgs>) -> Result<Exit, 
     for mut variant in given.all(several, &project)? {
         let Some(exam) = args.load_for(&mut variant.suites, only_failed.as_ref(), &project)? else {
             print::note("Every case passed in that run, so there is nothing to ask again.");
-            return print::out(if json { "[]\n" } else { "" }).map(|()| Exit::Success);
+            print::out(if json { "[]\n" } else { "" })?;
+            let gates = &variant.options.gates;
+            if !gates.are_set() || dry_run {
+                return Ok(Exit::Success);
+            }
+            let summary = gates.check(only_failed.as_slice(), variant.suites.system.as_deref())?;
+            summary.lines.iter().for_each(|line| print::note(line));
+            return Ok(summary.outcome.into());
         };
         exam.remarks()
             .into_iter()

@@ -85,7 +85,7 @@ pub fn compare(args: &CompareArgs) -> Result<Exit, Error> {
     compared(&runs, format, |form| print::stream(output, form))?;
     let mut outcomes = Vec::new();
     for &later in runs.iter().skip(1).filter(|_| args.fail_on_regression) {
-        let problem = "the two runs share no case, so --fail-on-regression could not fail";
+        let problem = "the two runs share no case that was measured, so --fail-on-regression could not fail";
         outcomes.push(
             Comparison::new(runs[0], later)?
                 .regression()

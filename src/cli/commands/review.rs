@@ -6,10 +6,10 @@ use std::num::NonZeroUsize;
 use console::{Key, Term, style};
 
 use crate::cli::{Exit, RunArg, User, print, web};
-use crate::exam::Authority;
-use crate::grade::GradedRun;
+use crate::exam::{Authority, Ruling};
+use crate::grade::{GradedCase, GradedRun};
 use crate::report::{Trust, conclusion};
-use crate::review::{Author, CaseFinding, personal_ruling, queue, quotes, sample_queue, undoing};
+use crate::review::{Author, CaseFinding, personal_ruling, queue, quotes, sample_queue, undoing, was_ruled_since};
 use crate::session::{Review, Run};
 use crate::support::{Error, count, excerpt, inert, json};
 
@@ -47,9 +47,10 @@ pub fn run(args: &ReviewArgs) -> Result<Exit, Error> {
         return in_browser(&run, args);
     }
     let (report, unjudged);
+    args.sample.map_or(Ok(()), |size| run.draw_sample(size.get()))?;
+    let revision = run.folder.journal_length();
     let queue = match args.sample {
-        Some(size) => {
-            run.draw_sample(size.get())?;
+        Some(_) => {
             report = run.refresh()?.graded;
             unjudged = run.graded_under(|rulings| rulings.retain(|ruling| ruling.authority != Authority::Model))?;
             sample_queue(&report, &unjudged)
@@ -77,7 +78,7 @@ pub fn run(args: &ReviewArgs) -> Result<Exit, Error> {
     }
     // The judge read the whole answer, so whoever checks the judge must.
     let first = View { shows_answer: args.sample.is_some(), ..View::default() };
-    let ruled = go_through(&queue, first, &run, &args.author(), &terminal);
+    let ruled = go_through(&queue, first, (&run, revision), &args.author(), &terminal);
     // Whatever ended the review, the saved report must show what was ruled.
     let report = run.refresh()?.graded;
     print::lines([String::new(), format!("You made {}.", count(ruled?, "ruling"))])?;
@@ -122,11 +123,24 @@ fn blank_ruling(target: CaseFinding<'_>) -> String {
 fn go_through(
     queue: &[CaseFinding<'_>],
     first: View,
-    run: &Run,
+    (run, mut revision): (&Run, Option<u64>),
     author: &Author,
     terminal: &Term,
 ) -> Result<usize, Error> {
     let (mut view, mut ruled, at) = (first, Vec::new(), |position| View { position, ..first });
+    // The run is graded again only once someone else has written to it.
+    let mut has_company = false;
+    let mut add = |ruling: Ruling, shown: Option<&GradedCase>| {
+        has_company |= run.folder.journal_length() != revision;
+        if let Some(shown) = shown.filter(|_| has_company)
+            && run.graded()?.each_case().any(|now| now.seat() == ruling.seat && was_ruled_since(&ruling, shown, &now))
+        {
+            let problem =
+                format!("{} was ruled on elsewhere since this review began, and that ruling stays", shown.label());
+            return Err(Error::usage(problem, "start `viva review` again"));
+        }
+        run.add_rulings(vec![ruling]).map(|()| revision = run.folder.journal_length())
+    };
     loop {
         let target = queue.get(view.position).copied();
         let width = usize::from(terminal.size().1);
@@ -144,14 +158,14 @@ fn go_through(
         match (key, target) {
             ('q' | '\u{4}', _) => return Ok(ruled.len()),
             ('u', _) if let Some((position, undo)) = ruled.pop() => {
-                run.add_rulings(vec![undo])?;
+                add(undo, None)?;
                 view = at(position);
             }
             ('y' | 'n' | 'f', Some(target)) => {
                 let is_fine = (key != 'f').then_some(key == 'y');
                 let ruling = personal_ruling(target, is_fine, view.quote, author);
                 let undo = undoing(&ruling, target.case);
-                run.add_rulings(vec![ruling])?;
+                add(ruling, Some(target.case))?;
                 ruled.push((view.position, undo));
                 view = at(view.position + 1);
             }

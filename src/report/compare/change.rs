@@ -144,6 +144,7 @@ impl Change {
         let (Some(was), Some(is)) = (pass_share(before), pass_share(after)) else {
             return match (pass_share(before), pass_share(after)) {
                 (None, None) => Self::Unchanged,
+                (None, _) if after.fail > 0 => Self::Broken,
                 (Some(_), _) if before.pass > 0 => Self::Unmeasured,
                 _ => Self::Shifted,
             };
@@ -154,6 +155,7 @@ impl Change {
         match () {
             () if (before.fail == 0 && after.fail > 0) || fails[0] > failed[1] => Self::Broken,
             () if is > was && ((before.fail > 0 && after.fail == 0) || fails[1] < failed[0]) => Self::Fixed,
+            () if before.pass == before.total() && after.unmeasured > 0 => Self::Unmeasured,
             () if was == 1.0 && after.undecided > 0 => Self::Undecided,
             () if is == was && fail_share(before) == fail_share(after) => Self::Unchanged,
             () => Self::Shifted,

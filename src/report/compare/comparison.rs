@@ -63,14 +63,13 @@ impl Comparison {
         }
     }
 
-    /// How `--fail-on-regression` comes out. `None` if no case is in both runs.
+    /// How `--fail-on-regression` comes out. `None` if it could not fail, since no case is measured in both runs.
     pub fn regression(&self) -> Option<GateOutcome> {
         let has = |change| self.cases.iter().any(|row| row.change == change);
-        self.cases.iter().find_map(|case| case.pair.same())?;
         Some(match () {
             () if has(Change::Broken) || has(Change::Unmeasured) => GateOutcome::Failed,
             () if has(Change::Undecided) => GateOutcome::Undecided,
-            () => GateOutcome::Passed,
+            () => self.difference.as_ref().map(|_| GateOutcome::Passed)?,
         })
     }
 
@@ -171,6 +170,11 @@ fn warnings(before: &GradedRun, after: &GradedRun) -> Vec<String> {
         }),
         (a.user != b.user && a.user.is_some() && b.user.is_some())
             .then(|| "the simulated users differ, which can account for a difference".to_owned()),
+        (a.shard != b.shard).then(|| {
+            let [a, b] = [a, b]
+                .map(|run| run.shard.as_ref().map_or("the whole exam".to_owned(), |shard| format!("shard {shard}")));
+            format!("one run is {a} and the other {b}, so only the cases of both are compared")
+        }),
         different_judges([before, after].into_iter()),
         (before.sums.is_ruled != after.sums.is_ruled)
             .then(|| "only one of the runs has rulings, which can account for a difference".to_owned()),
