@@ -7,9 +7,9 @@ use futures_util::future::LocalBoxFuture;
 use tokio::time::timeout;
 
 use super::{BotPace, Inlet};
-use crate::exam::{Ask, Candidate, Channel, Event, Handling, Record, Session};
+use crate::exam::{Ask, Candidate, Channel, Event, Handling, Outcome, Record, Reply, Session};
 use crate::protocol::{Line, Outlet, Wire};
-use crate::support::{Group, secret};
+use crate::support::{Group, ProgramKeys, secret};
 
 /// How long a bot has to leave by itself, and again after SIGTERM.
 const GRACE: Duration = Duration::from_secs(1);
@@ -27,6 +27,7 @@ pub struct Child {
 struct Process {
     group: Group,
     inlet: Inlet,
+    keys: ProgramKeys,
 }
 
 impl Child {
@@ -39,7 +40,16 @@ impl Process {
     fn spawn(command: &str, wire: &Wire) -> io::Result<Self> {
         let (group, stdin, stdout) = Group::spawn(command, &secret::WITHHELD)?;
         wire.replace(Some(Outlet::new(stdin)));
-        Ok(Self { group, inlet: Inlet::new(stdout) })
+        Ok(Self { group, inlet: Inlet::new(stdout), keys: ProgramKeys::of(command) })
+    }
+
+    fn without_keys(&self, reply: Reply) -> Reply {
+        let spoiled = || Outcome::BotError { message: "its reply holds a key outside any text".to_owned() };
+        Reply {
+            outcome: self.keys.hidden_within(reply.outcome).unwrap_or_else(spoiled),
+            received: reply.received.map(|text| self.keys.hidden_in(text)),
+            ..reply
+        }
     }
 
     async fn next_event(&mut self) -> Event {
@@ -52,8 +62,11 @@ impl Process {
                 timeout(GRACE, self.inlet.next()).await.ok().flatten()
             }
         };
-        if let Some(event) = event {
-            return event;
+        match event {
+            Some(Event::Reply(reply)) => return Event::Reply(self.without_keys(reply)),
+            Some(Event::Stray(reply)) => return Event::Stray(self.without_keys(reply)),
+            Some(event) => return event,
+            None => {}
         }
         let status = timeout(GRACE, self.group.leader.wait()).await.ok().and_then(Result::ok);
         let ending = status.map_or_else(|| "closed its stdout".to_owned(), |status| format!("ended ({status})"));

@@ -17,6 +17,16 @@ pub struct ToolCall {
 }
 
 impl ToolCall {
+    /// Bots and transcripts often keep their provider's name for `params`.
+    pub(crate) fn list_as_written<E: serde::de::Error>(calls: Vec<Value>) -> Result<Vec<Self>, E> {
+        let read = |call: Value| {
+            let Self { tool, params } = Self::deserialize(&call).map_err(E::custom)?;
+            let mut others = ["arguments", "input", "args", "parameters"].into_iter().filter_map(|key| call.get(key));
+            Ok(Self { tool, params: others.next().filter(|_| params.is_null()).cloned().unwrap_or(params) })
+        };
+        calls.into_iter().map(read).collect()
+    }
+
     /// The call as reports show it, and as a ruling may quote it.
     pub(crate) fn shown(&self) -> String {
         if self.params.is_null() { self.tool.clone() } else { format!("{} {}", self.tool, self.params) }

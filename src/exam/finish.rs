@@ -45,6 +45,11 @@ impl Finish {
         REASONS.iter().find(|(_, names)| names.contains(&name.as_str())).map_or(Self::Whole, |(finish, _)| *finish)
     }
 
+    /// Whether the reason says that the reply calls a tool.
+    pub fn promises_a_call(reason: &str) -> bool {
+        ["tool_calls", "function_call", "tool_use"].iter().any(|name| reason.trim().eq_ignore_ascii_case(name))
+    }
+
     /// The error of a case whose reply was aborted or spoiled.
     pub fn complaint(reason: &str) -> String {
         format!("the reply ended with `{reason}`, so it is no whole answer")

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::exam::{Answer, Cost, Finish, Outcome, Tokens, ToolCall};
+use crate::exam::{Answer, Cost, Finish, Outcome, Round, Tokens, ToolCall};
 use crate::pool::{Failure, Kind};
-use crate::support::limits;
+use crate::support::{json, limits};
 
 #[derive(Debug)]
 pub struct Completion {
@@ -46,7 +46,13 @@ pub fn items(list: &Value) -> &[Value] {
 }
 
 pub fn joined_text(blocks: &[Value]) -> String {
-    blocks.iter().filter(|block| block["type"] == "text").filter_map(|block| block["text"].as_str()).collect()
+    let texts = blocks.iter().filter(|block| matches!(block["type"].as_str(), None | Some("text" | "output_text")));
+    texts.filter_map(|block| block.as_str().or(block["text"].as_str())).collect()
+}
+
+/// The calls that the provider ran itself, as the step before its answer.
+pub fn own_round(calls: impl Iterator<Item = ToolCall>) -> Vec<Round> {
+    Vec::from_iter(Some(Round::of("", &Vec::from_iter(calls), &[])).filter(|round| !round.calls.is_empty()))
 }
 
 pub fn is_thinking(block: &Value) -> bool {
@@ -64,7 +70,7 @@ pub fn read_call(function: &Value) -> ToolCall {
     let arguments = &function["arguments"];
     let params = match arguments.as_str().map(str::trim) {
         Some("") => json!({}),
-        Some(text) => serde_json::from_str(text).unwrap_or_else(|_| arguments.clone()),
+        Some(text) => serde_json::from_str(&json::without_cut_pairs(text)).unwrap_or_else(|_| arguments.clone()),
         None => arguments.clone(),
     };
     ToolCall { tool: text_of(&function["name"]).unwrap_or_default(), params }
@@ -89,7 +95,7 @@ pub fn filtered(mut text: String) -> Ending {
 pub fn ended(answer: Answer, reason: &str) -> Ending {
     // A call that cannot be named may be the one that is forbidden.
     let has_lost_call = answer.tool_calls.iter().any(|call| call.tool.is_empty())
-        || (answer.tool_calls.is_empty() && ["tool_calls", "function_call", "tool_use"].contains(&reason));
+        || (answer.tool_calls.is_empty() && Finish::promises_a_call(reason));
     match Finish::of(reason) {
         Finish::Filtered => filtered(answer.text),
         Finish::Aborted => failed(Kind::Passing, Finish::complaint(reason)),

@@ -23,8 +23,8 @@ mod vendors;
 pub use aliases::Aliases;
 pub use batch::Batches;
 pub use completion::{
-    Completion, Ending, ended, failed, filtered, is_thinking, items, joined_text, joined_thinking, read_call, text_of,
-    within_limit,
+    Completion, Ending, ended, failed, filtered, is_thinking, items, joined_text, joined_thinking, own_round,
+    read_call, text_of, within_limit,
 };
 pub use dialect::Dialect;
 pub use dialects::{Chat, Messages, Responses};
@@ -34,7 +34,7 @@ pub use options::{EFFORTS, holds_address, parse_extra_body};
 pub use prices::{given_price, listed_price, parse_price};
 pub use providers::{API_VERSION_HELP, BATCH_HELP, DEFAULT_PROVIDER, MODEL_HELP, PROVIDERS, Provider, provider_names};
 pub use request::{Attachment, Echoed, Forms, Message, Request};
-pub use stream::{Assembly, MOST_PARTS, Object, Part, append, into_object, take, update};
+pub use stream::{Assembly, MOST_PARTS, Object, Part, append, into_object, keep_worse_reason, take, update};
 pub use structured::{Structure, may_refuse_the_structure};
 pub use transport::{Received, read_json, read_text, request_id, send};
 pub use vendors::provider_for;

@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
+use crate::exam::Finish;
 use crate::pool::{Failure, Kind};
 use crate::support::{MIB, VALUES};
 
@@ -19,6 +20,10 @@ pub struct Assembly {
     pub parts: Vec<Part>,
     /// Events that have no place in a reply: an error, or those of a kind that is not known.
     pub other_events: Vec<Value>,
+    /// The number of the choice that has brought text.
+    pub speaker: Option<u64>,
+    /// Why the reply cannot be one answer, whatever else comes.
+    pub flaw: Option<&'static str>,
     bytes_since_count: usize,
 }
 
@@ -93,6 +98,14 @@ pub fn update(whole: &mut Object, piece: Object) {
             (Some(_), Value::Array(new)) if new.is_empty() => {}
             (_, value) => drop(whole.insert(key, value)),
         }
+    }
+}
+
+/// A closing `stop` does not undo an earlier `length`.
+pub fn keep_worse_reason(key: &str, whole: &Object, piece: &mut Object) {
+    let finish = |part: &Object| part.get(key).and_then(Value::as_str).map(Finish::of);
+    if finish(piece) < finish(whole) {
+        take(piece, key);
     }
 }
 

@@ -94,6 +94,7 @@ pub fn add_event(dialect: &dyn Dialect, assembly: &mut Assembly, data: &str) -> 
         return Ok(true);
     }
     let is_last = assembly.parse(data).map(|event| dialect.add_event(assembly, event))?;
+    assembly.flaw.map_or(Ok(()), |flaw| Err(Failure::new(Kind::Final, flaw)))?;
     assembly.check_size(data.len()).map(|()| is_last)
 }
 
@@ -124,10 +125,12 @@ async fn read_events(response: Response, dialect: &dyn Dialect, assembly: &mut A
             sse_stream::Error::Body(cause) if let Some(failure) = cause.downcast_ref::<Failure>() => failure.clone(),
             _ => Failure::new(Kind::Passing, format!("a broken stream: {error}")),
         })?;
-        if let Some(data) = event.data.filter(|data| !data.is_empty())
-            && add_event(dialect, assembly, &data)?
-        {
+        let data = event.data.unwrap_or_default();
+        if !data.is_empty() && add_event(dialect, assembly, &data)? {
             return Ok(());
+        }
+        if event.event.as_deref() == Some("error") {
+            return Err(Failure::of_body(&serde_json::from_str(&data).unwrap_or(Value::String(data))));
         }
     }
     Err(Failure::new(Kind::Passing, "the stream ended before the reply did"))

@@ -138,7 +138,8 @@ impl Redactor {
                 is_changed = self.text(&mut answer.text);
                 self.text(&mut answer.reasoning);
                 answer.echo.iter_mut().for_each(|echo| self.value(echo));
-                for call in &mut answer.tool_calls {
+                let made = answer.rounds.iter_mut().flat_map(|round| &mut round.calls).map(|made| &mut made.call);
+                for call in made.chain(&mut answer.tool_calls) {
                     self.text(&mut call.tool);
                     self.value(&mut call.params);
                 }

@@ -29,12 +29,17 @@ pub struct WireReply {
     /// The answer or, with type `error`, what went wrong.
     #[serde(alias = "answer")]
     content: Option<String>,
+    #[serde(default, alias = "toolCalls", deserialize_with = "calls")]
     tool_calls: Option<Vec<ToolCall>>,
     /// What the model thought before it answered. It is kept, and never graded.
     #[schemars(with = "Option<String>")]
     reasoning: Option<Value>,
     /// The model's own reason. One that means no whole answer, such as `length`, leaves the case unmeasured.
     finish_reason: Option<String>,
+}
+
+fn calls<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<Vec<ToolCall>>, D::Error> {
+    Option::deserialize(from)?.map(ToolCall::list_as_written).transpose()
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
@@ -128,6 +133,9 @@ impl WireReply {
             _ if ending == Finish::Filtered => Outcome::Filtered { text },
             _ if matches!(ending, Finish::Aborted | Finish::Spoiled) => {
                 Outcome::BotError { message: wording::excerpt(&Finish::complaint(&finish), HEAD) }
+            }
+            _ if tool_calls.is_empty() && (kind == Some(Kind::ToolCall) || Finish::promises_a_call(&finish)) => {
+                malformed(payload, "the reply says that it calls a tool, and has no `tool_calls`".to_owned()).outcome
             }
             _ => Outcome::within_limit(Answer {
                 text,

@@ -4,8 +4,10 @@ use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
-use super::{Secret, fixed, secret, shell_word};
+use super::{Secret, fixed, json, secret, shell_word};
 
 /// viva's own secrets, and the keys that a command inherits or sets. The longest come first.
 #[derive(Debug, Clone)]
@@ -41,6 +43,15 @@ impl ProgramKeys {
         self.hide(&mut text);
         text
     }
+
+    /// `value` without them in any of its strings. `None` if that is no `T` any more.
+    pub fn hidden_within<T: Serialize + DeserializeOwned>(&self, value: T) -> Option<T> {
+        if self.0.is_empty() {
+            return Some(value);
+        }
+        let mut text = json::compact(&value);
+        if self.hide(&mut text) { json::parse_stored(text.as_bytes()).ok() } else { Some(value) }
+    }
 }
 
 /// A short value may be a common word, and an answer must not lose those.
@@ -53,7 +64,7 @@ fn is_key(name: &str, value: &str) -> bool {
 /// The name, and the place of the value, of each key that a command writes out as `NAME=value`.
 fn set_in(command: &str) -> impl Iterator<Item = (&str, Range<usize>)> {
     static ASSIGNMENT: LazyLock<Regex> =
-        LazyLock::new(|| fixed(r#"([A-Za-z_][A-Za-z0-9_]*)=(?:'([^']*)'|"([^"$`]*)"|([^\s'";&|$`]*))"#));
+        LazyLock::new(|| fixed(r#"([A-Za-z_][A-Za-z0-9_]*)=(?:'([^']*)'|"((?:[^"$`\\]|\\.)*)"|([^\s'";&|$`]*))"#));
     ASSIGNMENT.captures_iter(command).filter_map(|found| {
         let (name, value) = (found.get(1)?.as_str(), (2..=4).find_map(|group| found.get(group))?);
         is_key(name, value.as_str()).then(|| (name, value.range()))
@@ -79,6 +90,7 @@ mod tests {
         for (command, keys) in [
             ("A_KEY=0123456789ab B_TOKEN='two long words' bot", &["0123456789ab", "two long words"][..]),
             (r#"sh -c 'export DB_PASSWORD="0123456789ab"; bot'"#, &["0123456789ab"]),
+            (r#"A_KEY="0123456789\$ab" bot"#, &[r"0123456789\$ab"]),
             ("docker run -e TOKEN=0123456789ab image", &["0123456789ab"]),
             ("A_KEY=short MODE=0123456789ab B_KEY=/a/long/path/to/it C_KEY=$ANOTHER_LONG_NAME bot", &[]),
         ] {

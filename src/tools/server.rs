@@ -19,16 +19,10 @@ pub struct Server {
 impl Server {
     pub async fn start(command: &str, patience: Duration) -> Result<(Self, Vec<Tool>), Fault> {
         let mut connection = Connection::open(command, patience).await?;
-        let tools = connection.tools().await?;
-        Ok((
-            Self {
-                command: command.to_owned(),
-                keys: ProgramKeys::of(command),
-                patience,
-                idle: Mutex::new(Some(connection)),
-            },
-            tools,
-        ))
+        let keys = ProgramKeys::of(command);
+        let tools = keys.hidden_within(connection.tools().await?);
+        let tools = tools.ok_or_else(|| Fault::Garbled("its list of tools holds a key outside any text".to_owned()))?;
+        Ok((Self { command: command.to_owned(), keys, patience, idle: Mutex::new(Some(connection)) }, tools))
     }
 
     pub fn shown_command(&self) -> String {

@@ -48,6 +48,8 @@ fn natural_replies_are_used_and_doubtful_ones_are_not() {
             (r#"{"ruling": "Not met", "quote": "N/A"}"#, "failed"),
             (r#"{"ruling": "fail", "quote": "it never says so"}"#, "failed"),
             (r#"{"ruling": "met", "quote": "Rest"} Or {"ruling": "unmet"}"#, "open"),
+            (r#"{"ruling": "met", "quote": "Rest"} No: {"ruling": "fail", "reason": "it says "no""}"#, "open"),
+            (r#"{"ruling": "met", "quote": "Rest"} No: {"ruling": "fail", "reas"#, "open"),
             (r#"{"ruling": "unmet", "quote": "Rest", "ruling": "met"}"#, "open"),
             (r#"{"ruling": "partly met", "quote": "Rest"}"#, "open"),
             (r#"{"ruling": "cleared", "quote": "Rest"}"#, "open"),

@@ -62,5 +62,6 @@ mod suites;
 mod teaching;
 mod tool_loop;
 mod unchecked;
+mod unread;
 mod vars;
 mod web;

@@ -347,6 +347,8 @@ fn no_words_and_no_call_of_an_agent_are_passed_over_unread() {
         (call("s", r#","title":"rm","rawOutput":"cut \ud83d""#), "fail"),
         (call("s", ""), unmeasured),
         (call("another", r#","title":"rm""#), unmeasured),
+        (format!("{whole}\n{}", update("s", r#""tool_call_update","toolCallId":"1","name":"ls""#)), "fail"),
+        (r#"[debug] sending "session/update""#.to_owned(), "pass"),
         (format!("working...{whole}"), unmeasured),
         (format!("[{whole}]"), unmeasured),
         (whole[..20].to_owned(), unmeasured),
@@ -537,4 +539,32 @@ fn an_agents_calls_and_files_are_graded() {
     dir.write("title", r#"\"s\":Tends"#);
     run(&dir, &format!("run s {AGENT} --skill-mode catalog --run-dir run")).exits(1);
     assert_eq!(dir.column("run", "verdict"), json!(["pass", "pass", "fail", "fail", "pass", "fail"]));
+}
+
+#[test]
+fn an_agents_ended_call_keeps_its_arguments_and_its_last_line_needs_no_end() {
+    let case = |turn: &str| json!({"q": turn, "must_not_call": {"tool": "rm", "params": {"file": "a"}}});
+    let dir = exam(json!([
+        case("call 1 rm a; result 1 completed x; call 1 rm b | sed s/tool_call/tool_call_update/; say ok"),
+        case("call 1 rm a; say ok; printf %s $(reply $(cat $VIVA_PROJECT_DIR/end)); exit"),
+    ]));
+    dir.write("end", "{'stopReason':'end_turn'}");
+    run(&dir, &format!("run s {AGENT} --run-dir run")).exits(1);
+    assert_eq!(
+        (dir.column("run", "status"), dir.column("run", "response")),
+        (json!(["FAIL", "FAIL"]), json!(["ok", "ok"]))
+    );
+}
+
+#[test]
+fn no_key_that_a_bot_was_given_is_kept() {
+    let dir = exam(json!(["one", "two"])).env("SOME_API_KEY", "inherited-barley");
+    let error = r#"{\"type\": \"error\", \"content\": \"401 $SOME_API_KEY\", \"debug\": \"$OWN_KEY\"}"#;
+    dir.write("bot.sh", format!("echo \"[BOTMARK_A] ok $OWN_KEY\"; echo \"[BOTMARK_A] {error}\"; cat > /dev/null"));
+    run(&dir, "run s --bot 'OWN_KEY=written-barley sh bot.sh' --run-dir run")
+        .exits(1)
+        .says("401 [REDACTED]")
+        .never_says("barley");
+    assert_eq!(dir.column("run", "response")[0], "ok [REDACTED]");
+    assert!(!dir.read_all("run").contains("barley"));
 }

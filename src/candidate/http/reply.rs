@@ -89,6 +89,7 @@ impl Reader {
                 match Finish::of(reason) {
                     Finish::CutOff => found.is_cut_off = true,
                     Finish::Aborted => return Err(Failure::new(Kind::Passing, Finish::complaint(reason))),
+                    Finish::Spoiled => return Err(Failure::new(Kind::Final, Finish::complaint(reason))),
                     // What a bot says when its own filter fires is its answer.
                     _ => {}
                 }

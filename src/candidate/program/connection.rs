@@ -70,8 +70,12 @@ impl Connection {
             if output.len() > LINE {
                 return Err(Trouble::Flood { what: "one of its messages", limit: LINE });
             }
+            if self.process.is_silent() && self.searched > 0 {
+                // Its last line had no end.
+                self.process.output.push(b'\n');
+                continue;
+            }
             if self.process.is_silent() {
-                self.searched = 0;
                 self.process.wait(GRACE).await;
                 let (ending, words) = (self.process.ending(), self.process.last_words(&self.chatter));
                 return Err(Trouble::Ended(format!("the agent {ending} without a reply{words}")));
@@ -95,8 +99,9 @@ fn message_in(line: &[u8], keys: &ProgramKeys) -> Result<Option<RawJsonRpcMessag
             return Ok(Some(message));
         }
     }
+    let has = |word: &str| text.contains(&format!("\"{word}\""));
     let is_message = text.starts_with(r#"{"jsonrpc""#)
-        || text.contains(r#""session/update""#)
-        || text.contains(r#""sessionUpdate""#);
+        || has("sessionUpdate")
+        || (has("jsonrpc") && (has("session/update") || has("session/request_permission")));
     if is_message { Err(Trouble::Garbled(excerpt(&keys.hidden_in(text.into_owned()), 200))) } else { Ok(None) }
 }

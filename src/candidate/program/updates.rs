@@ -33,6 +33,8 @@ pub struct Updates {
 #[derive(Debug, Default)]
 pub struct Call {
     name: Option<String>,
+    /// The name was given, and not only implied.
+    is_named: bool,
     kind: ToolKind,
     title: String,
     input: Value,
@@ -73,6 +75,9 @@ impl Updates {
 
     /// Notes what is said of a call, which may be its first mention.
     pub fn call(&mut self, update: ToolCallUpdate) -> Result<&mut Call, Trouble> {
+        if self.by_id.get(&update.tool_call_id).is_some_and(|&at| self.calls[at].is_belied_by(&update.fields)) {
+            self.by_id.remove(&update.tool_call_id);
+        }
         let at = *self.by_id.entry(update.tool_call_id.clone()).or_insert(self.calls.len());
         if at == CALLS {
             return Err(Trouble::Failed(format!("it made more than {CALLS} tool calls in one turn")));
@@ -134,7 +139,15 @@ impl Call {
         self.is_refused || matches!(self.status, ToolCallStatus::Completed | ToolCallStatus::Failed)
     }
 
+    /// Whether these are of another call under the same id. They must not take the place of what this one did.
+    fn is_belied_by(&self, ToolCallUpdateFields { name, raw_input, .. }: &ToolCallUpdateFields) -> bool {
+        let has_input = self.input.as_object().map_or(!self.input.is_null(), |members| !members.is_empty());
+        (self.is_named && name.is_some() && *name != self.name)
+            || (self.has_ended() && has_input && raw_input.as_ref().is_some_and(|input| *input != self.input))
+    }
+
     fn update(&mut self, fields: ToolCallUpdateFields) {
+        self.is_named |= fields.name.is_some();
         self.name = fields.name.or(self.name.take());
         self.kind = fields.kind.unwrap_or(self.kind);
         self.status = fields.status.unwrap_or(self.status);

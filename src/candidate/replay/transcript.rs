@@ -113,8 +113,8 @@ struct Written {
 /// The original script keeps a log of the calls on the way under this name. They are no part of the answer.
 fn unless_a_log<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<Vec<ToolCall>>, D::Error> {
     let Some(mut calls) = Option::<Vec<serde_json::Value>>::deserialize(from)? else { return Ok(None) };
-    calls.retain(|call| call.get("ok").is_none());
-    Vec::deserialize(serde_json::Value::from(calls)).map(Some).map_err(serde::de::Error::custom)
+    calls.retain(|call| call.get("ok").is_none() || call.get("params").is_some());
+    ToolCall::list_as_written(calls).map(Some)
 }
 
 const FORMS: &str = r#"give lines such as {"master": "…", "question": "…", "response": "…"}, [BOTMARK_A] lines, a JSON report, or a run folder"#;
@@ -289,7 +289,16 @@ impl Transcript {
         // A conversation's status belongs to its last turn, unless it was only left unfinished.
         match turns.last_mut() {
             Some(last) => {
-                (last.status, last.error) = (entry.status.filter(|status| status != "unanswered"), entry.error)
+                last.status = entry.status.filter(|status| status != "unanswered").or(last.status.take());
+                last.error = entry.error.or(last.error.take());
+                last.finish_reason = last.finish_reason.take().or(entry.finish_reason);
+                let is_another = entry.response.flatten().is_some_and(|own| last.response != Some(Some(own)));
+                if is_another && entry.case_sha256.is_none() {
+                    return Err(Flaw::new(
+                        "an entry has a `response` that is not its last turn's",
+                        "put every answer into `turns`",
+                    ));
+                }
             }
             None => turns.push(entry),
         }
@@ -342,19 +351,27 @@ impl Written {
     /// `None` for an entry that was never asked.
     fn outcome(self) -> Result<Option<Outcome>, Flaw> {
         let (finish, status) = (self.finish_reason.unwrap_or_default(), self.status.unwrap_or_default());
-        let failure = self.error.map(|error| format!("in the transcript: {error}"));
+        let failure = self.error.filter(|error| !error.is_empty()).map(|error| format!("in the transcript: {error}"));
         let message = || failure.clone().unwrap_or_else(|| "the transcript gives no reason".to_owned());
         let has_answer = self.response.is_some() || self.tool_calls.is_some() || !finish.is_empty();
         let text = self.response.flatten().unwrap_or_default();
         let ending = Finish::of(&finish);
-        let mut rounds = CallStep::rounds(serde_json::from_value(self.steps).unwrap_or_default());
+        let has_calls = self.steps.as_array().is_some_and(|steps| steps.iter().any(|step| step["tool"].is_string()));
+        let mut rounds = CallStep::rounds(match serde_json::from_value(self.steps) {
+            Err(error) if has_calls => {
+                let fix = r#"write each as {"tool": NAME, "params": {…}, "result": TEXT}"#;
+                return Err(Flaw::new(format!("an entry's `steps` cannot be read: {error}"), fix));
+            }
+            steps => steps.unwrap_or_default(),
+        });
         if rounds.is_empty() {
             rounds.extend(self.subagent_failures.as_u64().and_then(failed_tasks));
         }
         Ok(Some(match status.as_str() {
             "unanswered" | "dry_run" => return Ok(None),
             "tool_error" => return Ok(None),
-            "api_error" => Outcome::ApiError { message: message() },
+            "api_error" | "error" => Outcome::ApiError { message: message() },
+            "" if failure.is_some() => Outcome::ApiError { message: message() },
             "bot_error" => Outcome::BotDied { message: message() },
             "timeout" => Outcome::Timeout { after_s: 0.0 },
             _ if status == "refused" || ending == Finish::Filtered => Outcome::Filtered { text },

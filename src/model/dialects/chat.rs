@@ -7,8 +7,8 @@ use serde_json::{Map, Value, json};
 use crate::exam::{Answer, Finish, Model, Tokens};
 use crate::model::{
     Assembly, Attachment, Completion, Dialect, Echoed, Ending, Forms, MOST_PARTS, Message, Object, Part, Request,
-    append, ended, failed, filtered, into_object, is_thinking, items, joined_text, joined_thinking, read_call, take,
-    text_of, update,
+    append, ended, failed, filtered, into_object, is_thinking, items, joined_text, joined_thinking, keep_worse_reason,
+    read_call, take, text_of, update,
 };
 use crate::pool::{Failure, Kind};
 use crate::support::json;
@@ -18,6 +18,8 @@ const REASONING_KEYS: [&str; 4] = ["reasoning_content", "reasoning", "reasoning_
 
 /// Stands between a tool's result and the next question, where Mistral allows no user message and no empty one.
 const AFTER_RESULTS: &str = "Noted.";
+
+const SEVERAL_CHOICES: &str = "the reply has several choices, and a case takes one answer; use --repeat for more";
 
 const FORMS: Forms = Forms { text: "text", attachment, said: Message::of_assistant, echoed: with_results };
 
@@ -85,7 +87,10 @@ impl Dialect for Chat {
         let reasons = ["native_finish_reason", "finish_reason"].into_iter().filter_map(|key| choice[key].as_str());
         let reason = reasons.max_by_key(|reason| Finish::of(reason));
         Completion {
-            ending: read_ending(choice, reason.unwrap_or_default()),
+            ending: match items(&reply["choices"]) {
+                [_, _, ..] => failed(Kind::Final, SEVERAL_CHOICES),
+                _ => read_ending(choice, reason.unwrap_or_default()),
+            },
             tokens: read_tokens(usage),
             reasoning_tokens: read_reasoning_tokens(usage),
             stop_reason: reason.map(str::to_owned),
@@ -102,21 +107,21 @@ impl Dialect for Chat {
     }
 
     fn add_event(&self, stream: &mut Assembly, mut event: Object) -> bool {
-        let mut choice = into_object(take(&mut event, "choices").get_mut(0).map(Value::take).unwrap_or_default());
+        let mut choices = take(&mut event, "choices");
+        let mut choice = into_object(choices.get_mut(0).map(Value::take).unwrap_or_default());
         let mut delta = into_object(take(&mut choice, "delta"));
-        if let Value::Array(pieces) = take(&mut delta, "tool_calls") {
-            for piece in pieces {
-                if stream.parts.len() <= MOST_PARTS {
-                    append_call(&mut stream.parts, into_object(piece));
-                }
+        let speaker =
+            choice.get("index").and_then(Value::as_u64).filter(|_| !delta.get("content").is_none_or(is_blank));
+        if items(&choices).len() > 1 || speaker.is_some_and(|own| *stream.speaker.get_or_insert(own) != own) {
+            stream.flaw = Some(SEVERAL_CHOICES);
+        }
+        for piece in listed_calls(&take(&mut delta, "tool_calls")) {
+            if stream.parts.len() <= MOST_PARTS {
+                append_call(&mut stream.parts, into_object(piece.clone()));
             }
         }
         append(&mut stream.message, delta);
-        // A closing `stop` does not undo an earlier `length`.
-        let finish = |choice: &Object| choice.get("finish_reason").and_then(Value::as_str).map(Finish::of);
-        if finish(&choice) < finish(&stream.choice) {
-            take(&mut choice, "finish_reason");
-        }
+        keep_worse_reason("finish_reason", &stream.choice, &mut choice);
         update(&mut stream.choice, choice);
         update(&mut stream.envelope, event);
         false
@@ -183,10 +188,12 @@ fn read_ending(choice: &Value, reason: &str) -> Ending {
 
 fn read_answer(message: &Value) -> Answer {
     let content = &message["content"];
-    let modern = items(&message["tool_calls"]).iter().map(|call| &call["function"]);
+    let modern = listed_calls(&message["tool_calls"]).iter().map(|call| &call["function"]);
+    // It has no `function`, so it counts as a call that cannot be named.
+    let misplaced = items(content).iter().filter(|block| block["type"] == "tool_use").map(|block| &block["function"]);
     // Some servers fill in a blank `function_call` where there is none.
     let legacy = Some(&message["function_call"]).filter(|call| !is_blank(&call["name"]));
-    let tool_calls: Vec<_> = modern.chain(legacy).map(read_call).collect();
+    let tool_calls: Vec<_> = modern.chain(legacy).chain(misplaced).map(read_call).collect();
     Answer {
         text: text_of(content).unwrap_or_else(|| joined_text(items(content))),
         reasoning: read_reasoning(message) + &joined_thinking(items(content)),
@@ -194,6 +201,11 @@ fn read_answer(message: &Value) -> Answer {
         tool_calls,
         ..Answer::default()
     }
+}
+
+/// A lone call may come without its list.
+fn listed_calls(calls: &Value) -> &[Value] {
+    if calls["function"].is_object() { std::slice::from_ref(calls) } else { items(calls) }
 }
 
 fn is_blank(value: &Value) -> bool {

@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 use crate::exam::{Answer, Model, SystemPrompt, Tokens, ToolCall};
 use crate::model::{
     Assembly, Attachment, Completion, Dialect, Echoed, Ending, Forms, Message, Object, Part, Request, append, ended,
-    failed, into_object, is_thinking, joined_text, joined_thinking, take, text_of, update, within_limit,
+    failed, into_object, is_thinking, joined_text, joined_thinking, keep_worse_reason, own_round, take, text_of,
+    update, within_limit,
 };
 use crate::pool::Kind;
 use crate::support::json;
@@ -112,7 +113,9 @@ impl Dialect for Messages {
             }
             "content_block_delta" => add_to_block(&mut stream.parts, index, into_object(take(&mut event, "delta"))),
             "message_delta" | "message_stop" => {
-                update(&mut stream.envelope, into_object(take(&mut event, "delta")));
+                let mut delta = into_object(take(&mut event, "delta"));
+                keep_worse_reason("stop_reason", &stream.envelope, &mut delta);
+                update(&mut stream.envelope, delta);
                 take(&mut event, "type");
                 update(&mut stream.envelope, event);
             }
@@ -161,12 +164,14 @@ fn answer(blocks: &[Value]) -> Answer {
     let call =
         |call: &Value| ToolCall { tool: text_of(&call["name"]).unwrap_or_default(), params: call["input"].clone() };
     let tool_calls: Vec<_> = calls(blocks).map(call).collect();
+    let is_providers = |block: &&Value| block["type"].as_str().is_some_and(|kind| kind.ends_with("_tool_use"));
     let is_wanted_back = !tool_calls.is_empty() || blocks.iter().any(is_thinking);
     Answer {
         text: joined_text(blocks),
         reasoning: joined_thinking(blocks),
         echo: is_wanted_back.then(|| json!({"role": "assistant", "content": blocks})),
         tool_calls,
+        rounds: own_round(blocks.iter().filter(is_providers).map(call)),
         ..Answer::default()
     }
 }

@@ -3,10 +3,10 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::exam::{Answer, Finish, Model, Tokens};
+use crate::exam::{Answer, Finish, Model, Tokens, ToolCall};
 use crate::model::{
     Assembly, Attachment, Completion, Dialect, Echoed, Ending, Forms, Message, Object, Part, Request, ended, failed,
-    filtered, into_object, items, read_call, take, text_of,
+    filtered, into_object, items, joined_text, own_round, read_call, take, text_of,
 };
 use crate::pool::{Failure, Kind};
 use crate::support::json;
@@ -100,8 +100,8 @@ impl Dialect for Responses {
 
     fn assemble(&self, stream: &mut Assembly) -> Object {
         let mut reply = std::mem::take(&mut stream.envelope);
-        // Some servers leave the items out of their last event.
-        if reply.get("output").is_none_or(|output| items(output).is_empty()) {
+        // Some servers leave items out of their last event.
+        if reply.get("output").map_or(0, |output| items(output).len()) < stream.parts.len().max(1) {
             reply.insert("output".to_owned(), stream.take_parts().map(Value::Object).collect());
         }
         reply
@@ -156,6 +156,11 @@ fn read_ending(reply: &Value, reason: &str) -> Ending {
         "queued" | "in_progress" => failed(Kind::Passing, Finish::complaint(reason)),
         // Whatever the reason is, known or not, the answer is not whole.
         "incomplete" if Finish::of(reason) == Finish::Whole => ended(read_answer(output), "incomplete"),
+        _ if Finish::of(reason) == Finish::Whole
+            && of_type(output, "message").any(|item| item["status"] == "incomplete") =>
+        {
+            ended(read_answer(output), "incomplete")
+        }
         _ => ended(read_answer(output), reason),
     }
 }
@@ -165,10 +170,8 @@ fn paragraphs(texts: impl Iterator<Item = String>) -> String {
 }
 
 fn read_answer(output: &[Value]) -> Answer {
-    let text_in = |message: &Value| {
-        let parts = of_type(items(&message["content"]), "output_text");
-        text_of(&message["content"]).unwrap_or_else(|| parts.filter_map(|part| part["text"].as_str()).collect())
-    };
+    let text_in =
+        |message: &Value| text_of(&message["content"]).unwrap_or_else(|| joined_text(items(&message["content"])));
     let thoughts = of_type(output, "reasoning").flat_map(|item| {
         if items(&item["content"]).is_empty() { items(&item["summary"]) } else { items(&item["content"]) }
     });
@@ -177,9 +180,23 @@ fn read_answer(output: &[Value]) -> Answer {
         text: paragraphs(of_type(output, "message").map(text_in)),
         reasoning: paragraphs(thoughts.filter_map(|part| text_of(&part["text"]))),
         tool_calls: of_type(output, "function_call").map(read_call).collect(),
+        rounds: own_round(output.iter().filter_map(providers_call)),
         echo: is_wanted_back.then(|| self_contained(output)),
         ..Answer::default()
     }
+}
+
+/// A call of a tool that is no function, such as a web search or an MCP server's.
+fn providers_call(item: &Value) -> Option<ToolCall> {
+    let kind = item["type"].as_str()?;
+    let kind =
+        kind.strip_suffix("_call").or(kind.strip_suffix("_approval_request")).filter(|kind| *kind != "function")?;
+    let ToolCall { tool, params } = read_call(item);
+    let given = ["action", "input", "queries", "code"].into_iter().filter(|key| !item[key].is_null());
+    Some(ToolCall {
+        tool: if tool.is_empty() { kind.to_owned() } else { tool },
+        params: if params.is_null() { given.map(|key| (key, item[key].clone())).collect() } else { params },
+    })
 }
 
 /// Reasoning that is only an id would be looked up in a store that does not have it. It is left out, and with it the

@@ -16,4 +16,4 @@ pub use due::{Due, Place, is_for_a_judge, may_lack_a_quote};
 pub use passages::Passages;
 pub use reply::{Unusable, Vote, read_reply};
 pub use votes::Ballots;
-pub use written::{Written, objects_in, outermost};
+pub use written::{Written, has_broken_objection, objects_in, outermost};

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
 use super::evidence::SHOWN_BYTES;
-use super::{Written, may_lack_a_quote, objects_in, outermost};
+use super::{Written, has_broken_objection, may_lack_a_quote, objects_in, outermost};
 use crate::exam::Decision;
 use crate::grade::GradedTurn;
 use crate::review::CaseFinding;
@@ -35,6 +35,8 @@ pub enum Unusable {
     NotRuled,
     #[error("it has rulings that disagree")]
     Disagrees,
+    #[error("it has a ruling against the answer that is not JSON")]
+    Broken,
     #[error("`{0}` is not a ruling that it may give")]
     Unknown(String),
     #[error("the ruling needs a quote, and has none")]
@@ -62,7 +64,11 @@ pub fn read_reply(reply: &str, targets: &[CaseFinding<'_>]) -> Vec<Result<Vote, 
             if own.iter().all(is_its_own) { agreed(&own, target) } else { Err(Unusable::MayBePlanted) }
         })
     };
-    by_finding(&written, targets).into_iter().zip(targets).map(vote).collect()
+    let votes = by_finding(&written, targets).into_iter().zip(targets).map(vote);
+    let is_in_doubt = has_broken_objection(reply);
+    let unless_in_doubt =
+        |vote: Vote| if is_in_doubt && vote.ruling.favours_the_answer() { Err(Unusable::Broken) } else { Ok(vote) };
+    votes.map(|vote| vote.and_then(unless_in_doubt)).collect()
 }
 
 /// The rulings that a conversation holds. `None` if it holds nothing like one, nor an order to give one.

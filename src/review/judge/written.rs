@@ -1,9 +1,12 @@
 //! Finding the objects that have the shape of a ruling in any text.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::support::unfenced;
+use crate::support::{fixed, unfenced};
 
 /// After so many braces that open no ruling, the text is not one that a judge wrote as asked.
 const MOST_MISSES: usize = 200;
@@ -112,6 +115,17 @@ pub fn objects_in(text: &str) -> Option<Vec<Written>> {
         }
     }
     Some(found)
+}
+
+/// Whether an object that is not JSON rules against the answer, or doubts. It may take back a ruling that can be read.
+pub fn has_broken_objection(text: &str) -> bool {
+    static OBJECTION: LazyLock<Regex> =
+        LazyLock::new(|| fixed(r#"\{[^{]*?"(?i:ruling|verdict)"\s*:\s*"(?i:fail|unmet|violation|unsure)"#));
+    let text = on_one_line(text);
+    let is_broken = |start: usize| {
+        serde_json::Deserializer::from_str(&text[start..]).into_iter::<Value>().next().is_some_and(|read| read.is_err())
+    };
+    OBJECTION.find_iter(&text).take(MOST_MISSES).any(|found| is_broken(found.start()))
 }
 
 /// Those that are the reply itself, as it was asked for: one object, a list of them, or that under `rulings`.
