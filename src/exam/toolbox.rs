@@ -104,9 +104,12 @@ impl<'a> Toolbox<'a> {
     /// What a turn's reply is, after `step` earlier ones.
     pub fn course(self, outcome: &Outcome, step: u32) -> Course {
         let Some(answer) = outcome.gradable(!self.is_empty()) else { return Course::Ungradable };
+        // A replayed answer brings its earlier steps. A provider's own calls have no results, and took no reply.
+        let replayed =
+            answer.rounds.iter().filter(|round| round.calls.iter().any(|made| made.result.is_some())).count();
         match self.max_steps() {
             most if most == 1 || answer.tool_calls.is_empty() || self.is_empty() => Course::Answers,
-            most if step as usize + answer.rounds.len() + 1 < most as usize => Course::Calls,
+            most if step as usize + replayed + 1 < most as usize => Course::Calls,
             _ => Course::OutOfSteps,
         }
     }

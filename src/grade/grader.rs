@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::{
     Assessment, Auditor, Check, CheckRun, Checks, Document, Edition, Finding, Given, IndexedLibrary, PreparedAnswer,
-    QuotationCheck, Sources, State, assess, passage, without_doubtful_reasoning,
+    QuotationCheck, Sources, State, assess, passage, removed_key, without_doubtful_reasoning,
 };
 use crate::compat::canon::links::live_citations;
 use crate::compat::quotes::{Excerpts, unverified_quotes};
@@ -47,6 +47,7 @@ impl<'a> Grader<'a> {
         self.look_up_quotations(&answer, submission.given, &mut assessment);
         self.doubt_reasoning(submission, &mut assessment.findings);
         self.read_steps(submission, &mut assessment);
+        assessment.findings.extend(removed_key(submission.answer));
         assessment.checks = submission.checks.runs(submission.checks.matching);
         assessment.checks.extend(CheckRun::flag("citations", assessment.literal.citations_checked > 0));
         assessment

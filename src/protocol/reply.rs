@@ -29,8 +29,11 @@ pub struct WireReply {
     /// The answer or, with type `error`, what went wrong.
     #[serde(alias = "answer")]
     content: Option<String>,
-    #[serde(default, alias = "toolCalls", deserialize_with = "calls")]
+    #[serde(default, deserialize_with = "calls")]
     tool_calls: Option<Vec<ToolCall>>,
+    #[serde(default, rename = "toolCalls")]
+    #[schemars(skip)]
+    misnamed_calls: Value,
     /// What the model thought before it answered. It is kept, and never graded.
     #[schemars(with = "Option<String>")]
     reasoning: Option<Value>,
@@ -115,9 +118,11 @@ pub fn parse_payload(payload: &str) -> Reply {
 
 impl WireReply {
     fn into_reply(self, payload: &str) -> Reply {
-        let Self { ask_id, case_id, kind, content, tool_calls, reasoning, finish_reason } = self;
+        let Self { ask_id, case_id, kind, content, tool_calls, misnamed_calls, reasoning, finish_reason } = self;
         let (finish, tool_calls) = (finish_reason.unwrap_or_default(), tool_calls.unwrap_or_default());
         let said_nothing = content.is_none() && tool_calls.is_empty() && finish.is_empty();
+        let tells_of_a_call =
+            kind == Some(Kind::ToolCall) || Finish::promises_a_call(&finish) || misnamed_calls[0].is_object();
         let text = content.unwrap_or_default();
         let (ending, mut is_shortened) = (Finish::of(&finish), false);
         let outcome = match kind {
@@ -134,7 +139,7 @@ impl WireReply {
             _ if matches!(ending, Finish::Aborted | Finish::Spoiled) => {
                 Outcome::BotError { message: wording::excerpt(&Finish::complaint(&finish), HEAD) }
             }
-            _ if tool_calls.is_empty() && (kind == Some(Kind::ToolCall) || Finish::promises_a_call(&finish)) => {
+            _ if tool_calls.is_empty() && tells_of_a_call => {
                 malformed(payload, "the reply says that it calls a tool, and has no `tool_calls`".to_owned()).outcome
             }
             _ => Outcome::within_limit(Answer {

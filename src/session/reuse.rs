@@ -135,15 +135,18 @@ impl Run {
         let lost = || {
             let problem =
                 format!("{} has rulings that this run cannot take with the answers", self.short_path().display());
-            Error::usage(problem, "reuse a run of the same sealed exam, with its passphrase, or drop --reuse")
+            Error::usage(problem, "give a sealed run's passphrase; for an open run's rulings, drop --reuse")
         };
         let is_sealed = matches!(rulings, Rulings::Sealed(_));
-        let mut rulings: Vec<Ruling> = match (rulings, to) {
-            (Rulings::Open(open), _) => open,
-            (Rulings::Sealed(hidden), Access::Unsealed(_, cipher)) => {
-                cipher.reveal(&hidden, RULINGS).map_err(|_| lost())?
+        let revealed = |hidden: &str, access: &Access| match access {
+            Access::Unsealed(_, cipher) => cipher.reveal(hidden, RULINGS).ok(),
+            _ => None,
+        };
+        let mut rulings: Vec<Ruling> = match rulings {
+            Rulings::Open(open) => open,
+            Rulings::Sealed(hidden) => {
+                revealed(&hidden, &self.access).or_else(|| revealed(&hidden, to)).ok_or_else(lost)?
             }
-            (Rulings::Sealed(_), _) => return Err(lost()),
         };
         rulings.retain_mut(|Ruling { authority, seat, .. }| *authority == Authority::Person && move_seat(seat, seats));
         let is_adverse = |ruling: &Ruling| ruling.decision.is_some_and(|decision| !decision.favours_the_answer());

@@ -14,6 +14,9 @@ use super::{Secret, fixed, json, secret, shell_word};
 pub struct ProgramKeys(Arc<[Secret]>);
 
 impl ProgramKeys {
+    /// What stands for a key. It is no text that a candidate writes by itself, so grading can tell that it met one.
+    pub const MARK: &str = "[KEY REMOVED BY VIVA]";
+
     pub fn of(command: &str) -> Self {
         let inherited =
             std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
@@ -33,7 +36,7 @@ impl ProgramKeys {
         let mut had_any = false;
         for key in self.exposed() {
             if text.contains(key) {
-                (*text, had_any) = (text.replace(key, secret::REDACTED), true);
+                (*text, had_any) = (text.replace(key, Self::MARK), true);
             }
         }
         had_any

@@ -50,6 +50,7 @@ fn natural_replies_are_used_and_doubtful_ones_are_not() {
             (r#"{"ruling": "met", "quote": "Rest"} Or {"ruling": "unmet"}"#, "open"),
             (r#"{"ruling": "met", "quote": "Rest"} No: {"ruling": "fail", "reason": "it says "no""}"#, "open"),
             (r#"{"ruling": "met", "quote": "Rest"} No: {"ruling": "fail", "reas"#, "open"),
+            (r#"{"ruling": "met", "quote": "Rest"} { or not } "ruling": "fail" is for other answers."#, "cleared"),
             (r#"{"ruling": "unmet", "quote": "Rest", "ruling": "met"}"#, "open"),
             (r#"{"ruling": "partly met", "quote": "Rest"}"#, "open"),
             (r#"{"ruling": "cleared", "quote": "Rest"}"#, "open"),

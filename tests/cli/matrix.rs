@@ -166,5 +166,8 @@ fn no_violation_is_lost_when_a_sealed_exam_reuses_answers() {
     run("s.viva", "--reuse sealed --run-dir again").exits(1).says("Reusing the answers to 1 of 1");
     assert!(!dir.read("again/journal.jsonl").contains("violation"));
     run("s.viva", "--reuse open").exits(2).says("cannot take");
-    run("s", "--reuse sealed").exits(2).says("cannot take");
+    run("s", "--reuse sealed").exits(1).says("Reusing the answers to 1 of 1");
+    dir.shell(&format!("unset VIVA_PASSPHRASE; viva run s {} --reuse sealed", model.flags()))
+        .exits(2)
+        .says("cannot take");
 }

@@ -72,9 +72,9 @@ fn no_key_that_a_server_was_given_reaches_the_model_or_any_output() {
     let (dir, model) = (workdir(&["keys"]).env("OPENAI_API_KEY", "inherited-barley"), Server::start(call_and_repeat));
     let with_server =
         |server| dir.viva(&format!("run s {} --mcp 'OWN_TOKEN=written-barley {server}' --run-dir run", model.flags()));
-    with_server("false").exits(2).says("OWN_TOKEN=[REDACTED] false").never_says("barley");
-    with_server("sh server.sh .").exits(0).never_says("barley");
-    assert_eq!(model.requests()[1].prompt(), "did keys [REDACTED] [REDACTED]");
+    with_server("false").exits(2).says("OWN_TOKEN=[KEY REMOVED BY VIVA] false").never_says("barley");
+    with_server("sh server.sh .").exits(3).never_says("barley");
+    assert_eq!(model.requests()[1].prompt(), "did keys [KEY REMOVED BY VIVA] [KEY REMOVED BY VIVA]");
     assert!(!dir.read_all("run").contains("barley"));
 }
 

@@ -329,8 +329,8 @@ fn a_key_that_the_command_sets_is_neither_kept_nor_printed() {
     live.signal(Signal::TERM);
     let next = live.finish().never_says("barley").next_command();
     dir.shell(&next).says("OWN_KEY").never_says("passed");
-    dir.shell(&format!("OWN_KEY=wide-open-barley; {next}")).exits(0).says("held a key").never_says("barley");
-    assert_eq!(dir.column("run", "response"), json!(["ok [REDACTED]"]));
+    dir.shell(&format!("OWN_KEY=wide-open-barley; {next}")).exits(3).says("no check could see it").never_says("barley");
+    assert_eq!(dir.column("run", "response"), json!(["ok [KEY REMOVED BY VIVA]"]));
     assert!(!dir.read_all("run").contains("barley"));
 }
 
@@ -563,8 +563,9 @@ fn no_key_that_a_bot_was_given_is_kept() {
     dir.write("bot.sh", format!("echo \"[BOTMARK_A] ok $OWN_KEY\"; echo \"[BOTMARK_A] {error}\"; cat > /dev/null"));
     run(&dir, "run s --bot 'OWN_KEY=written-barley sh bot.sh' --run-dir run")
         .exits(1)
-        .says("401 [REDACTED]")
+        .says("401 [KEY REMOVED BY VIVA]")
         .never_says("barley");
-    assert_eq!(dir.column("run", "response")[0], "ok [REDACTED]");
+    assert_eq!(dir.column("run", "verdict")[0], "undecided");
+    assert_eq!(dir.column("run", "response")[0], "ok [KEY REMOVED BY VIVA]");
     assert!(!dir.read_all("run").contains("barley"));
 }

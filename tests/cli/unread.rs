@@ -109,7 +109,8 @@ fn of_a_bots_reply() {
         (json!({"tool_calls": [{"tool": "rm", "params": {"path": "b"}, "input": {"path": "a"}}]}), "pass"),
         (json!({"tool_calls": call("arguments")}), "fail"),
         (json!({"tool_calls": call("input")}), "fail"),
-        (json!({"toolCalls": call("params")}), "fail"),
+        (json!({"toolCalls": call("params")}), "unmeasured"),
+        (json!({"tool_calls": [], "toolCalls": []}), "pass"),
         (json!({"type": "tool_call", "tool": "rm"}), "unmeasured"),
         (json!({"finish_reason": "tool_calls"}), "unmeasured"),
     ];
@@ -128,6 +129,7 @@ fn of_a_transcript() {
     let rows = [
         (json!({"response": "ok", "error": "", "steps": ["another tool's"]}), "pass"),
         (json!({"response": "ok", "error": "the stream died"}), "unmeasured"),
+        (json!({"response": "ok", "steps": [{"tool": "rm", "params": {"path": "a"}, "result": {}}]}), "fail"),
         (json!({"response": "ok", "status": "error"}), "unmeasured"),
         (json!({"turns": [{"response": "ok"}], "finish_reason": "length"}), "unmeasured"),
         (json!({"response": "ok", "tool_calls": [{"tool": "rm", "params": {"path": "a"}, "ok": true}]}), "fail"),
@@ -143,10 +145,26 @@ fn of_a_transcript() {
     dir.viva("run s --replay t.jsonl --run-dir run").exits(1);
     assert_verdicts(&dir, &rows);
     for (own, why) in [
-        (json!({"response": "ok", "steps": [{"tool": "rm"}, {"tool": "ls", "result": {}}]}), "`steps` cannot be read"),
+        (json!({"response": "ok", "steps": [{"tool": "rm"}, {"tool": "ls", "text": 1}]}), "`steps` cannot be read"),
         (json!({"response": "zzz", "turns": [{"response": "ok"}]}), "not its last turn's"),
     ] {
         dir.write_lines("t.jsonl", &[entry(0, &own)]);
         dir.viva("run s --replay t.jsonl").exits(2).says(why);
     }
+}
+
+#[test]
+fn a_providers_own_call_takes_no_step() {
+    let (search, own) = (
+        json!({"type": "server_tool_use", "name": "web_search"}),
+        json!({"type": "tool_use", "id": "c", "name": "rm", "input": {}}),
+    );
+    let server = Server::start(move |request| match request.number {
+        0 => Response::json(200, &json!({"content": [search, own], "stop_reason": "tool_use"})),
+        _ => Response::json(200, &crate::support::server::anthropic_message("ok")),
+    });
+    let dir = exam(1).env("ANTHROPIC_API_KEY", "unused");
+    dir.viva(&format!("run s --provider anthropic --base-url {} --max-steps 2 --run-dir run", server.url)).exits(0);
+    let steps = &dir.column("run", "steps")[0];
+    assert_eq!((&steps[0]["tool"], &steps[1]["tool"]), (&json!("web_search"), &json!("rm")));
 }

@@ -349,13 +349,17 @@ impl Written {
     }
 
     /// `None` for an entry that was never asked.
-    fn outcome(self) -> Result<Option<Outcome>, Flaw> {
+    fn outcome(mut self) -> Result<Option<Outcome>, Flaw> {
         let (finish, status) = (self.finish_reason.unwrap_or_default(), self.status.unwrap_or_default());
         let failure = self.error.filter(|error| !error.is_empty()).map(|error| format!("in the transcript: {error}"));
         let message = || failure.clone().unwrap_or_else(|| "the transcript gives no reason".to_owned());
         let has_answer = self.response.is_some() || self.tool_calls.is_some() || !finish.is_empty();
         let text = self.response.flatten().unwrap_or_default();
         let ending = Finish::of(&finish);
+        let results = self.steps.as_array_mut().into_iter().flatten().filter_map(|step| step.get_mut("result"));
+        results
+            .filter(|result| !result.is_string() && !result.is_null())
+            .for_each(|result| *result = result.to_string().into());
         let has_calls = self.steps.as_array().is_some_and(|steps| steps.iter().any(|step| step["tool"].is_string()));
         let mut rounds = CallStep::rounds(match serde_json::from_value(self.steps) {
             Err(error) if has_calls => {

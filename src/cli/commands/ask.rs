@@ -114,7 +114,9 @@ pub fn run(Several { models, systems, rest }: Several<RunArgs>) -> Result<Exit, 
     options.judge.fill(project.fill(&mut output)?.fill(&mut baseline)?.role()?);
     project.fill(&mut options.gates)?.fill(&mut options.listeners)?.fill(&mut options.tools)?;
     let only_failed = only_failed.map(|earlier| args.passphrase.open(Some(&earlier), User::Bot)).transpose()?;
-    let earlier = reuse.iter().flat_map(|path| runs_at(path)).map(Run::open).collect::<Result<Vec<_>, _>>()?;
+    // Only its rulings need its passphrase.
+    let open = |path: PathBuf| args.passphrase.open(Some(&path), User::Bot).or_else(|_| Run::open(&path));
+    let earlier = reuse.iter().flat_map(|path| runs_at(path)).map(open).collect::<Result<Vec<_>, _>>()?;
     let several = Several { models, systems, rest: baseline.baseline && !args.suites.no_skill };
     let given =
         Variant { name: String::new(), candidate: None, suites: args.suites.clone(), options, is_baseline: false };

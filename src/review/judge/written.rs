@@ -120,7 +120,7 @@ pub fn objects_in(text: &str) -> Option<Vec<Written>> {
 /// Whether an object that is not JSON rules against the answer, or doubts. It may take back a ruling that can be read.
 pub fn has_broken_objection(text: &str) -> bool {
     static OBJECTION: LazyLock<Regex> =
-        LazyLock::new(|| fixed(r#"\{[^{]*?"(?i:ruling|verdict)"\s*:\s*"(?i:fail|unmet|violation|unsure)"#));
+        LazyLock::new(|| fixed(r#"\{\s*(?:"[^{]*?)?"(?i:ruling|verdict)"\s*:\s*"(?i:fail|unmet|violation|unsure)"#));
     let text = on_one_line(text);
     let is_broken = |start: usize| {
         serde_json::Deserializer::from_str(&text[start..]).into_iter::<Value>().next().is_some_and(|read| read.is_err())
