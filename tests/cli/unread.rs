@@ -47,6 +47,9 @@ fn of_a_chat_completion() {
         "openai",
         &[
             (whole(ok()), "pass"),
+            (json!([delta(0, "ok"), whole(ok()), done]), "pass"),
+            (json!([delta(0, "ok"), whole(json!({"content": "ok zzz"})), done]), "unmeasured"),
+            (whole(json!({"content": ["ok", {"type": "refusal", "refusal": "zzz"}]})), "unmeasured"),
             (json!([delta(0, "o"), delta(0, "k"), stop, done]), "pass"),
             (json!({"choices": [choice(ok(), "stop"), choice(json!({"content": "zzz"}), "stop")]}), "unmeasured"),
             (json!([delta(0, "no"), delta(1, " ok"), stop, done]), "unmeasured"),

@@ -172,17 +172,28 @@ fn with_results(Echoed { mut echo, results, ends_turn, ids }: Echoed<'_>) -> Vec
 
 fn read_ending(choice: &Value, reason: &str) -> Ending {
     let message = &choice["message"];
+    let mut refusals =
+        [message].into_iter().chain(items(&message["content"])).filter_map(|part| text_of(&part["refusal"]));
     if !choice.is_object() {
         failed(Kind::Passing, "the reply has no choices")
     } else if !choice["error"].is_null() {
         Ending::Failed(Failure::of_body(&choice["error"]))
-    } else if let Some(refusal) = text_of(&message["refusal"]).filter(|refusal| !refusal.is_empty()) {
+    } else if let Some(refusal) = refusals.find(|refusal| !refusal.is_empty()) {
         filtered(refusal)
+    } else if holds_more(&choice["last_message"], message) {
+        failed(Kind::Passing, "the stream's pieces have less than its last message")
     } else if !message.is_object() && Finish::of(reason) == Finish::Whole {
         // Gemini's filter sends no message at all.
         filtered(String::new())
     } else {
         ended(read_answer(message), reason)
+    }
+}
+
+fn holds_more(one: &Value, other: &Value) -> bool {
+    one.is_object() && {
+        let [one, other] = [one, other].map(read_answer);
+        one.text.trim().len() > other.text.len() || one.tool_calls.len() > other.tool_calls.len()
     }
 }
 
