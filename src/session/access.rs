@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::exam::Paper;
 use crate::grade::Key;
 use crate::store::{Cipher, Lockbox, StoredKey};
-use crate::support::{Error, PASSPHRASE, Secret};
+use crate::support::{Error, PASSPHRASE, Secret, secret};
 
 pub enum Access {
     Open(Key),
@@ -44,6 +44,6 @@ impl Access {
 
 impl fmt::Debug for Access {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("[REDACTED]")
+        f.write_str(secret::REDACTED)
     }
 }

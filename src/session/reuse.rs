@@ -111,9 +111,11 @@ impl Run {
                 _ => kept.extend(seat_of(&mut record).is_some().then_some(record)),
             }
         }
+        if seats.is_empty() {
+            return Ok(Vec::new());
+        }
         let mut kept = kept
             .into_iter()
-            .filter(|_| !seats.is_empty())
             .map(|record| match record {
                 Record::Ruled(rulings) => self.carried(rulings, &seats, new.access),
                 mut other => Ok(seat_of(&mut other).is_none_or(|seat| move_seat(seat, &seats)).then_some(other)),
@@ -123,9 +125,6 @@ impl Run {
         kept.retain(|record| new.ledger.apply(record).is_ok());
         let mut seats = Vec::from_iter(seats.into_values());
         seats.sort();
-        if seats.is_empty() {
-            return Ok(Vec::new());
-        }
         kept.push(Record::Reused(Reuse { from: self.name(), seats }));
         Ok(kept)
     }

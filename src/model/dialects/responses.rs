@@ -151,16 +151,12 @@ fn read_ending(reply: &Value, reason: &str) -> Ending {
     let Some(output) = reply["output"].as_array() else { return failed(Kind::Passing, "the reply has no `output`") };
     let parts = of_type(output, "message").flat_map(|message| of_type(items(&message["content"]), "refusal"));
     let refusal: String = parts.filter_map(|part| part["refusal"].as_str()).collect();
+    let is_incomplete = of_type(output, "message").chain([reply]).any(|part| part["status"] == "incomplete");
     match reply["status"].as_str().unwrap_or_default() {
         _ if !refusal.is_empty() => filtered(refusal),
         "queued" | "in_progress" => failed(Kind::Passing, Finish::complaint(reason)),
         // Whatever the reason is, known or not, the answer is not whole.
-        "incomplete" if Finish::of(reason) == Finish::Whole => ended(read_answer(output), "incomplete"),
-        _ if Finish::of(reason) == Finish::Whole
-            && of_type(output, "message").any(|item| item["status"] == "incomplete") =>
-        {
-            ended(read_answer(output), "incomplete")
-        }
+        _ if is_incomplete && Finish::of(reason) == Finish::Whole => ended(read_answer(output), "incomplete"),
         _ => ended(read_answer(output), reason),
     }
 }
