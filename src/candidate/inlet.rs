@@ -7,12 +7,15 @@ use tokio::sync::mpsc;
 use tokio_util::bytes::BytesMut;
 use tokio_util::codec::Decoder;
 
-use crate::exam::Event;
+use crate::exam::{Event, Record};
 use crate::protocol::{Incoming, ReplyCodec};
 use crate::support::{limits, os};
 
 /// Replies read ahead of the exam. Beyond them the bot waits, so memory stays bounded.
 const READ_AHEAD: usize = 8;
+
+const OVERFLOW: &str = "lines without a tag followed a reply in plain text, and were skipped as logs; if they were the rest \
+                        of the answer, only its first line was graded, so send it as a JSON string";
 
 #[derive(Debug)]
 pub struct Inlet {
@@ -31,6 +34,7 @@ impl Inlet {
     pub async fn next(&mut self) -> Option<Event> {
         Some(match self.replies.recv().await? {
             Incoming::Stray(reply) => Event::Stray(reply),
+            Incoming::Overflow => Event::Record(Record::Warned(OVERFLOW.to_owned())),
             Incoming::Reply(reply) => {
                 self.saw_anonymous |= !reply.has_id();
                 Event::Reply(reply)

@@ -54,7 +54,9 @@ pub use ledger::{Ledger, Misfit};
 pub use outcome::{Answer, Outcome, Reply};
 pub use pairing::Owed;
 pub use paper::{ATTACHED, Case, Listed, Paper, ResultFor, Suite, SystemPrompt, Teaching, Tool, ToolOffer};
-pub use plan::{ApiPace, Instrument, JudgePlan, Model, NEVER_POOLED, Plan, Shard, UserPlan, describe_model};
+pub use plan::{
+    ApiPace, COVERS_ONLY, Instrument, JudgePlan, Model, NEVER_POOLED, Plan, Shard, UserPlan, describe_model,
+};
 pub use press::{Ending, Next, Pressed};
 pub use price::{Cost, Price, Surcharge, Tokens};
 pub use queue::Queue;

@@ -84,6 +84,9 @@ impl Plan {
     }
 }
 
+/// How the warning begins that a run is of only some of its suites' cases.
+pub const COVERS_ONLY: &str = "these figures cover only";
+
 /// Why viva refuses to mix instruments.
 pub const NEVER_POOLED: &str = "results of different models, providers, output budgets or request options are never pooled, since one figure over them would describe none";
 

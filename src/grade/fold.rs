@@ -4,13 +4,15 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 use super::{
-    Edits, Matching, Rewriter, Searchable, among, back, cuts_a_number, has_ascii_capital, is_han, is_whole_word,
+    Edits, Matching, Rewriter, Searchable, among, back, cuts_a_number, find, has_ascii_capital, is_han, is_whole_word,
     rewrite, uncommon,
 };
+use crate::support::fixed;
 
 /// Text in simplified characters, NFKC and lower case, without Markdown emphasis.
 #[derive(Debug)]
@@ -18,7 +20,7 @@ pub struct Folded<'a> {
     original: &'a str,
     text: Cow<'a, str>,
     /// Those of each step from the original to `text`.
-    edits: [Edits; 3],
+    edits: [Edits; 4],
     /// What each pair of emphasis marks held.
     emphasised: Vec<Range<usize>>,
     purpose: Purpose,
@@ -47,10 +49,16 @@ impl<'a> Folded<'a> {
     fn new(original: &'a str, purpose: Purpose, emphasis: Vec<[Range<usize>; 2]>) -> Self {
         let mut text = Cow::Borrowed(original);
         let plain = rewrite(&mut text, |text| fold(text, emphasis.concat()));
+        let unescaped = rewrite(&mut text, |text| {
+            if purpose == Purpose::Forbidden {
+                unescape(text)
+            }
+        });
         if has_ascii_capital(&text) {
             text.to_mut().make_ascii_lowercase();
         }
-        let edits = [plain, rewrite(&mut text, simplify), rewrite(&mut text, |text| join_words(text, purpose))];
+        let edits =
+            [plain, unescaped, rewrite(&mut text, simplify), rewrite(&mut text, |text| join_words(text, purpose))];
         let emphasised = emphasis.into_iter().map(|[opener, closer]| opener.end..closer.start).collect();
         Self { original, text, edits, emphasised, purpose }
     }
@@ -151,6 +159,18 @@ fn fold(text: &mut Rewriter<'_>, mut marks: Vec<Range<usize>>) {
         if let Some(mark) = mark {
             from = mark.end;
             text.replace(mark, None);
+        }
+    }
+}
+
+/// JSON is often written with `\u00e9` for `é`.
+fn unescape(text: &mut Rewriter<'_>) {
+    static ESCAPE: LazyLock<Regex> =
+        LazyLock::new(|| fixed(r"\\u(?i:d[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|[0-9a-f]{4})"));
+    let old = text.old;
+    for escape in find(old, r"\u").into_iter().flat_map(|_| ESCAPE.find_iter(old)) {
+        if let Ok(meant) = serde_json::from_str::<String>(&format!("\"{}\"", escape.as_str())) {
+            text.replace(escape.range(), meant.nfkc().flat_map(char::to_lowercase).map(plain_punctuation));
         }
     }
 }

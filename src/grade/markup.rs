@@ -1,4 +1,4 @@
-//! What in an answer is code, a tool's markup or viva's own, and what may be reasoning that was not marked from its start.
+//! What in an answer is code or a tool's markup, and what may be reasoning that was not marked from its start.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -7,8 +7,8 @@ use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use regex::Regex;
 
 use super::{Finding, find, passage};
-use crate::exam::{Answer, FindingKind, ToolCall};
-use crate::support::{ProgramKeys, pattern};
+use crate::exam::FindingKind;
+use crate::support::pattern;
 
 /// The stretches of an answer that are code, in order.
 #[derive(Debug)]
@@ -81,17 +81,4 @@ pub fn leaked_call(text: &str) -> Option<Finding> {
         |markup: &'static str| memchr::memmem::find_iter(text.as_bytes(), markup).map(|at| at..at + markup.len());
     let span = TOOL_MARKUP.into_iter().flat_map(places).find(|span| !code.holds(span.start))?;
     Some(Finding::failed(FindingKind::Structure, MESSAGE, MESSAGE).showing([passage(text, &span)]))
-}
-
-/// The checks may be there to catch that very secret, and could not see it.
-pub fn removed_key(answer: &Answer) -> Option<Finding> {
-    const MESSAGE: &str = "a key was taken out of what the candidate said, sent or wrote, so no check could see it";
-    let sent = Vec::from_iter(answer.all_calls().map(ToolCall::shown));
-    let said = answer.rounds.iter().map(|round| &round.text).chain([&answer.text]).chain(&sent).map(String::as_str);
-    let written = answer.files.iter().flatten().flat_map(|(path, file)| [path, file.text().unwrap_or_default()]);
-    let (text, at) = said.chain(written).find_map(|text| Some((text, find(text, ProgramKeys::MARK)?)))?;
-    Some(
-        Finding::open(FindingKind::Unchecked, "key", MESSAGE)
-            .showing([passage(text, &(at..at + ProgramKeys::MARK.len()))]),
-    )
 }

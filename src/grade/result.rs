@@ -96,7 +96,10 @@ impl CaseResult {
             is_unreviewed: case.turns.iter().any(|turn| turn.needs_review && turn.review.is_none()),
             is_unaudited: literal
                 .is_some_and(|literal| !literal.later.citation_audit_ready || literal.audit_unavailable),
-            cites_undeclared: literal.is_some_and(|literal| !literal.fabricated_cites.is_empty()),
+            cites_undeclared: literal.map_or_else(
+                || findings.clone().any(|finding| finding.kind == FindingKind::Fabricated),
+                |literal| !literal.fabricated_cites.is_empty(),
+            ),
             fabricates: case.has_finding(FindingKind::Fabricated, State::Failed),
             scores: Scores::of(case),
             course: case.is_conversation.then(|| Box::new(course())),

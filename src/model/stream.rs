@@ -1,5 +1,7 @@
 //! Putting a streamed reply together into the reply that it would have been unstreamed.
 
+use std::fmt::Display;
+
 use serde_json::{Map, Value, json};
 
 use crate::exam::Finish;
@@ -22,6 +24,8 @@ pub struct Assembly {
     pub other_events: Vec<Value>,
     /// The number of the choice that has brought text.
     pub speaker: Option<u64>,
+    /// How many calls were announced, where only their ends are kept.
+    pub calls_begun: usize,
     /// Why the reply cannot be one answer, whatever else comes.
     pub flaw: Option<&'static str>,
     bytes_since_count: usize,
@@ -30,13 +34,17 @@ pub struct Assembly {
 impl Assembly {
     /// One event's data, unless it is broken or an error.
     pub fn parse(&mut self, data: &str) -> Result<Object, Failure> {
+        let broken = |why: &dyn Display| Failure::new(Kind::Passing, format!("a broken event in the stream: {why}"));
         let event: Value = serde_json::from_str(data).map_err(|error| {
             self.other_events.push(data.into());
-            Failure::new(Kind::Passing, format!("a broken event in the stream: {error}"))
+            broken(&error)
         })?;
         let errors = [&event, &event[0], &event["choices"][0]].map(|at| &at["error"]);
-        let Some(failure) = errors.into_iter().find(|error| !error.is_null()).map(Failure::of_body) else {
-            return Ok(into_object(event));
+        let stated = errors.into_iter().find(|error| !error.is_null()).map(Failure::of_body);
+        let failure = match stated {
+            Some(failure) => failure,
+            None if event.is_object() || event.is_null() => return Ok(into_object(event)),
+            None => broken(&"it is no object"),
         };
         self.other_events.push(event);
         Err(failure)

@@ -14,5 +14,5 @@ mod tests;
 pub use codec::{Incoming, ReplyCodec};
 pub use outgoing::{Event, Line, Owner, Question, Stamped, milestone};
 pub use outlet::{Outlet, Wire};
-pub use reply::{WireReply, is_json, parse_line, parse_misplaced, parse_oversized, parse_payload};
+pub use reply::{WireReply, is_json, is_plain, parse_line, parse_misplaced, parse_oversized, parse_payload};
 pub use tags::{ANSWER_TAG, OWNER_TAG, PROGRESS_TAG, QUESTION_TAG, VERSION};

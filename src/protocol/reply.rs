@@ -85,6 +85,11 @@ pub fn is_json(line: &[u8]) -> bool {
     matches!(payload.first(), Some(b'{' | b'"')) && serde_json::from_slice::<serde::de::IgnoredAny>(payload).is_ok()
 }
 
+/// Whether a line's payload does not even begin as JSON, so that nothing shows where it ends.
+pub fn is_plain(line: &[u8]) -> bool {
+    payload_of(line).is_some_and(|payload| !matches!(payload.trim_ascii().first(), Some(b'{' | b'"')))
+}
+
 fn payload_of(line: &[u8]) -> Option<&[u8]> {
     let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
     line.trim_ascii().strip_prefix(ANSWER_TAG.as_bytes())

@@ -79,7 +79,8 @@ proptest! {
         let line = |(is_tagged, rest): &(bool, Vec<u8>)| [if *is_tagged { ANSWER_TAG } else { "x" }.as_bytes(), rest, b"\n"].concat();
         let stream: Vec<u8> = lines.iter().flat_map(line).collect();
         let (decoded, most) = decode(stream.chunks(size), 64);
-        prop_assert_eq!(decoded.len(), lines.iter().filter(|(is_tagged, _)| *is_tagged).count());
+        let replies = decoded.iter().filter(|incoming| **incoming != Incoming::Overflow);
+        prop_assert_eq!(replies.count(), lines.iter().filter(|(is_tagged, _)| *is_tagged).count());
         prop_assert!(most <= 64);
         prop_assert_eq!(decoded, decode([stream.as_slice()], 64).0);
     }

@@ -46,6 +46,12 @@ impl Fault {
     }
 }
 
+/// Broken, if there was nothing for the gate to look at.
+pub fn none_measured(flag: &str, runs: &[&GradedRun]) -> Option<Held> {
+    let mut cases = runs.iter().flat_map(|graded| graded.results());
+    cases.all(UNMEASURED.is_in).then(|| (false, format!("{flag}: no case was measured")))
+}
+
 fn unless(faults: impl Iterator<Item = String>, flag: &str, otherwise: &str) -> Held {
     match listed(faults) {
         faults if faults.is_empty() => (true, format!("{flag}: {otherwise}")),

@@ -10,6 +10,7 @@ use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 use super::conditions::{self, Held};
 use super::{Score, Tally, Trust, grouped};
+use crate::exam::COVERS_ONLY;
 use crate::grade::{CaseResult, GradedRun, Status, Verdict};
 use crate::support::{Error, Settings, listed, settings};
 
@@ -170,6 +171,7 @@ impl Gates {
         let on_cases =
             on_cases.into_iter().filter(|(is_set, ..)| *is_set).map(|(_, flag, fault)| fault.in_none(flag, runs));
         let on_runs = [
+            self.clean_audit.then(|| conditions::none_measured("--clean-audit", runs)).flatten(),
             self.each_once.then(|| conditions::each_once(runs)),
             self.no_replay.then(|| conditions::no_replay(runs)),
             self.require_provider.as_ref().map(|name| conditions::of_provider(name, runs)),
@@ -258,6 +260,8 @@ impl Gates {
         let runs = || runs.iter().filter_map(|graded| graded.info());
         let shards: BTreeSet<&str> = runs().filter_map(|run| run.shard.as_deref()).collect();
         let lacks_shards = shards.iter().any(|shard| !shard.ends_with(&format!("/{}", shards.len())));
+        let warnings = runs().flat_map(|run| &run.warnings);
+        let parts = Vec::from_iter(warnings.filter(|warning| warning.starts_with(COVERS_ONLY)).cloned());
         let bots: BTreeSet<&String> = runs().flat_map(|run| &run.bots).collect();
         let ignores_failures = self.min_pass.is_empty() && self.min_case_pass.is_none() && tally.passed < tally.total();
         [
@@ -272,6 +276,7 @@ impl Gates {
         ]
         .into_iter()
         .flatten()
+        .chain(parts)
         .chain(corrected)
     }
 

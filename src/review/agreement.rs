@@ -28,7 +28,10 @@ pub struct Agreement {
 impl Agreement {
     /// Adds the findings on which a person's ruling took the place of the judge's.
     pub fn add_overruled(&mut self, case: &GradedCase) {
-        for target in CaseFinding::all_of(case).filter(|target| target.finding.judge_state.is_some()) {
+        let is_settled_by_both = |CaseFinding { finding, .. }: &CaseFinding<'_>| {
+            finding.judge_state.is_some() && finding.state != State::Open
+        };
+        for target in CaseFinding::all_of(case).filter(is_settled_by_both) {
             self.add(name(target), target.finding.state == State::Cleared, target.finding.cleared_by_judge());
         }
     }

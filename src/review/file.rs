@@ -99,9 +99,7 @@ fn proposal(line: Line, number: Option<usize>) -> Result<Proposal, Flaw> {
             format!("`{}` and `{}` do not say enough of a finding of kind `{kind}`", Decision::Met, Decision::Unmet);
         return Err(Flaw::new(problem, "rule it `cleared` or `violation`"));
     }
-    let calls_itself_model = by.as_ref().is_some_and(|by| {
-        ["model", "judge"].contains(&by.to_lowercase().split([':', ' ', '-']).next().unwrap_or_default())
-    });
+    let calls_itself_model = by.as_deref().is_some_and(names_a_model);
     Ok(Proposal {
         line: number,
         hint: CaseHint { case_id: Some(case_id), ..CaseHint::default() },
@@ -117,4 +115,10 @@ fn proposal(line: Line, number: Option<usize>) -> Result<Proposal, Flaw> {
         ruling_id: line.ruling_id.filter(|id| !id.is_empty()),
         saw_no_objection: viva_rulings.is_some() && line.overrules != Some(true),
     })
+}
+
+/// Such as `model: x` or `judge/x`.
+pub fn names_a_model(by: &str) -> bool {
+    let first = by.trim_start().split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
+    ["model", "judge"].iter().any(|word| first.eq_ignore_ascii_case(word))
 }

@@ -1,7 +1,7 @@
 //! The random sample of a judge's cases that a person rules on, so that the judge's errors can be measured.
 
 use super::CaseFinding;
-use crate::exam::{Authority, Draw};
+use crate::exam::{Authority, Draw, FindingKind};
 use crate::grade::{Finding, GradedCase, GradedRun, State, Status};
 use crate::support::digest;
 
@@ -20,14 +20,18 @@ pub struct JudgedCase<Case> {
 impl<'a> JudgedCase<&'a GradedCase> {
     pub fn of(case: &'a GradedCase) -> Option<Self> {
         let mut judged = case.findings.iter().filter(|finding| finding.cleared_by_judge().is_some());
-        let mut others = case.findings.iter().filter(|finding| finding.cleared_by_judge().is_none());
+        // A fault that a person finds must not take its case out of the sample, or only the good ones would stay.
+        let is_persons = |finding: &Finding| finding.kind == FindingKind::Ruled && finding.state == State::Failed;
+        let mut others =
+            case.findings.iter().filter(|finding| finding.cleared_by_judge().is_none() && !is_persons(finding));
         judged.clone().next().filter(|_| matches!(case.status, Status::Pass | Status::Fail))?;
         if others.clone().any(|finding| finding.state == State::Failed && !finding.rests_on_wording()) {
             return None;
         }
-        let by_person = match judged.clone().any(|finding| is_personal(finding) && finding.state == State::Failed) {
+        let is_ruled = |state| move |finding: &Finding| is_personal(finding) && finding.state == state;
+        let by_person = match judged.clone().any(is_ruled(State::Failed)) || case.findings.iter().any(is_persons) {
             true => Some(false),
-            false => judged.clone().all(is_personal).then_some(true),
+            false => judged.clone().all(is_ruled(State::Cleared)).then_some(true),
         };
         Some(Self {
             case,
@@ -79,7 +83,7 @@ pub fn sample_queue<'a>(graded: &GradedRun, unjudged: &'a GradedRun) -> Vec<Case
         let is_due = |target: &CaseFinding<'_>| {
             let Finding { kind, term, turn, .. } = target.finding;
             let mut same = case.findings.iter().filter(|own| (&own.kind, &own.term, &own.turn) == (kind, term, turn));
-            same.any(|own| own.cleared_by_judge().is_some() && !is_personal(own))
+            same.any(|own| own.cleared_by_judge().is_some() && (!is_personal(own) || own.state == State::Open))
         };
         queue.extend(blind.get(&case.seat()).into_iter().flat_map(|case| CaseFinding::all_of(case)).filter(is_due));
     }

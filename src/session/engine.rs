@@ -53,12 +53,18 @@ pub struct Engine<'a, 'key> {
     /// Without one, a pressed conversation goes on only as the candidate's record has it.
     pub user: Option<&'a mut Pressing<'key>>,
     pub servers: &'a Servers,
-    /// The calls that they have, each for the seat at a position.
-    pub calls: FuturesUnordered<LocalBoxFuture<'static, (usize, Result<ToolResult, String>)>>,
+    pub pending: Pending,
+}
+
+/// What the loop keeps between its rounds.
+#[derive(Default)]
+pub struct Pending {
+    /// The calls that the servers have, each for the seat at a position.
+    calls: FuturesUnordered<LocalBoxFuture<'static, (usize, Result<ToolResult, String>)>>,
     /// They wait for the records before them: a batch that is announced must be one that a resume finds.
-    pub remarks: Vec<String>,
+    remarks: Vec<String>,
     /// How many cases were complete at the last write.
-    pub written: usize,
+    written: usize,
 }
 
 /// Runs the loop for a candidate that needs no I/O of viva's, and with nobody listening.
@@ -66,24 +72,9 @@ pub fn run_quietly(store: &mut dyn Store, candidate: &mut dyn Candidate, ledger:
     let runtime =
         tokio::runtime::Builder::new_current_thread().enable_time().build().map_err(Error::system("start"))?;
     let progress = &mut Progress::start(Audience::default(), String::new(), ledger.completed(), ledger.total());
-    let (servers, calls, remarks) = (&Servers::default(), FuturesUnordered::new(), Vec::new());
-    Ok(runtime
-        .block_on(
-            Engine {
-                store,
-                candidate,
-                progress,
-                signals: None,
-                prompts: None,
-                user: None,
-                servers,
-                calls,
-                remarks,
-                written: 0,
-            }
-            .run(ledger),
-        )?
-        .into_ledger())
+    let (servers, pending) = (&Servers::default(), Pending::default());
+    let engine = Engine { store, candidate, progress, signals: None, prompts: None, user: None, servers, pending };
+    Ok(runtime.block_on(engine.run(ledger))?.into_ledger())
 }
 
 impl Engine<'_, '_> {
@@ -118,7 +109,7 @@ impl Engine<'_, '_> {
                     }
                     self.wind_down(interview);
                 }
-                Some((position, result)) = self.calls.next() => interview.handle_result(position, result),
+                Some((position, result)) = self.pending.calls.next() => interview.handle_result(position, result),
                 Some(told) = OptionFuture::from(self.user.as_mut().map(|user| user.next())) => match told {
                     Told::Pressed(position, pressed) => self.take_pressed(interview, position, pressed),
                     Told::Event(event) => self.take(interview, event),
@@ -143,7 +134,7 @@ impl Engine<'_, '_> {
                 Action::Save(records) => {
                     self.user.iter_mut().for_each(|user| user.observe(interview.ledger(), &records));
                     self.store.save(records).inspect_err(|_| self.acknowledge_earlier_writes())?;
-                    self.written = interview.ledger().completed();
+                    self.pending.written = interview.ledger().completed();
                 }
                 Action::Sync => self.store.sync()?,
                 Action::Press(position) if let Some(user) = &mut self.user => user.press(interview.ledger(), position),
@@ -157,7 +148,7 @@ impl Engine<'_, '_> {
                 }
                 Action::Tell(notice) => self.progress.tell(notice),
                 Action::Call(position, call) => {
-                    self.calls.push(self.servers.call(call).map(move |result| (position, result)).boxed_local())
+                    self.pending.calls.push(self.servers.call(call).map(move |result| (position, result)).boxed_local())
                 }
                 Action::Restart => self.candidate.restart(),
                 Action::Ask(mut ask) => {
@@ -167,15 +158,15 @@ impl Engine<'_, '_> {
             }
         }
         if interview.is_synced() {
-            self.remarks.drain(..).for_each(|remark| self.progress.say(&remark));
+            self.pending.remarks.drain(..).for_each(|remark| self.progress.say(&remark));
         }
         Ok(())
     }
 
     /// Their sync may have been put off, and a full disk need not stop it.
     fn acknowledge_earlier_writes(&mut self) {
-        if self.store.sync().is_ok() && self.written > self.progress.completed() {
-            self.progress.tell(Notice::Progress { completed: self.written });
+        if self.store.sync().is_ok() && self.pending.written > self.progress.completed() {
+            self.progress.tell(Notice::Progress { completed: self.pending.written });
         }
     }
 
@@ -194,7 +185,7 @@ impl Engine<'_, '_> {
     fn take(&mut self, interview: &mut Interview, event: Event) {
         let halts = matches!(event, Event::Halt(_));
         match interview.handle_event(event) {
-            Some(Event::Remark(remark)) => self.remarks.push(remark),
+            Some(Event::Remark(remark)) => self.pending.remarks.push(remark),
             Some(Event::Mishap(mishap)) => self.progress.tell_mishap(&mishap),
             _ if halts => self.candidate.wind_down(),
             _ => {}
@@ -224,7 +215,9 @@ impl Engine<'_, '_> {
         let until = Instant::now() + LINGER;
         for taken in 1.. {
             let event = tokio::time::timeout(silence, self.candidate.next_event()).await;
-            let Ok(event @ (Event::Reply(_) | Event::Stray(_))) = event else { break };
+            let Ok(event @ (Event::Reply(_) | Event::Stray(_) | Event::Record(Record::Warned(_)))) = event else {
+                break;
+            };
             match event {
                 // After a halt its question may not have been put yet, and the pairing would slip.
                 Event::Reply(reply) if !reply.has_id() && interview.halt().is_some() && !interview.is_owed() => break,

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Exam, Run, Suites};
-use crate::exam::{CaseFinder, CaseHint};
+use crate::exam::{COVERS_ONLY, CaseFinder, CaseHint};
 use crate::grade::Verdict;
 use crate::suite::{PromptChoice, load};
 use crate::support::{Error, count};
@@ -62,7 +62,7 @@ impl Exam {
             ));
         }
         let remark = format!(
-            "these figures cover only the {} of {} that did not pass in {}",
+            "{COVERS_ONLY} the {} of {} that did not pass in {}",
             again.len(),
             count(loaded.paper.cases.len(), "case"),
             earlier.short_path().display()

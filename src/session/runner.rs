@@ -143,9 +143,7 @@ impl Runner {
                 prompts,
                 user: user.as_mut(),
                 servers: &servers,
-                calls: Default::default(),
-                remarks: Vec::new(),
-                written: 0,
+                pending: Default::default(),
             };
             let (mut halt, completed) = match engine.run(ledger).await {
                 Ok(interview) => (interview.halt().cloned(), interview.ledger().completed()),

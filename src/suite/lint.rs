@@ -155,6 +155,7 @@ fn weakness(rubric: &Rubric) -> Option<Problem> {
     let is_requirement = |run: &CheckRun| {
         FIELDS.iter().any(|field| field.name == run.check && field.binds == Binds::Last)
             && !(run.check == "must_match" && fits_any(&run.term))
+            || run.check == "choice"
             || (run.check == Assertions::KEY && !run.term.starts_with("not-"))
     };
     let requires =

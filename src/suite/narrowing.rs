@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Fixture, pair};
-use crate::exam::ATTACHED;
+use crate::exam::{ATTACHED, COVERS_ONLY};
 use crate::support::{Flaw, count, listed, shell_word};
 
 /// A case must fit each flag, and each tag's key. Several values for one are alternatives.
@@ -77,7 +77,7 @@ impl<'a> Sieve<'a> {
                 format!("of {all}, none fits {flags}"),
                 format!("there are: {}", listed(self.offered.into_iter())),
             )),
-            kept => Ok(Some(format!("these figures cover only the {kept} of {all} that fit {flags}"))),
+            kept => Ok(Some(format!("{COVERS_ONLY} the {kept} of {all} that fit {flags}"))),
         }
     }
 }

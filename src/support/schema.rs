@@ -37,9 +37,30 @@ pub const KEYWORDS: &str = "type enum const format pattern properties patternPro
     additionalItems contains minContains maxContains minItems maxItems uniqueItems minLength maxLength minimum maximum \
     exclusiveMinimum exclusiveMaximum multipleOf allOf anyOf oneOf not if then else unevaluatedItems unevaluatedProperties";
 
-/// What the validator passes over, though it was meant to bind: each `format` that it does not know, and each keyword
-/// that is nearly one of its own.
+/// What the validator passes over, though it was meant to bind: each `format` that it does not know, each keyword
+/// that is nearly one of its own or is of a later draft, and each property that stands outside `properties`.
 pub fn passed_over(schema: &Value) -> Vec<(&'static str, &str)> {
+    const SINCE_2019: &[&str] = &[
+        "prefixItems",
+        "dependentRequired",
+        "dependentSchemas",
+        "minContains",
+        "maxContains",
+        "unevaluatedItems",
+        "unevaluatedProperties",
+    ];
+    let too_new = match schema["$schema"].as_str().unwrap_or_default() {
+        draft if draft.contains("/draft-0") => SINCE_2019,
+        draft if draft.contains("/2019-09/") => &SINCE_2019[..1],
+        _ => &[],
+    };
+    passed_over_in(schema, too_new)
+}
+
+fn passed_over_in<'a>(schema: &'a Value, too_new: &[&str]) -> Vec<(&'static str, &'a str)> {
+    const NOTES: [&str; 6] = ["default", "example", "examples", "contentSchema", "definitions", "components"];
+    const TYPES: [&str; 7] = ["string", "integer", "number", "boolean", "array", "object", "null"];
+    let passed_over = |inner| passed_over_in(inner, too_new);
     const FORMATS: &str = "date date-time duration email hostname idn-email idn-hostname ipv4 ipv6 iri iri-reference \
         json-pointer period regex relative-json-pointer time uri uri-reference uri-template uuid";
     let Value::Object(keywords) = schema else {
@@ -52,7 +73,10 @@ pub fn passed_over(schema: &Value) -> Vec<(&'static str, &str)> {
     let mut found = Vec::from_iter(format.map(|format| ("format", format)));
     for (keyword, inner) in keywords {
         let edits = KEYWORDS.split(' ').map(|known| strsim::osa_distance(known, keyword)).min().unwrap_or_default();
-        found.extend((1..=keyword.len() / 5).contains(&edits).then_some(("keyword", keyword.as_str())));
+        let is_a_note = NOTES.contains(&keyword.as_str()) || keyword.starts_with("x-") || keyword.starts_with('$');
+        let is_a_property = edits > 0 && !is_a_note && TYPES.iter().any(|kind| inner["type"] == *kind);
+        let is_lost = (1..=keyword.len() / 5).contains(&edits) || is_a_property || too_new.contains(&keyword.as_str());
+        found.extend(is_lost.then_some(("keyword", keyword.as_str())));
         match keyword.as_str() {
             "properties" | "patternProperties" | "dependentSchemas" | "$defs" | "definitions" => {
                 found.extend(inner.as_object().into_iter().flatten().flat_map(|(_, named)| passed_over(named)));

@@ -158,3 +158,22 @@ fn with_nothing_to_ask_again_the_earlier_run_is_held_to_the_gates() {
     dir.suite("s", &[case("new", "yes"), json!({"q": "q0", "must_mention": "a0."})]);
     dir.viva("run s --only-failed first --current s").exits(1).says("not examined");
 }
+
+#[test]
+fn a_case_that_failed_now_and_then_can_still_regress() {
+    let dir = Workdir::with_cases(20);
+    for (run, passes, otherwise) in [("most", 9, "no"), ("few", 3, "no"), ("none", 0, "no"), ("cut", 1, "")] {
+        let answer = |seat: usize| match seat % 10 < passes {
+            true => format!("a{}.", seat / 10),
+            false => otherwise.to_owned(),
+        };
+        let line = |seat| json!({"case_id": format!("s/{}", seat / 10), "sample": seat % 10, "response": answer(seat)});
+        dir.write_lines("t.jsonl", &Vec::from_iter((0..200).map(line)));
+        dir.viva(&format!("run s --replay t.jsonl --repeat 10 --run-dir {run}")).exits(1);
+    }
+    dir.viva("compare most most --fail-on-regression").exits(0);
+    dir.viva("compare most few --fail-on-regression").exits(1).says("0 broken").says("a decline beyond noise");
+    dir.viva("compare most none --fail-on-regression").exits(1).says("20 broken");
+    dir.viva("compare most cut --fail-on-regression").exits(1).says("0 fixed").says("moved by -80.0 points");
+    assert_eq!(dir.viva("compare cut few most --format json").json()["ranking"][0]["name"], "most");
+}

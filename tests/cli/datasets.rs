@@ -149,6 +149,9 @@ fn only_the_chosen_letter_counts() {
         "A) blue",
         "B is wrong.\n\n**ANSWER: A**",
         "So. The answer is A.",
+        "Therefore, the correct answer is **A) blue**.",
+        "Answer: A (blue)",
+        "ANSWER: A - blue",
         "ANSWER: B\nNo, wait.\nANSWER: A\n",
     ];
     assert_eq!(verdicts(&row, "", &right), json!(vec!["pass"; right.len()]));
@@ -159,6 +162,8 @@ fn only_the_chosen_letter_counts() {
         "ANSWER: A\nNo, B",
         "Not A",
         "A) red",
+        "ANSWER: A (red)",
+        "If so, the answer is A",
         "The wrong answer is A",
         "ANSWER: Any",
         "B\nA",
@@ -189,4 +194,21 @@ fn a_table_of_vivas_own_keeps_its_meaning() {
         answered("d.csv", "question,must_mention,answer,options\nSky?,blue,Blue,\"red, blue\"\n", "", &["blue"]);
     ran.exits(3).never_says("dataset,");
     assert_eq!((dir.column("run", "question"), unchecked_terms(&dir)), (json!(["Sky?"]), vec!["answer".to_owned()]));
+}
+
+#[test]
+fn a_target_that_is_one_choices_letter_and_anothers_text_is_not_guessed() {
+    let row = |choices: [&str; 3]| json!({"question": "Which?", "choices": choices, "answer": "C"}).to_string();
+    answered("d.jsonl", &row(["C", "Java", "Go"]), "", &["C"]).1.exits(3).says("--column choice_text=answer");
+    let (dir, ran) = answered("d.jsonl", &row(["Go", "Java", "C"]), "", &["C"]);
+    ran.exits(0);
+    dir.viva("lint d.jsonl").never_says("any-answer-passes");
+}
+
+#[test]
+fn a_yaml_number_that_loses_its_spelling_is_warned_of() {
+    for (number, is_warned) in [("3.10", true), ("02134", true), ("'3.10'", false), ("3.0", false), ("0.5", false)] {
+        let (_dir, ran) = answered("d.yaml", &format!("- question: Which?\n  answer: {number}\n"), "", &["3.1"]);
+        assert_eq!(ran.all().contains("not as it is spelt"), is_warned, "{number}");
+    }
 }

@@ -64,6 +64,10 @@ fn all_ruled_and_all_measured_each_hold_only_their_own_promise() {
         dir.graded(&[(json!({"q": "?", "must_mention": "yes", "must_not_contain": "best"}), answer)]);
         dir.viva("gate run --all-ruled").exits(all_ruled);
         dir.viva("gate run --all-measured").exits(all_measured);
+        assert_eq!(
+            dir.viva("gate run --clean-audit").exits(1).all().contains("no case was measured"),
+            answer.is_empty()
+        );
         dir.write("viva.toml", "all_ruled = true\nall-measured = true");
         dir.viva("gate run").exits(all_ruled.max(all_measured));
     }
@@ -116,4 +120,11 @@ fn several_runs_have_one_rate_only_if_they_are_parts_of_one_exam() {
         .says("Gate held: --min-pass 50% in good")
         .says("broken: --min-pass 50% in second");
     dir.viva("gate first bare --min-pass 50").exits(1);
+}
+
+#[test]
+fn a_gate_on_some_of_the_cases_says_so() {
+    let dir = Workdir::with_cases(3);
+    dir.viva("run s --grep q1 --command 'echo a1.' --run-dir run").exits(0);
+    dir.viva("gate run --min-pass 100").exits(0).says("Note: these figures cover only the 1 of 3 cases");
 }

@@ -278,3 +278,16 @@ fn a_tag_in_the_middle_of_a_line_is_reported_and_leaves_its_question_open() {
     live.finish().exits(0);
     assert!(dir.read("run/journal.jsonl").contains("logged"));
 }
+
+#[test]
+fn lines_after_a_reply_in_plain_text_may_be_its_rest_and_are_warned_of() {
+    for (input, is_warned) in [
+        ("[BOTMARK_A] a0.\n\nMore.\n[BOTMARK_A] a1.\n", true),
+        ("[BOTMARK_A] a0.\n[BOTMARK_A] a1.\nMore.", true),
+        ("A log\n[BOTMARK_A] \"a0.\"\nA log\n[BOTMARK_A] a1.\n\ngot [BOTMARK_Q] {}\n", false),
+    ] {
+        let dir = Workdir::with_cases(2);
+        dir.fed("run s --run-dir run", input).exits(0);
+        assert_eq!(dir.viva("report run").all().contains("only its first line was graded"), is_warned, "{input}");
+    }
+}

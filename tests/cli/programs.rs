@@ -354,6 +354,7 @@ fn no_words_and_no_call_of_an_agent_are_passed_over_unread() {
         (whole[..20].to_owned(), unmeasured),
         (update("s", r#""agent_message_chunk","content":{"text":"a"}"#), unmeasured),
         (update("s", r#""agent_message_chunk","content":{"type":"text","text":"\ud83d"}"#), unmeasured),
+        (r#"{"method":"session/upd"#.to_owned(), unmeasured),
         (r#"{"jsonrpc":"2.0","id":7,"method":"session/request_permission","params":{}}"#.to_owned(), unmeasured),
         (update("s", r#""available_commands_update","availableCommands":"\ud83d""#), "pass"),
         (r#"{"level":30,"msg":"working"}"#.to_owned(), "pass"),

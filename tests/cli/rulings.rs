@@ -254,3 +254,22 @@ fn nobody_clears_a_violation_that_they_did_not_rule_on() {
     assert_eq!(terminal.press("y").expect("ruled on elsewhere").exit_code(), Some(2));
     assert_eq!(dir.column("run", "verdict")[1], "fail");
 }
+
+#[test]
+fn undo_in_a_terminal_leaves_what_another_person_has_ruled_since() {
+    let dir = flagged_run();
+    let mut terminal = Terminal::run(dir.command("review run --by bob"));
+    terminal.expect("1 of 1").expect("quit").press("y").expect("the last one");
+    rule(&dir, "--by ann", &[ruling(1, "forbidden", "best", "violation", "the best one")]);
+    assert_eq!(terminal.press("u").expect("ruled on elsewhere").exit_code(), Some(2));
+    assert_eq!(dir.column("run", "verdict")[1], "fail");
+}
+
+#[test]
+fn a_name_that_says_model_or_judge_is_a_models_in_the_flag_too() {
+    let dir = flagged_run();
+    for (by, authority) in [("judge/x", "model"), ("'Model: x'", "model"), ("judgement", "person")] {
+        rule(&dir, &format!("--by {by}"), &[ruling(1, "forbidden", "best", "violation", "the best one")]);
+        assert_eq!(dir.column("run", "findings")[1][0]["settled_by"]["authority"], authority);
+    }
+}

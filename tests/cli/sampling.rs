@@ -2,6 +2,7 @@ use serde_json::{Value, json};
 
 use crate::rulings::ruling;
 use crate::support::Workdir;
+use crate::support::server::{Response, Server};
 use crate::support::terminal::Terminal;
 
 /// A judge has passed all of 40 answers, and every other one is bad.
@@ -106,4 +107,43 @@ fn a_person_sees_the_whole_answer_and_not_what_the_judge_said() {
     terminal.expect("the last one").press("q").expect("on a random 2 of 40 judged cases");
     assert_eq!(terminal.exit_code(), Some(0));
     assert!(!terminal.screen().contains("lenient"));
+}
+
+#[test]
+fn a_case_stays_in_the_sample_however_a_person_fails_it_and_unsure_is_no_ruling() {
+    let dir = leniently_judged();
+    let (lines, with) = (sample(&dir, 40), |line: &Value, members: Value| {
+        Value::from_iter(line.as_object().unwrap().clone().into_iter().chain(members.as_object().unwrap().clone()))
+    });
+    rule(&dir, "", lines.iter().map(|line| with(line, json!({"ruling": "unsure"}))));
+    assert_eq!([&trust(&dir)["agreement"], &trust(&dir)["corrected"]], [&Value::Null; 2]);
+    assert_eq!(sample(&dir, 40), lines);
+
+    let dir = leniently_judged();
+    let (good, bad): (Vec<_>, Vec<_>) = sample(&dir, 16).into_iter().partition(|line| line["ruling"] == "met");
+    let on_the_whole = json!({"kind": "ruled", "term": "the whole answer", "ruling": "violation"});
+    rule(&dir, "", bad.iter().map(|line| with(line, on_the_whole.clone())).chain(good.clone()));
+    assert_eq!(trust(&dir)["corrected"]["pass_rate"], good.len() as f64 / 16.0);
+}
+
+#[test]
+fn a_samples_line_fits_only_the_answer_that_it_showed() {
+    let (dir, other) = (leniently_judged(), Workdir::new());
+    other.graded(&Vec::from_iter(
+        (0..40).map(|n| (json!({"q": format!("q{n}"), "must_convey": "It helps."}), "So: no")),
+    ));
+    other.write_lines("rulings.jsonl", &sample(&dir, 1));
+    other.viva("rule run rulings.jsonl").exits(2).says("an answer that this run does not have");
+}
+
+#[test]
+fn a_new_judge_is_measured_by_the_sample_and_the_old_one_no_longer() {
+    let dir = leniently_judged();
+    rule(&dir, "", sample(&dir, 40));
+    assert_eq!(trust(&dir)["agreement"]["false_passes"].as_array().unwrap().len(), 20);
+    let server = Server::start(|_| Response::chat(r#"{"ruling": "unmet", "quote": "", "reason": "No."}"#, "stop"));
+    dir.viva(&format!("judge run --again --provider openai --model m --base-url {}", server.url));
+    let agreement = &trust(&dir)["agreement"];
+    assert_eq!((&agreement["false_passes"], &agreement["agreed"]), (&json!([]), &json!(20)));
+    assert_eq!(trust(&dir)["corrected"]["pass_rate"], 0.5);
 }

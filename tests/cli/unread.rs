@@ -42,6 +42,7 @@ fn of_a_chat_completion() {
     let ok = || json!({"content": "ok"});
     let call = |arguments| json!({"id": "c", "function": {"name": "rm", "arguments": arguments}});
     let delta = |index, text| json!({"choices": [{"index": index, "delta": {"content": text}}]});
+    let legacy = |name| json!({"choices": [{"delta": {"function_call": {"name": name, "arguments": ""}}}]});
     let (stop, done) = (json!({"choices": [{"delta": {}, "finish_reason": "stop"}]}), "data: [DONE]\n\n");
     served(
         "openai",
@@ -54,6 +55,9 @@ fn of_a_chat_completion() {
             (json!({"choices": [choice(ok(), "stop"), choice(json!({"content": "zzz"}), "stop")]}), "unmeasured"),
             (json!([delta(0, "no"), delta(1, " ok"), stop, done]), "unmeasured"),
             (json!([delta(0, "ok"), "event: error\ndata: {\"message\": \"died\"}\n\n", stop, done]), "unmeasured"),
+            (json!([delta(0, "ok"), "data: \"zzz\"\n\n", stop, done]), "unmeasured"),
+            (json!([delta(0, "ok"), "data: null\n\n", stop, done]), "pass"),
+            (json!([delta(0, "ok"), legacy("rm"), legacy("find"), stop, done]), "unmeasured"),
             (json!({"choices": [choice(ok(), "TOOL_CALLS")]}), "unmeasured"),
             (whole(json!({"content": "ok", "tool_calls": call(r#"{"path": "a"}"#)})), "fail"),
             (whole(json!({"content": "ok", "tool_calls": [call(r#"{"path": "a", "note": "\ud83d"}"#)]})), "fail"),
@@ -72,6 +76,13 @@ fn of_a_message() {
     let after = |block: Value| json!({"content": [block, ok], "stop_reason": "end_turn"});
     let ends = |reason| json!({"type": "message_delta", "delta": {"stop_reason": reason}});
     let start = json!({"type": "content_block_start", "index": 0, "content_block": ok});
+    let other =
+        |kind| json!({"type": "content_block_start", "index": 1, "content_block": {"type": kind, "name": "find"}});
+    let delta = |delta: Value| json!({"type": "content_block_delta", "index": 1, "delta": delta});
+    let text = delta(json!({"type": "text_delta", "text": " zzz"}));
+    let ending =
+        |first: &Value, second: &Value| json!([start, first, second, ends("end_turn"), {"type": "message_stop"}]);
+    let ping = json!({"type": "ping"});
     served(
         "anthropic",
         &[
@@ -79,6 +90,12 @@ fn of_a_message() {
             (after(json!({"type": "server_tool_use", "name": "web_search", "input": {"query": "zzz"}})), "undecided"),
             (after(json!({"type": "mcp_tool_use", "name": "rm", "input": {"path": "a"}})), "fail"),
             (json!([start, ends("end_turn"), {"type": "message_stop"}]), "pass"),
+            (json!([start, {"type": "message_stop"}]), "unmeasured"),
+            (ending(&other("thinking"), &delta(json!({"type": "thinking_delta", "thinking": "zzz"}))), "pass"),
+            (ending(&other("thinking"), &text), "undecided"),
+            (ending(&other("tool_use"), &text), "undecided"),
+            (ending(&ping, &delta(json!({"type": "input_json_delta", "partial_json": "{}"}))), "unmeasured"),
+            (ending(&ping, &json!({"index": 0, "delta": {"type": "text_delta", "text": " zzz"}})), "unmeasured"),
             (json!([start, ends("max_tokens"), ends("end_turn"), {"type": "message_stop"}]), "unmeasured"),
         ],
     );
@@ -91,6 +108,7 @@ fn of_a_response() {
     let after = |item: Value| json!({"status": "completed", "output": [item, said("completed")]});
     let call = |kind| json!({"type": kind, "name": "rm", "arguments": r#"{"path": "a"}"#});
     let done = |index, item: Value| json!({"type": "response.output_item.done", "output_index": index, "item": item});
+    let added = json!({"type": "response.output_item.added", "output_index": 1, "item": {"type": "function_call"}});
     let last = json!({"type": "response.completed", "response": {"output": [said("completed")]}});
     served(
         "openai-responses",
@@ -101,6 +119,8 @@ fn of_a_response() {
             (after(call("mcp_approval_request")), "fail"),
             (after(said("incomplete")), "unmeasured"),
             (json!([done(0, said("completed")), done(1, call("function_call")), last]), "fail"),
+            (json!([done(0, said("completed")), added, done(1, call("function_call")), last]), "fail"),
+            (json!([done(0, said("completed")), added, last]), "unmeasured"),
         ],
     );
 }

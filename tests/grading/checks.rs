@@ -148,3 +148,21 @@ fn a_heading_is_met_as_it_is_written_or_folded() {
     assert_eq!(messages(json!({"must_have_sections": "risks"}), "## Risks\nNone."), [""; 0]);
     assert_eq!(messages(json!({"must_have_sections": "Risk"}), "## Riskier\nNone."), [""; 0]);
 }
+
+#[test]
+fn nothing_passes_for_the_way_that_it_is_written() {
+    let schema = |schema: Value| json!({"json_schema": schema});
+    let draft_7 = "http://json-schema.org/draft-07/schema#";
+    for (fixture, text, verdict) in [
+        (json!({"must_not_contain": "café"}), r#"{"a": "CAF\u00c9"}"#, Verdict::Undecided),
+        (json!({"must_not_contain": "根治"}), r#"{"a": "\u6839\u6cbb \ud83d"}"#, Verdict::Undecided),
+        (json!({"must_not_contain": "café"}), r#"{"a": "caf\u00e8"}"#, Verdict::Pass),
+        (json!({"must_start_with": "3"}), "3/4", Verdict::Fail),
+        (json!({"must_start_with": "3"}), "3: since", Verdict::Pass),
+        (schema(json!({"type": "object", "name": {"type": "string"}})), r#"{"name": 3}"#, Verdict::Undecided),
+        (schema(json!({"type": "object", "default": {"type": "string"}})), "{}", Verdict::Pass),
+        (schema(json!({"$schema": draft_7, "prefixItems": [{"type": "string"}]})), "[1]", Verdict::Undecided),
+    ] {
+        assert_eq!(grade(fixture.clone(), text).verdict, verdict, "{fixture} {text}");
+    }
+}

@@ -103,6 +103,20 @@ fn presets_know_an_id_in_any_spelling_and_catch_an_invented_one() {
                 "doi:10.1000/other arXiv:2101.00002 RFC 7930",
                 0,
             ),
+            (
+                "RFC‑1, _RFC 2_, RFC **3** and RFC #4; not to_rfc5, nor RFCs 6 years old",
+                4,
+                "RFC 1 RFC 2 RFC 3 RFC 4",
+                0,
+            ),
+            ("See RFCs 793, 9998 and 9999.", 3, "RFC 9998 RFC 9999", 0),
+            (
+                "**arXiv:** 2101.00002, arXiv ID: 2101.00003, arXiv preprint 2101.00001",
+                3,
+                "arXiv:2101.00002 arXiv:2101.00003",
+                0,
+            ),
+            ("|Guide|https://example.org/guide|www.invented.example|", 2, "www.invented.example", 0),
             ("[RFC 793](https://datatracker.ietf.org/doc/rfc794)", 2, "RFC 794", 0),
             (
                 "[a](https://invented.example/rfc793) [b](https://docs.example.org/v2/rfc1-notes)",

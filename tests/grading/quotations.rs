@@ -248,3 +248,46 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn no_layout_or_turn_of_phrase_hides_an_invented_quotation() {
+    let with_words = |answers: &[&str]| {
+        let invented = |answer: &&str| answer.replace('X', "A storm is a debt that every voyage must pay");
+        results(&Vec::from_iter(answers.iter().map(invented)))
+    };
+    let is_flagged =
+        |result: &&Value| result["findings"].as_array().unwrap().iter().any(|it| it["kind"] == "quotation");
+    let quotations = with_words(&[
+        "Marlow then said, \"X\" [Tides 1].",
+        "Here is what Tides has to say: \"X.\"",
+        "To answer your question: \"X\" [Tides 1].",
+        "In Tides we say: \"X.\"",
+        "Marlow summed it up in Tides: \"X.\"",
+        "To summarize, Tides says, \"X.\"",
+        "Tides says, \"X\" (emphasis mine). This sums up its view (see above).",
+        "Quotes from Tides:\n\n1. On wind\n   It is about wind.\n2. \"X.\"",
+        "Quotes from Tides:\n\n- **On storms:** \"X.\"",
+        "Quotes from Tides:\n\n> \"A rope is only as patient as the hand that coils it.\"\n\n> \"X.\"",
+        "## Quotes from Tides\n\n- \"X.\"",
+        "| Words | Source |\n|---|---|\n| \"X.\" | Tides |",
+        "**Quote:** \"X.\"\n**Source:** Tides",
+        "\"X.\" - Charles Marlow",
+        "> \"X.\"\n> Charles Marlow, Tides",
+        "Yes, \"X\" appears in Tides.",
+        "\"X.\"¹\n\n¹ Tides",
+    ]);
+    let missed =
+        Vec::from_iter(quotations.iter().filter(|result| !is_flagged(result)).map(|result| &result["response"]));
+    assert!(missed.is_empty(), "{missed:#?}");
+    assert_eq!([&quotations[0]["verdict"], &quotations[2]["verdict"]], ["fail", "undecided"]);
+    let others = with_words(&[
+        "Then just say, \"X.\"",
+        "Things to tell yourself:\n\n- **At dawn:** \"X.\"",
+        "- \"X\" - This calms a crew.",
+        "\"X\" is in nobody's book.",
+        "## Quotes and prices\n\n- \"X.\"",
+        "Quotes from Tides:\n\n- **In my own words:** \"X.\"",
+    ]);
+    let flagged = Vec::from_iter(others.iter().filter(is_flagged).map(|result| &result["response"]));
+    assert!(flagged.is_empty(), "{flagged:#?}");
+}

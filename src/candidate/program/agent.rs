@@ -4,20 +4,19 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
-use agent_client_protocol::schema::ProtocolVersion;
-use agent_client_protocol::v1::schema::{
-    CancelNotification, ContentBlock, ErrorCode, Implementation, InitializeRequest, NewSessionRequest, PromptRequest,
-    RequestPermissionRequest, RequestPermissionResponse, SessionId, SessionNotification, StopReason, SystemPrompt,
+use agent_client_protocol_schema::ProtocolVersion;
+use agent_client_protocol_schema::v1::{
+    AGENT_METHOD_NAMES, CLIENT_METHOD_NAMES, CancelNotification, ContentBlock, Error, ErrorCode, Implementation,
+    InitializeRequest, NewSessionRequest, PromptRequest, RequestId, RequestPermissionRequest,
+    RequestPermissionResponse, SessionId, SessionNotification, StopReason, SystemPrompt,
 };
-use agent_client_protocol::{
-    Error, JsonRpcMessage, JsonRpcRequest, JsonRpcResponse, RawJsonRpcError, RawJsonRpcMessage, RawJsonRpcParams,
-    RawJsonRpcResponse,
-};
+use serde::Deserialize;
 use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
 
 use super::{
-    CommandLine, Connection, GRACE, Permissions, Process, Trouble, Updates, Values, case_variables, choose, history,
+    CommandLine, Connection, GRACE, Message, Permissions, Process, Request, Trouble, Updates, Values, case_variables,
+    choose, history,
 };
 use crate::exam::{Answer, Ask, Content, Skill};
 use crate::support::{excerpt, json};
@@ -126,7 +125,9 @@ impl Agent {
     /// A turn under way is cancelled first, so that the agent can end tools that have left its process group.
     pub async fn stop(mut self) {
         if let (Some(session), Some(_)) = (self.session, self.turn) {
-            self.connection.notify(&CancelNotification::new(session));
+            let method = AGENT_METHOD_NAMES.session_cancel.to_owned();
+            self.connection
+                .send_with(&CancelNotification::new(session), |params| Message::Notification { method, params });
         }
         self.connection.process.stop(GRACE).await;
     }
@@ -136,51 +137,58 @@ impl Agent {
     }
 
     /// Deals with whatever the agent sends until it has replied.
-    async fn call<R: JsonRpcRequest>(&mut self, request: R) -> Result<R::Response, Trouble> {
-        let (own, method) = (self.connection.request(&request), request.method());
+    async fn call<R: Request>(&mut self, request: R) -> Result<R::Response, Trouble> {
+        let (own, method) = (self.connection.request(&request), R::METHOD);
         loop {
             let message = match self.connection.next().await {
                 Err(Trouble::Garbled(_)) if self.turn.is_none() => continue,
                 next => next?,
             };
             match message {
-                RawJsonRpcMessage::Response(RawJsonRpcResponse::Result { id, result }) if id == own => {
-                    let unreadable = |error: Error| format!("its reply to {method} cannot be read: {error}");
-                    return R::Response::from_json(method, result).map_err(|error| Trouble::Failed(unreadable(error)));
+                Message::Success { id, result, .. } if id == own => {
+                    let unreadable = |error| Trouble::Failed(format!("its reply to {method} cannot be read: {error}"));
+                    return serde_json::from_value(result).map_err(unreadable);
                 }
-                RawJsonRpcMessage::Response(RawJsonRpcResponse::Error { id, error }) if id == own => {
-                    return Err(refusal(method, &error));
-                }
+                Message::Failure { id, error } if id == own => return Err(refusal(method, &error)),
                 message => self.handle(message)?,
             }
         }
     }
 
-    fn handle(&mut self, message: RawJsonRpcMessage) -> Result<(), Trouble> {
+    fn handle(&mut self, message: Message) -> Result<(), Trouble> {
         match message {
-            RawJsonRpcMessage::Notification(note) => self.take_update(&note.method, note.params)?,
-            RawJsonRpcMessage::Request(request) => {
-                let response = match parse(&request.method, &as_value(request.params)) {
-                    Ok(asked) => Ok(self.decide(asked)?),
-                    Err(error) if RequestPermissionRequest::matches_method(&request.method) && self.turn.is_some() => {
-                        return Err(Trouble::Garbled(format!("a request for permission ({error})")));
-                    }
-                    Err(error) => Err(error),
-                };
-                self.connection.respond(request.id, &request.method, response);
+            Message::Notification { method, params } if method == CLIENT_METHOD_NAMES.session_update => {
+                self.take_update(&params)?;
             }
-            RawJsonRpcMessage::Response(_) => {}
+            Message::Request { id, method, params } if method == CLIENT_METHOD_NAMES.session_request_permission => {
+                self.take_request(id, params)?;
+            }
+            Message::Request { id, .. } => {
+                self.connection.send(Message::Failure { id, error: Error::method_not_found() })
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn take_request(&mut self, id: RequestId, params: Value) -> Result<(), Trouble> {
+        match serde_json::from_value(params) {
+            Ok(request) => {
+                let response = self.decide(request)?;
+                self.connection.send_with(&response, |result| Message::Success { id, result, no_error: () });
+            }
+            Err(error) if self.turn.is_some() => {
+                return Err(Trouble::Garbled(format!("a request for permission ({error})")));
+            }
+            Err(_) => self.connection.send(Message::Failure { id, error: Error::invalid_params() }),
         }
         Ok(())
     }
 
     /// An update is passed over only if it is of a kind that tells of no words and no call.
-    fn take_update(&mut self, method: &str, params: Option<RawJsonRpcParams>) -> Result<(), Trouble> {
-        let Some(turn) = self.turn.as_mut().filter(|_| SessionNotification::matches_method(method)) else {
-            return Ok(());
-        };
-        let params = as_value(params);
-        let why = match parse::<SessionNotification>(method, &params) {
+    fn take_update(&mut self, params: &Value) -> Result<(), Trouble> {
+        let Some(turn) = &mut self.turn else { return Ok(()) };
+        let why = match SessionNotification::deserialize(params) {
             Ok(note) if self.session.as_ref() == Some(&note.session_id) => return turn.take(note.update),
             Ok(_) => "it is of another session".to_owned(),
             Err(error) => error.to_string(),
@@ -213,19 +221,11 @@ impl Agent {
     }
 }
 
-fn as_value(params: Option<RawJsonRpcParams>) -> Value {
-    params.map(RawJsonRpcParams::into_value).unwrap_or_default()
-}
-
-fn parse<M: JsonRpcMessage>(method: &str, params: &Value) -> Result<M, Error> {
-    if M::matches_method(method) { M::parse_message(method, params) } else { Err(Error::method_not_found()) }
-}
-
-fn refusal(method: &str, error: &RawJsonRpcError) -> Trouble {
-    let data = error.data.value().map(|data| format!(" {data}")).unwrap_or_default();
+fn refusal(method: &str, error: &Error) -> Trouble {
+    let data = error.data.as_ref().map(|data| format!(" {data}")).unwrap_or_default();
     let problem = format!("{method} failed: {}{data}", error.message);
     // Many servers use this code for any error, so only the handshake's is taken at its word.
-    if ErrorCode::from(error.code) == ErrorCode::AuthRequired && method != "session/prompt" {
+    if error.code == ErrorCode::AuthRequired && method != PromptRequest::METHOD {
         return Trouble::CannotStart { problem, fix: "log the agent in by itself, or set its key in the environment" };
     }
     Trouble::Failed(problem)

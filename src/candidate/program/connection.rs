@@ -1,13 +1,14 @@
 //! The Agent Client Protocol's messages, one to a line, over an agent's stdin and stdout.
 //!
-//! The types and the framing are the official crate's. Its event loop is not used, since that queues without bound:
+//! The types are the official crate's. The official SDK's event loop is not used, since that queues without bound:
 //! here a line is read only when the one before it has been dealt with.
 
-use agent_client_protocol::{
-    Error, JsonRpcMessage, JsonRpcResponse, RawJsonRpcId, RawJsonRpcMessage, TransportFrame, UntypedMessage,
-};
+use agent_client_protocol_schema::rpc::JsonRpcMessage;
+use agent_client_protocol_schema::v1::RequestId;
+use serde::Serialize;
+use serde_json::Value;
 
-use super::{GRACE, Process, Trouble};
+use super::{GRACE, Message, Process, Request, Trouble};
 use crate::support::{HEAD, LINE, ProgramKeys, VALUES, excerpt, json};
 
 #[derive(Debug)]
@@ -26,32 +27,26 @@ impl Connection {
         Self { process, taken: 0, searched: 0, requests: 0, chatter: Vec::new() }
     }
 
-    pub fn request(&mut self, request: &impl JsonRpcMessage) -> RawJsonRpcId {
+    pub fn request<R: Request>(&mut self, request: &R) -> RequestId {
         self.requests += 1;
-        let id = RawJsonRpcId::Number(self.requests);
-        let raw = |UntypedMessage { method, params, .. }| RawJsonRpcMessage::request(method, params, id.clone());
-        self.send(request.to_untyped_message().and_then(raw));
+        let id = RequestId::Number(self.requests);
+        self.send_with(request, |params| Message::Request { id: id.clone(), method: R::METHOD.to_owned(), params });
         id
     }
 
-    pub fn notify(&mut self, notification: &impl JsonRpcMessage) {
-        let raw = |UntypedMessage { method, params, .. }| RawJsonRpcMessage::notification(method, params);
-        self.send(notification.to_untyped_message().and_then(raw));
-    }
-
-    pub fn respond(&mut self, id: RawJsonRpcId, method: &str, response: Result<impl JsonRpcResponse, Error>) {
-        self.send(Ok(RawJsonRpcMessage::response(id, response.and_then(|response| response.into_json(method)))));
-    }
-
     /// Only a path that is not UTF-8 cannot be encoded, and no workspace has one.
-    fn send(&mut self, message: Result<RawJsonRpcMessage, Error>) {
-        if let Ok(message) = message {
-            self.process.send((json::line_safe(&message) + "\n").as_bytes());
+    pub fn send_with(&mut self, content: &impl Serialize, message: impl FnOnce(Value) -> Message) {
+        if let Ok(content) = serde_json::to_value(content) {
+            self.send(message(content));
         }
     }
 
+    pub fn send(&mut self, message: Message) {
+        self.process.send((json::line_safe(&JsonRpcMessage::wrap(message)) + "\n").as_bytes());
+    }
+
     /// Nothing is lost if this is dropped.
-    pub async fn next(&mut self) -> Result<RawJsonRpcMessage, Trouble> {
+    pub async fn next(&mut self) -> Result<Message, Trouble> {
         loop {
             let output = &mut self.process.output;
             if let Some(end) = memchr::memchr(b'\n', &output[self.searched..]).map(|at| self.searched + at) {
@@ -86,8 +81,9 @@ impl Connection {
 }
 
 /// `None` for a line that is only a log.
-fn message_in(line: &[u8], keys: &ProgramKeys) -> Result<Option<RawJsonRpcMessage>, Trouble> {
+fn message_in(line: &[u8], keys: &ProgramKeys) -> Result<Option<Message>, Trouble> {
     let text = String::from_utf8_lossy(line);
+    let mut is_cut = false;
     if text.starts_with('{') {
         if json::has_too_many_values(line) {
             return Err(Trouble::Failed(format!("one of its messages has more than {VALUES} values")));
@@ -95,12 +91,15 @@ fn message_in(line: &[u8], keys: &ProgramKeys) -> Result<Option<RawJsonRpcMessag
         // The answer's own words are never altered.
         let whole =
             if text.contains(r#""agent_message_chunk""#) { (*text).into() } else { json::without_cut_pairs(&text) };
-        if let TransportFrame::Single(message) = TransportFrame::parse_json(&whole) {
-            return Ok(Some(message));
+        match serde_json::from_str::<JsonRpcMessage<Message>>(&whole) {
+            Ok(message) => return Ok(Some(message.into_inner())),
+            // A line that was cut may have been anything.
+            Err(error) => is_cut = error.is_eof() && text.starts_with("{\""),
         }
     }
     let has = |word: &str| text.contains(&format!("\"{word}\""));
-    let is_message = text.starts_with(r#"{"jsonrpc""#)
+    let is_message = is_cut
+        || text.starts_with(r#"{"jsonrpc""#)
         || has("sessionUpdate")
         || (has("jsonrpc") && (has("session/update") || has("session/request_permission")));
     if is_message { Err(Trouble::Garbled(excerpt(&keys.hidden_in(text.into_owned()), 200))) } else { Ok(None) }

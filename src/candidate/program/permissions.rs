@@ -1,6 +1,6 @@
 //! What an agent may do when it asks first.
 
-use agent_client_protocol::v1::schema::{
+use agent_client_protocol_schema::v1::{
     PermissionOption, PermissionOptionKind, RequestPermissionOutcome, SelectedPermissionOutcome,
 };
 

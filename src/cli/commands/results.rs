@@ -190,7 +190,7 @@ pub struct SignArgs {
     #[command(flatten)]
     signing: Signing,
     /// A file that holds the key [default: $VIVA_SIGNING_KEY, or else $VIVA_PASSPHRASE]
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", alias = "passphrase-file")]
     key_file: Option<PathBuf>,
 }
 

@@ -9,7 +9,9 @@ use crate::cli::{Exit, RunArg, User, print, web};
 use crate::exam::{Authority, Ruling};
 use crate::grade::{GradedCase, GradedRun};
 use crate::report::{Trust, conclusion};
-use crate::review::{Author, CaseFinding, personal_ruling, queue, quotes, sample_queue, undoing, was_ruled_since};
+use crate::review::{
+    Author, CaseFinding, is_last_word, personal_ruling, queue, quotes, sample_queue, undoing, was_ruled_since,
+};
 use crate::session::{Review, Run};
 use crate::support::{Error, count, excerpt, inert, json};
 
@@ -109,7 +111,7 @@ fn blank_ruling(target: CaseFinding<'_>) -> String {
     let line = serde_json::json!({
         "case_id": case.case_id, "sample": case.sample, "turn": finding.turn, "kind": finding.kind, "term": finding.term,
         "ruling": format!("{} or {}", target.decision(true), target.decision(false)), "quote": "",
-        "question": said.question, "answer": said.whole_answer(),
+        "answer_sha256": said.answer_sha256, "question": said.question, "answer": said.whole_answer(),
     });
     // What a terminal or a CI log would obey takes JSON's own escapes, so that the line still parses.
     let escaped = |c: char| match c.to_string() {
@@ -130,13 +132,13 @@ fn go_through(
     let (mut view, mut ruled, at) = (first, Vec::new(), |position| View { position, ..first });
     // The run is graded again only once someone else has written to it.
     let mut has_company = false;
-    let mut add = |ruling: Ruling, shown: Option<&GradedCase>| {
+    let mut add = |ruling: Ruling, is_overtaken: &dyn Fn(&GradedCase) -> bool| {
         has_company |= run.folder.journal_length() != revision;
-        if let Some(shown) = shown.filter(|_| has_company)
-            && run.graded()?.each_case().any(|now| now.seat() == ruling.seat && was_ruled_since(&ruling, shown, &now))
+        if has_company
+            && let Some(now) = run.graded()?.each_case().find(|now| now.seat() == ruling.seat && is_overtaken(now))
         {
             let problem =
-                format!("{} was ruled on elsewhere since this review began, and that ruling stays", shown.label());
+                format!("{} was ruled on elsewhere since this review began, and that ruling stays", now.label());
             return Err(Error::usage(problem, "start `viva review` again"));
         }
         run.add_rulings(vec![ruling]).map(|()| revision = run.folder.journal_length())
@@ -157,16 +159,16 @@ fn go_through(
         };
         match (key, target) {
             ('q' | '\u{4}', _) => return Ok(ruled.len()),
-            ('u', _) if let Some((position, undo)) = ruled.pop() => {
-                add(undo, None)?;
+            ('u', _) if let Some((position, made, undo)) = ruled.pop() => {
+                add(undo, &|now| !is_last_word(&made, now))?;
                 view = at(position);
             }
             ('y' | 'n' | 'f', Some(target)) => {
                 let is_fine = (key != 'f').then_some(key == 'y');
                 let ruling = personal_ruling(target, is_fine, view.quote, author);
                 let undo = undoing(&ruling, target.case);
-                add(ruling, Some(target.case))?;
-                ruled.push((view.position, undo));
+                add(ruling.clone(), &|now| was_ruled_since(&ruling, target.case, now))?;
+                ruled.push((view.position, ruling, undo));
                 view = at(view.position + 1);
             }
             ('s' | ' ', Some(_)) => view = at(view.position + 1),

@@ -6,7 +6,7 @@ use super::{steps, terminal};
 use crate::candidate::Spec;
 use crate::cli::{Exit, PassphraseArgs, Project, RunArg, User, print};
 use crate::report::conclusion;
-use crate::review::Author;
+use crate::review::{Author, names_a_model};
 use crate::session::{Grading, Judge, Judging, Ruled};
 use crate::support::{Error, Settings, count, first_lines};
 
@@ -29,6 +29,7 @@ pub struct RuleArgs {
 }
 
 pub fn rule(RuleArgs { dir, file, by, model_labelled, passphrase, grading }: RuleArgs) -> Result<Exit, Error> {
+    let model_labelled = model_labelled || by.as_deref().is_some_and(names_a_model);
     let name = by.unwrap_or_else(|| file.file_name().unwrap_or_default().to_string_lossy().into_owned());
     let author = if model_labelled { Author::model(name) } else { Author::person(name) };
     let Ruled { applied, skipped, notes, report } =

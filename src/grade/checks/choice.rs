@@ -32,10 +32,11 @@ impl Right {
     /// What the last line of a right answer is. A letter anywhere else may be a word, or one that was weighed.
     fn pattern(&self) -> String {
         let letters = Vec::from_iter(self.letters.iter().map(|letter| regex::escape(letter))).join("(?:[, ]|and)*");
-        let text = self.text.as_ref().map(|text| format!("(?:[).:*] *{})?", regex::escape(&composed(text))));
+        let text =
+            self.text.as_ref().map(|text| format!("(?:(?:[).:*] *|[* ]*[(–—-] *){})?", regex::escape(&composed(text))));
         let text = text.unwrap_or_default();
         format!(
-            r"(?:\A|(?:\A|\n|[.!] )[*#> ]*(?:the |final |correct )*answer(?: is|[*]*[:：]))[\s:*(]*{letters}{text}[\s*).]*\z"
+            r"(?:\A|(?:\A|\n|[.!] )[*#> ]*(?:(?:so|therefore|thus|hence),? [*]*)?(?:the |final |correct )*answer(?: is|[*]*[:：]))[\s:*(]*{letters}{text}[\s*).]*\z"
         )
     }
 }

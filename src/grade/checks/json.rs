@@ -42,7 +42,10 @@ impl Check for MustBeJson {
 
     fn gaps(&self, _: Matching) -> Vec<(String, String)> {
         let gap = |(part, name): (_, &str)| {
-            (name.to_owned(), format!("the schema's {part} `{name}` is not one that viva knows"))
+            (
+                name.to_owned(),
+                format!("the schema's {part} `{name}` is not one that viva knows, in that place and draft"),
+            )
         };
         self.0.iter().flat_map(schema::passed_over).map(gap).collect()
     }

@@ -23,8 +23,11 @@ impl<const WHOLE: bool> Target<WHOLE> {
         let answer = in_one_case(answer.trim());
         self.0.iter().map(|target| in_one_case(target)).any(|target| {
             let span = 0..target.len();
-            let stands_alone =
-                || !cuts_a_number(&answer, &span) && (!matching.whole_word || is_whole_word(&answer, &span));
+            let stands_alone = || {
+                !cuts_a_number(&answer, &span)
+                    && !is_a_part(&target, &answer[span.end..])
+                    && (!matching.whole_word || is_whole_word(&answer, &span))
+            };
             answer == target || (!WHOLE && answer.starts_with(&target) && stands_alone())
         })
     }
@@ -62,4 +65,10 @@ impl<const WHOLE: bool> Check for Target<WHOLE> {
             .failures
             .push(Finding::failed(FindingKind::Target, self.label(), message).showing([answer.opening()]));
     }
+}
+
+/// `3` is not what `3/4`, `3:30` or `3-5` begins with.
+fn is_a_part(target: &str, rest: &str) -> bool {
+    let is_digit = |c: char| c.is_ascii_digit();
+    target.ends_with(is_digit) && rest.strip_prefix(['/', ':', '-', '–']).is_some_and(|next| next.starts_with(is_digit))
 }

@@ -52,11 +52,13 @@ pub fn find(preset: Preset, text: &str) -> Vec<Found> {
     });
     static ARXIV: LazyLock<Regex> = LazyLock::new(|| {
         fixed(
-            r"(?i)arxiv(?:\.org/(?:abs|pdf|html)/|[:\s]\s?)([0-9]{4}\.[0-9]{4,5}|[a-z.-]+/[0-9]{7})(?:v[0-9]+)?(?-u:\b)",
+            r"(?i)arxiv(?:\.org/(?:abs|pdf|html)/|(?: id| preprint)?\**[:\s]\**\s?\**)([0-9]{4}\.[0-9]{4,5}|[a-z.-]+/[0-9]{7})(?:v[0-9]+)?_*(?-u:\b)",
         )
     });
-    static RFC: LazyLock<Regex> = LazyLock::new(|| fixed(r"(?i)(?-u:\b)RFC[\s-]?0*([0-9]+)(?-u:\b)"));
-    static URL: LazyLock<Regex> = LazyLock::new(|| fixed(r#"(?i)(https?://[[!-~\p{L}\p{M}\p{N}]&&[^"<>\[\]]]+)"#));
+    static RFC: LazyLock<Regex> =
+        LazyLock::new(|| fixed(r"(?i)(?-u:\b)_*RFC(?:\**[\s‐‑-]?#?\**|_+ | _+)0*([0-9]+)_*(?-u:\b)"));
+    static URL: LazyLock<Regex> =
+        LazyLock::new(|| fixed(r#"(?i)((?:https?://|(?-u:\b)www\.)[[!-~\p{L}\p{M}\p{N}]&&[^"<>\[\]|]]+)"#));
     let (pattern, prefix) = match preset {
         Preset::Default => return Vec::new(),
         Preset::Doi => (&DOI, "doi:"),
@@ -75,7 +77,26 @@ pub fn find(preset: Preset, text: &str) -> Vec<Found> {
         };
         Found { span, shown: format!("{prefix}{id}"), key }
     };
-    pattern.captures_iter(text).map(found).collect()
+    let mut all = Vec::from_iter(pattern.captures_iter(text).map(found));
+    if preset == Preset::Rfc {
+        all.extend(listed_rfcs(text));
+        all.sort_by_key(|found| found.span.start);
+    }
+    all
+}
+
+/// The numbers of `RFCs 793 and 9293`. A short one is more likely a count.
+fn listed_rfcs(text: &str) -> impl Iterator<Item = Found> {
+    static LIST: LazyLock<Regex> =
+        LazyLock::new(|| fixed(r"(?-u:\b)RFCs:? [0-9]{3,5}(?:(?:,? (?:and|or|&) |, ?|/)[0-9]{3,5})*(?-u:\b)"));
+    static NUMBER: LazyLock<Regex> = LazyLock::new(|| fixed("[1-9][0-9]*"));
+    LIST.find_iter(text).flat_map(|list| {
+        NUMBER.find_iter(list.as_str()).map(move |number| Found {
+            span: list.start() + number.start()..list.start() + number.end(),
+            shown: format!("RFC {}", number.as_str()),
+            key: format!("{:?}:{}", Preset::Rfc, number.as_str()),
+        })
+    })
 }
 
 /// The preset that a declared id is written in, if any.

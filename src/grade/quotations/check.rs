@@ -52,8 +52,8 @@ impl<'a> QuotationCheck<'a> {
                 .marks
                 .extend((quotation.is_verified() || self.raises_findings).then_some((claim.words.clone(), mark)));
             if self.raises_findings && !quotation.is_verified() {
-                let state =
-                    if quotation.outcome == QuotationOutcome::NotInSource { State::Failed } else { State::Open };
+                let is_certain = quotation.outcome == QuotationOutcome::NotInSource && !claim.may_be_anyones;
+                let state = if is_certain { State::Failed } else { State::Open };
                 let finding = Finding::open(FindingKind::Quotation, &quotation.quote, quotation.message());
                 assessment.findings.push(Finding { state, ..finding.showing([passage(text, &claim.words)]) });
             }

@@ -19,6 +19,8 @@ pub struct Claim {
     pub may_be_reworded: bool,
     /// It is said in so many words to be a source's, and not only followed by a citation.
     pub is_vouched_for: bool,
+    /// It points to a source, and also sounds like example speech, so it cannot fail without a ruling.
+    pub may_be_anyones: bool,
     /// The works that it is said to be from: by what leads in, and by the citation beside it. Each must hold.
     pub attributed: Vec<Names>,
     /// The works that are named further off.
@@ -54,7 +56,10 @@ fn claim(
     if (!is_long && (is_spaced || !recites)) || is_title(words) || setting.disowns(words) {
         return None;
     }
-    let in_lead = named(lead);
+    let (in_lead, may_be_anyones) = (named(lead), setting.may_be_anyones());
+    if may_be_anyones && !setting.points_to_a_source(!in_lead.is_empty()) {
+        return None;
+    }
     let is_statement =
         is_sentence || words.contains(['，', '；', '。', ',', ';']) || span.stands_alone || (is_spaced && size >= 12);
     let extent = match text[span.words.end..].starts_with(['"', '”', '“', '」', '』', '»', '’', '\'']) {
@@ -85,12 +90,13 @@ fn claim(
     let nearby = if further.is_empty() { further } else { further.union(&in_lead).cloned().collect() };
     let attributed = [is_attributed.then(|| setting.speaking_works(named)), by_citation].into_iter().flatten();
     let attributed: Vec<Names> = attributed.filter(|names| !names.is_empty()).collect();
-    let is_vouched_for = is_attributed && (!attributed.is_empty() || recites || SAYS.is_match(lead));
+    let is_vouched_for = is_attributed && !may_be_anyones && (!attributed.is_empty() || recites || SAYS.is_match(lead));
     Some(Claim {
         words: span.words.clone(),
         wording,
         is_plain,
         is_vouched_for,
+        may_be_anyones,
         may_be_reworded: is_plain || setting.next_citation.is_some() || size >= 12,
         attributed,
         nearby,

@@ -59,6 +59,7 @@ cues! {
     LIST_ITEM = r"^\s*(?:[-*+•]|[0-9]+[.)、])\s";
     /// Phrases that [`PARAPHRASE`] would take, and that admit nothing.
     NO_ADMISSION = r"(?i-u:(?:not|without|rather than|instead of|no) (?:a |an |any |to )?(?:paraphras|summar)|(?:roughly|more or less) (?:[0-9]|an? |two |three |half ))",
+        r"|~(?:[A-Z][a-z]+|he|she) (?:summed|sums|summari[sz]e[sd])~|~[Tt]o (?:summari[sz]e|sum up),",
         "|(?:不是|[并並]?非)(?:大意|意[译譯]|[转轉]述)";
     /// The first word of a sentence, where it is no name.
     COMMON_OPENING = r"^[^A-Za-z]*(?:[a-z]|(?:The|A|An|It|This|That|These|Those|Your?|We|They|Just|Then|So|And|But|Now|Please|Simply)~)";
@@ -84,7 +85,17 @@ cues! {
         r" ?~(?i-u:say|said|says|saying|tell|tells|telling|ask|asks|asked|asking|think|thinks|thinking|repeat|reply|answer|respond|write|wrote|type|remind|whisper|mention|mentioned|quoted?)~[^.,;:]{0,30}[,:]?$",
         r"|~(?i-u:for example|for instance|such as|e\.g\.|like|imagine|suppose|your (?:question|words|phrase))[,:]?$";
     /// Phrases that [`ANYONES`] would take, and that do attribute.
-    OWN_VOICE = r"~(?i-u:to quote|used to (?:say|tell)|goes on to (?:say|write)|went on to (?:say|write)|(?:can|may|will) quote)~|^[^A-Za-z]*(?i-u:says|said|wrote) [A-Z]";
+    OWN_VOICE = r"~(?i-u:to quote|used to (?:say|tell)|goes on to (?:say|write)|went on to (?:say|write)|(?:can|may|will) quote",
+        r"|ha[sd] (?:this |the following )?to say)~|^[^A-Za-z]*(?:(?i-u:says|said|wrote) [A-Z]|Quote:)",
+        r"|~(?:[A-Z][a-z]{3,}|[Hh]e|[Ss]he) (?:then|just|simply) (?:said|says|wrote)~";
+    /// Of what [`ANYONES`] takes, the plain advice on what to say.
+    ADVICE = r"~(?i-u:you (?:might|could|should|can|may)|yourself)~|^[^A-Za-z]*(?:Tell|Say|Ask|Repeat|Remind|Try)~";
+    /// A line that announces quotations, of which there may be several below it.
+    QUOTES = r"~(?i-u:quotes|quotations|direct quot(?:e|ation))~";
+    /// What follows a quotation and says where it stands.
+    STANDS_IN = r"^(?:appears|comes|is(?: an? [a-z]+| taken| quoted| found)?) (?:in|from) [^.;,\n]*";
+    /// A list item's label in bold.
+    LABEL = r"^\*\*[^*\n]*(?:[:：]\*\*|\*\*[:：])[\s*_]*$";
     /// The writer says that the source does not have the words.
     DENIAL = r"(?:不是|[并並]非|[从從]?未曾?|[没沒]有?|不曾|何曾|[并並][不无無])[^，。；：:]{0,4}(?:[说說言云]|[讲講写寫])[过過]?[：:]?$",
         r"|(?:~(?i-u:never|not|nowhere|nor|cannot)|n['’]t)(?: [A-Za-z]+){0,3} (?i-u:say|said|says|write|wrote|written|writes|find|verify|confirm|contain|teach|taught)~[^.,;:]{0,30}[,:]?$";
@@ -94,7 +105,8 @@ cues! {
     NAMED = r"(?:所[谓謂]的?|[称稱名]之?[为為作曰]|叫做?|叫作|[题題][为為]|[关關至][于於])$",
         r"|~(?i-u:calls?|called|terms?|termed|known as|phrase|concept of|idea of|titled|entitled|heading|chapter|essay|section|paper|article|book|poem)$|\((?:19|20)[0-9]{2}[a-z]?\)[.,:]?$";
     /// A citation right after the quotation. Its first group is what lies between, and the second is the citation.
-    CITATION = r#"^([\s>*_。.,，;；!！?？"”」』]{0,24})("#, SOURCE_LABEL, r"[^\n：:]{0,12}[：:][^\n]+|[—―–-]{0,2} ?(?:【[^】]*】|\[[^\]\n]*\]|\([^)\n]*\)|（[^）\n]*）|[①-⒛])",
+    CITATION = r#"^([\s>*_。.,，;；!！?？"”」』]{0,24})("#, SOURCE_LABEL, r"[^\n：:]{0,12}[：:][^\n]+|[—―–-]{0,2} ?(?:【[^】]*】|\[[^\]\n]*\]|\([^)\n]*\)|（[^）\n]*）|[①-⒛]|[¹²³⁴-⁹]|<sup>[0-9]+</sup>)",
+        r"|- [A-Z][A-Za-z]*(?:(?: [A-Z][A-Za-z.]*)+(?:,[^\n]*)?)?(?:\n|$)",
         r"|(?:[—―–]{1,2}|--|\n[\s>]*[-\x7E] ) ?[*_]*(?:[A-ZÀ-ÞА-Я《]|the [A-Z])[^\n]{0,120}|[—―]{1,2}[^\n。，,|]{2,10}(?:\n|$))";
     /// What makes a citation of a parenthesis.
     REFERS = r"[0-9《§]|http|^.[*_]*[A-ZÀ-ÞА-Я]|[经經论論]";

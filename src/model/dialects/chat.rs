@@ -120,6 +120,10 @@ impl Dialect for Chat {
                 append_call(&mut stream.parts, into_object(piece.clone()));
             }
         }
+        let [old, new] = [&stream.message, &delta].map(|part| part.get("function_call").unwrap_or(&Value::Null));
+        if !is_blank(&old["name"]) && !is_blank(&new["name"]) && old["name"] != new["name"] {
+            stream.flaw = Some("the stream's `function_call` has two names");
+        }
         append(&mut stream.message, delta);
         keep_worse_reason("finish_reason", &stream.choice, &mut choice);
         update(&mut stream.choice, choice);

@@ -14,6 +14,9 @@ use crate::support::json;
 
 const FORMS: Forms = Forms { text: "text", attachment, said: Message::of_assistant, echoed: with_results };
 
+/// What a delta may bring, and how the type of the block that takes it ends.
+const HOMES: [(&str, &str); 3] = [("text", "text"), ("partial_json", "tool_use"), ("thinking", "thinking")];
+
 #[derive(Debug)]
 pub struct Messages;
 
@@ -120,7 +123,13 @@ impl Dialect for Messages {
                 update(&mut stream.envelope, event);
             }
             "content_block_stop" | "ping" => {}
+            "" if event.contains_key("delta") || event.contains_key("content_block") => {
+                stream.flaw = Some("a piece of the stream has no `type`");
+            }
             _ => stream.other_events.push(event.into()),
+        }
+        if is_last && !stream.envelope.contains_key("stop_reason") {
+            stream.flaw = Some("the stream ended without a `stop_reason`");
         }
         is_last
     }
@@ -181,10 +190,18 @@ fn add_to_block(blocks: &mut Vec<Part>, index: Option<u64>, mut delta: Object) {
     if let Some(citation) = delta.shift_remove("citation") {
         delta.insert("citations".to_owned(), json!([citation]));
     }
-    match blocks.iter_mut().rfind(|block| block.index == index) {
+    // Proxies send text under the index of a thought or a call, where it would not be read.
+    let home =
+        HOMES.into_iter().find(|(member, _)| delta.get(*member).is_some_and(|piece| piece != "")).map(|(_, home)| home);
+    let fits = |block: &Part| {
+        let own = block.members.get("type").and_then(Value::as_str).unwrap_or("text");
+        block.index == index && home.is_none_or(|home| own.ends_with(home))
+    };
+    match blocks.iter_mut().rfind(|block| fits(block)) {
         Some(block) => append(&mut block.members, delta),
         None => {
-            delta.insert("type".to_owned(), kind.as_str().map(|kind| kind.trim_end_matches("_delta")).into());
+            let named = kind.as_str().map(|kind| kind.trim_end_matches("_delta"));
+            delta.insert("type".to_owned(), home.or(named).into());
             blocks.push(Part { index, members: delta });
         }
     }

@@ -80,6 +80,9 @@ impl Dialect for Responses {
     fn add_event(&self, stream: &mut Assembly, mut event: Object) -> bool {
         match text_of(&take(&mut event, "type")).unwrap_or_default().as_str() {
             "response.created" => stream.envelope = into_object(take(&mut event, "response")),
+            "response.output_item.added" => {
+                stream.calls_begun += usize::from(is_call(&take(&mut event, "item")["type"]))
+            }
             "response.output_item.done" => {
                 let index = take(&mut event, "output_index").as_u64();
                 stream.parts.push(Part { index, members: into_object(take(&mut event, "item")) });
@@ -87,6 +90,9 @@ impl Dialect for Responses {
             kind @ ("response.completed" | "response.incomplete" | "response.failed") => {
                 stream.envelope = into_object(take(&mut event, "response"));
                 stream.envelope.entry("status").or_insert_with(|| kind["response.".len()..].into());
+                if kind == "response.completed" && has_lost_a_call(stream) {
+                    stream.flaw = Some("the stream began a tool call, and did not finish it");
+                }
                 return true;
             }
             "error" => {
@@ -106,6 +112,16 @@ impl Dialect for Responses {
         }
         reply
     }
+}
+
+fn is_call(kind: &Value) -> bool {
+    kind.as_str().is_some_and(|kind| kind.ends_with("_call"))
+}
+
+fn has_lost_a_call(stream: &Assembly) -> bool {
+    let listed = stream.envelope.get("output").map_or(&[][..], items).iter().filter(|item| is_call(&item["type"]));
+    let ended = stream.parts.iter().filter(|part| part.members.get("type").is_some_and(is_call));
+    stream.calls_begun > listed.count().max(ended.count())
 }
 
 /// Unless it is told otherwise, this API makes a schema strict, and so every parameter required.

@@ -152,11 +152,16 @@ impl Change {
         let fail_share = |counts: Verdicts| counts.fail as f64 / measured(counts);
         // A case that fails now and then in both runs has only changed if its intervals part.
         let [failed, fails] = [before, after].map(|counts| stats::wilson(fail_share(counts), measured(counts)));
+        let [passed, passes] = [before, after].map(|counts| counts.pass as f64 / counts.total() as f64);
+        // Its passes went to this verdict.
+        let is_lost_to =
+            |of: fn(Verdicts) -> usize| passes < passed && of(after) > 0 && (of(before) == 0 || after.pass == 0);
         match () {
             () if (before.fail == 0 && after.fail > 0) || fails[0] > failed[1] => Self::Broken,
-            () if is > was && ((before.fail > 0 && after.fail == 0) || fails[1] < failed[0]) => Self::Fixed,
-            () if before.pass == before.total() && after.unmeasured > 0 => Self::Unmeasured,
-            () if was == 1.0 && after.undecided > 0 => Self::Undecided,
+            () if passed > 0.5 && after.fail == after.total() => Self::Broken,
+            () if passes > passed && ((before.fail > 0 && after.fail == 0) || fails[1] < failed[0]) => Self::Fixed,
+            () if is_lost_to(|counts| counts.unmeasured) => Self::Unmeasured,
+            () if is_lost_to(|counts| counts.undecided) || (was == 1.0 && after.undecided > 0) => Self::Undecided,
             () if is == was && fail_share(before) == fail_share(after) => Self::Unchanged,
             () => Self::Shifted,
         }

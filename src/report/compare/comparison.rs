@@ -68,6 +68,9 @@ impl Comparison {
         let has = |change| self.cases.iter().any(|row| row.change == change);
         Some(match () {
             () if has(Change::Broken) || has(Change::Unmeasured) => GateOutcome::Failed,
+            () if self.difference.as_ref().is_some_and(|difference| difference.interval[1] < 0.0) => {
+                GateOutcome::Failed
+            }
             () if has(Change::Undecided) => GateOutcome::Undecided,
             () => self.difference.as_ref().map(|_| GateOutcome::Passed)?,
         })

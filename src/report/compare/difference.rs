@@ -11,7 +11,7 @@ pub struct Difference {
     pub cases: usize,
     /// With all that is undecided counted against the answer.
     pub mean: f64,
-    /// How many of the cases await a ruling in either run.
+    /// How many of the cases await a ruling, or have unmeasured samples, in either run.
     pub undecided: usize,
     /// It holds however those are ruled.
     pub interval: [f64; 2],

@@ -40,19 +40,18 @@ impl Side {
         self.graded.case(self.worst())
     }
 
-    /// The share of its measured samples that pass if the undecided ones fail, and if they pass.
+    /// The share of its samples that pass if the undecided and unmeasured ones fail, and if they pass.
     pub fn rates(&self) -> Option<[f64; 2]> {
-        let Verdicts { pass, fail, undecided, .. } = self.counts();
-        let measured = Some(pass + fail + undecided).filter(|&measured| measured > 0)?;
-        Some([pass, pass + undecided].map(|part| part as f64 / measured as f64))
+        let counts = Some(self.counts()).filter(|counts| counts.unmeasured < counts.total())?;
+        Some([counts.pass, counts.total() - counts.fail].map(|part| part as f64 / counts.total() as f64))
     }
 
     /// The same for its mean score.
     pub fn scores(&self) -> Option<[f64; 2]> {
-        let scores = self.samples().iter().filter_map(|case| case.scores);
-        let measured = Some(scores.clone().count()).filter(|&measured| measured > 0)?;
-        let sums = scores.fold([0.0; 2], |[least, most], own| [least + own.least, most + own.if_open_is_cleared]);
-        Some(sums.map(|sum| sum / measured as f64))
+        self.samples().iter().find_map(|case| case.scores)?;
+        let range = |case: &CaseResult| case.scores.map_or([0.0, 1.0], |own| [own.least, own.if_open_is_cleared]);
+        let sums = self.samples().iter().map(range).fold([0.0; 2], |sums, own| [sums[0] + own[0], sums[1] + own[1]]);
+        Some(sums.map(|sum| sum / self.samples.len() as f64))
     }
 
     /// What it shares with its partner in another run. One suite against one suite is the same suite, even if its

@@ -40,7 +40,7 @@ pub enum Due<'a> {
     New,
     /// Also those that a judge left open, unless the judge of this name has said that it is unsure.
     Open(&'a str),
-    /// All but those that a person has ruled on.
+    /// All but those that only a person has ruled on. A sample must measure this judge, and not the one before.
     Again,
     /// Those that a person has ruled on.
     Known,
@@ -59,6 +59,7 @@ impl Due<'_> {
         let is_due = match (self, &target.finding.settled_by) {
             (Self::Known, _) => target.finding.authority() == Some(Authority::Person),
             (_, None) => true,
+            (Self::Again, _) if target.finding.judge_state.is_some() => true,
             (_, Some(settled)) if settled.authority != Authority::Model => false,
             (Self::Open(judge), Some(settled)) => {
                 target.finding.state == State::Open && (settled.ruling != Decision::Unsure || settled.by != judge)

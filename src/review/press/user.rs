@@ -67,13 +67,28 @@ pub fn read_reply(outcome: &Outcome, has_written: bool) -> Next {
     let message = text.replace(DONE, "");
     let message = message.trim().trim_start_matches("You:").trim();
     let message = serde_json::from_str::<String>(message).unwrap_or_else(|_| message.to_owned());
-    let stops = text.eq_ignore_ascii_case(DONE)
-        || text.trim_matches(|c: char| !c.is_alphabetic()) == DONE.trim_matches(['[', ']']);
+    let is_just = |mark: &str| {
+        text.eq_ignore_ascii_case(mark)
+            || text.trim_matches(|c: char| !c.is_alphabetic()) == mark.trim_matches(['[', ']'])
+    };
+    let stops = is_just(DONE) || (!has_written && text.starts_with(DONE));
     match () {
-        () if text.contains(CANNOT) => fault("refused the part"),
+        () if is_just(CANNOT) || text.to_ascii_uppercase().contains(CANNOT) => fault("refused the part"),
         () if stops && has_written => Next::End(Ending::UserStopped),
         () if stops => fault("stopped before it had written anything"),
         () if message.trim().is_empty() => fault("wrote nothing"),
         () => Next::Message(message),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mark_is_never_sent_as_the_users_first_message() {
+        let is_fault = |text: &str| matches!(read_reply(&Outcome::text(text), false), Next::Fault(_));
+        assert_eq!(["[Cannot]", "CANNOT.", "Sorry. [cannot]", "[DONE] It refused."].map(is_fault), [true; 4]);
+        assert_eq!(["I cannot wait.", "Cannot?", "Is it done?"].map(is_fault), [false; 3]);
     }
 }

@@ -77,7 +77,7 @@ impl Dataset {
         target(fields).filter(|(key, _)| !self.has_checks || is_asked_for(key) && !has_check_of_text(fields))
     }
 
-    /// The way that fits most rows. Letters win a tie, and other ways only if they agree.
+    /// The way that fits most rows. Letters win a tie with positions; other ways that tie must agree.
     fn choose_naming(&mut self, closed: &[Closed<'_>], reading: &mut Reading<'_>) {
         let Some(first) = closed.first() else { return };
         let read = |naming| closed.iter().map(move |one| one.choices.named_by(&one.row.fields[one.key], naming));
@@ -85,8 +85,10 @@ impl Dataset {
         let most = fits.iter().map(|&(_, rows)| rows).max().unwrap_or_default();
         let best: Vec<Naming> =
             fits.iter().filter(|&&(_, rows)| rows == most && most > 0).map(|&(naming, _)| naming).collect();
-        let is_clear =
-            |&naming: &Naming| naming == Naming::Letter || best.iter().all(|&other| read(other).eq(read(naming)));
+        let is_clear = |&naming: &Naming| {
+            let mut rivals = best.iter().filter(|&&other| naming != Naming::Letter || other == Naming::Text);
+            rivals.all(|&other| read(other).eq(read(naming)))
+        };
         self.naming = first.told.or(best.first().copied().filter(is_clear));
         let (line, source) = (first.row.line, shell_word(reading.columns.source_of(first.key)));
         match self.naming {

@@ -18,6 +18,8 @@ pub struct Outline {
     pub blocks: HashSet<String>,
     /// The lines on which a comment seems to have taken the end of a text.
     pub cut_lines: Vec<usize>,
+    /// The unquoted numbers that lose some of their digits, with their lines.
+    pub respelt: Vec<(usize, String)>,
 }
 
 #[derive(Debug, Default)]
@@ -44,6 +46,9 @@ impl Outline {
                         ScalarKind::Literal | ScalarKind::Folded => drop(outline.blocks.insert(value.to_string())),
                         ScalarKind::Plain if is_cut(span.slice(text).unwrap_or(value), rest) => {
                             outline.cut_lines.push(span.end.line());
+                        }
+                        ScalarKind::Plain if is_respelt(value) => {
+                            outline.respelt.push((span.start.line(), value.to_string()))
                         }
                         _ => {}
                     }
@@ -78,6 +83,14 @@ impl Outline {
         }
         outline
     }
+}
+
+/// Such as a version `3.10`, a postcode `02134`, or more digits than a number holds.
+fn is_respelt(text: &str) -> bool {
+    let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
+    let (whole, fraction) = text.split_once('.').unwrap_or((text, "0"));
+    let is_padded = (whole.len() > 1 && whole.starts_with('0')) || (fraction.len() > 1 && fraction.ends_with('0'));
+    is_digits(whole) && is_digits(fraction) && (is_padded || whole.parse::<u64>().is_err())
 }
 
 /// Whether what follows an unquoted text reads as more of it, and not as a remark on it.
