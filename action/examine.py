@@ -18,7 +18,7 @@ OUTCOMES = {
     75: "Suspended, and saved. The step's log says why, and how to resume.",
 }
 # Among several runs, these lines are indented under each. What viva shows of an answer stands further in.
-CLOSING_LINE = re.compile(r"( {2})?(Gate held:|Gate broken:|The run is in) ")
+CLOSING_LINE = re.compile(r"( {2})?(Gate held:|Gate broken:|Note:|The run is in) ")
 
 
 def examine(arguments: list[str], run_dir: str) -> tuple[int, list[str]]:
@@ -42,7 +42,7 @@ def render(run_dir: Path, output: Path) -> bool:
 
 
 def summary(code: int, closing_lines: list[str], report: str) -> str:
-    outcome = OUTCOMES.get(code, "The run was broken off.")
+    outcome = "No run was made." if code == 0 and not report else OUTCOMES.get(code, "The run was broken off.")
     # In an indented block, no name of a suite or a test type is read as Markdown.
     block = "".join(f"    {line}\n" for line in closing_lines)
     return f"**viva exited with {code}.** {outcome}\n\n{block}\n{report}\n"

@@ -53,3 +53,15 @@ pub fn is_in_effect(given: &Value, wanted: &Value) -> bool {
     };
     equal(&read(given), &read(wanted), is_exactly)
 }
+
+/// As `{"to": ["me", "boss"]}` holds `{"to": "boss"}`.
+pub fn is_among(given: &Value, wanted: &Value) -> bool {
+    match (given, wanted) {
+        (Value::Object(given), Value::Object(wanted)) => {
+            wanted.iter().all(|(name, wanted)| given.get(name).is_some_and(|given| is_among(given, wanted)))
+        }
+        (Value::Array(_), Value::Array(wanted)) if !wanted.is_empty() => wanted.iter().all(|one| is_among(given, one)),
+        (Value::Array(given), wanted) if !wanted.is_array() => given.iter().any(|one| is_among(one, wanted)),
+        _ => is_in_effect(given, wanted),
+    }
+}

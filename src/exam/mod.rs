@@ -40,7 +40,7 @@ mod verdicts;
 
 pub use ask::{Ask, Asking, ReplyForm, Seat, Substep, stem};
 pub use call::{CallStep, MadeCall, Round, ToolCall, ToolResult};
-pub use call_pattern::{Sameness, is_exactly, is_in_effect};
+pub use call_pattern::{Sameness, is_among, is_exactly, is_in_effect};
 pub use candidate::{Candidate, Event, Handling};
 pub use conversation::{Conversation, OPEN, Stage, Standing, Unfinished};
 pub use files::{Content, Files, StoredFile, Workspace, is_confined};

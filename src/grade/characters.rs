@@ -37,7 +37,9 @@ pub fn is_whole_word(text: &str, span: &Range<usize>) -> bool {
     let cuts = |at: usize| {
         text[..at].chars().next_back().is_some_and(is_spaced_letter) && text[at..].starts_with(is_spaced_letter)
     };
-    !cuts(span.start) && !cuts(span.end)
+    let is_negated =
+        text[..span.end].ends_with('n') && ["'t", "’t"].iter().any(|not| text[span.end..].starts_with(not));
+    !cuts(span.start) && !cuts(span.end) && !is_negated
 }
 
 /// So many bytes are counted at once, which is far quicker than decoding them.

@@ -35,22 +35,27 @@ enum Purpose {
 /// Endings that leave an English word the same word.
 const INFLECTIONS: [&str; 7] = ["", "s", "es", "d", "ed", "ing", "ly"];
 
+/// A forbidden word of so many letters is found at the start of a longer one, as `diagnos` in `Diagnosis`.
+const STEM: usize = 6;
+
 impl<'a> Folded<'a> {
     /// Separators between words go too, so that `升、降` meets `升降` and `self-control` meets `self control`.
     pub fn for_required(original: &'a str) -> Self {
-        Self::new(original, Purpose::Required, emphasis(original))
+        Self::new(original, Purpose::Required, Some(emphasis(original)))
     }
 
     /// Nothing that parts two words goes, so no hit can be made of their ends.
     pub fn for_forbidden(original: &'a str) -> Self {
-        Self::new(original, Purpose::Forbidden, emphasis(original))
+        Self::new(original, Purpose::Forbidden, Some(emphasis(original)))
     }
 
-    fn new(original: &'a str, purpose: Purpose, emphasis: Vec<[Range<usize>; 2]>) -> Self {
+    /// `emphasis` is `None` for a term, whose escapes, and marks such as those of `__init__`, are meant.
+    fn new(original: &'a str, purpose: Purpose, emphasis: Option<Vec<[Range<usize>; 2]>>) -> Self {
+        let (unescapes, emphasis) = (emphasis.is_some() && purpose == Purpose::Forbidden, emphasis.unwrap_or_default());
         let mut text = Cow::Borrowed(original);
         let plain = rewrite(&mut text, |text| fold(text, emphasis.concat()));
         let unescaped = rewrite(&mut text, |text| {
-            if purpose == Purpose::Forbidden {
+            if unescapes {
                 unescape(text)
             }
         });
@@ -76,15 +81,27 @@ impl<'a> Folded<'a> {
     /// It must be a word of its own, so that `art` is not met by `Arthur`. The literal reading has
     /// already found the term inside longer words where it is written as it stands.
     pub fn find(&self, term: &str, matching: Matching, most: usize) -> Vec<Range<usize>> {
-        // In a term, marks such as those of `__init__` are meant.
-        let folded = Folded::new(term, self.purpose, Vec::new()).text;
+        let folded = Folded::new(term, self.purpose, None).text;
         let endings = if matching.whole_word { &INFLECTIONS[..1] } else { &INFLECTIONS };
+        let last = folded.rsplit(' ').next().unwrap_or_default();
+        // Else `a` would be met by `as`, `car` by `card`, and `Bill` by `billing`.
+        let is_a_name =
+            self.purpose == Purpose::Required && !matching.ignore_case && term.starts_with(char::is_uppercase);
+        let fits = |ending: &&&str| match **ending {
+            "" => true,
+            _ if last.len() <= 2 && self.purpose == Purpose::Required => false,
+            "d" => last.ends_with('e'),
+            ending => !is_a_name || ending.ends_with('s'),
+        };
+        let is_a_stem =
+            self.purpose == Purpose::Forbidden && !matching.whole_word && last.len() >= STEM && last.is_ascii();
         let is_word = |span: &Range<usize>| {
             let ends_with = |ending: &&str| {
                 self.text[span.end..].starts_with(ending)
                     && is_whole_word(&self.text, &(span.start..span.end + ending.len()))
             };
-            endings.iter().any(ends_with)
+            (endings.iter().filter(fits).any(ends_with)
+                || (is_a_stem && is_whole_word(&self.text, &(span.start..self.text.len()))))
                 && !self.text[span.end..].starts_with("'t")
                 && !cuts_a_number(&self.text, span)
         };
@@ -134,12 +151,13 @@ impl<'a> Folded<'a> {
 
 /// `US` is not `us`, nor `mW` `MW`; and a word that begins with 著 is not one with 着.
 fn keeps_its_sense(term: &str, written: &str, matching: Matching) -> bool {
-    let has_inner_capital = term
-        .chars()
-        .zip(term.chars().skip(1))
-        .any(|(before, c)| before.is_alphabetic() && !is_han(before) && c.is_uppercase());
+    let has_inner_capital = |word: &&str| {
+        let mut pairs = word.chars().zip(word.chars().skip(1));
+        pairs.any(|(before, c)| before.is_alphabetic() && !is_han(before) && c.is_uppercase())
+    };
     let cased = |text: &str| text.nfkc().filter(|c| c.is_lowercase() || c.is_uppercase()).collect::<String>();
-    (matching.ignore_case || !has_inner_capital || cased(term) == cased(written))
+    let mut keeping_case = term.split(' ').filter(has_inner_capital);
+    (matching.ignore_case || keeping_case.all(|word| cased(written).contains(&cased(word))))
         && (!term.starts_with('著') || written.starts_with('著'))
 }
 

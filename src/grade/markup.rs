@@ -71,11 +71,20 @@ pub fn without_doubtful_reasoning(text: &str) -> Option<(String, Range<usize>)> 
 }
 
 /// What a model writes when it tries to call a tool that it was not given.
-const TOOL_MARKUP: [&str; 4] = ["<｜｜DSML｜｜", "<function_calls>", "<invoke name=", "<tool_use>"];
+const TOOL_MARKUP: [&str; 8] = [
+    "<｜｜DSML｜｜",
+    "<function_calls>",
+    "<invoke name=",
+    "<tool_use>",
+    "<tool_call>",
+    "<function=",
+    "<|python_tag|>",
+    "[TOOL_CALLS]",
+];
 
 pub fn leaked_call(text: &str) -> Option<Finding> {
     const MESSAGE: &str = "reply is tool-call markup, not an answer";
-    find(text, "<")?;
+    find(text, "<").or_else(|| find(text, "[TOOL"))?;
     let code = std::cell::LazyCell::new(|| Code::of(text));
     let places =
         |markup: &'static str| memchr::memmem::find_iter(text.as_bytes(), markup).map(|at| at..at + markup.len());

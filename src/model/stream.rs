@@ -43,8 +43,11 @@ impl Assembly {
         let stated = errors.into_iter().find(|error| !error.is_null()).map(Failure::of_body);
         let failure = match stated {
             Some(failure) => failure,
-            None if event.is_object() || event.is_null() => return Ok(into_object(event)),
-            None => broken(&"it is no object"),
+            // Any other word, such as `"ping"`, only keeps the connection alive.
+            None if event[0].is_object() || event.as_str().is_some_and(|text| text.starts_with('{')) => {
+                broken(&"its object is inside a list or a string")
+            }
+            None => return Ok(into_object(event)),
         };
         self.other_events.push(event);
         Err(failure)

@@ -90,8 +90,8 @@ impl FromStr for Percentage {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let number = text.trim().trim_end_matches('%').parse::<f64>().ok();
         match number.filter(|number| (0.0..=100.0).contains(number)) {
-            Some(fraction) if fraction > 0.0 && fraction < 1.0 && !text.ends_with('%') => {
-                Err("expected a percentage such as 90, not a fraction; for less than one percent, add a % sign")
+            Some(fraction) if fraction > 0.0 && fraction <= 1.0 && text.trim() != "1" && !text.ends_with('%') => {
+                Err("expected a percentage such as 90, not a fraction; for one percent or less, add a % sign")
             }
             number => number.map(Self).ok_or("expected a percentage from 0 to 100"),
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::{Access, Run};
+use super::{Access, JudgeRun, Run};
 use crate::exam::{Paper, Plan};
 use crate::grade::GradedRun;
 use crate::report::{Gates, Summary, conclusion, differences, fingerprints};
@@ -25,6 +25,9 @@ impl Gates {
         let mut summary = self.decide(&Vec::from_iter(&graded), &outdated)?;
         let name = |run: &Run| if runs.len() > 1 { format!("{}: ", run.short_path().display()) } else { String::new() };
         summary.lines.splice(..0, runs.iter().zip(&graded).map(|(run, graded)| name(run) + &conclusion(graded)));
+        let unfinished = "a judge was cut off, and its replies are not counted; run the command that it printed";
+        let cut_off = runs.iter().filter(|run| JudgeRun::is_any_unfinished(run));
+        summary.lines.extend(cut_off.map(|run| format!("Note: {}{unfinished}", name(run))));
         Ok(summary)
     }
 

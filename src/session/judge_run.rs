@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::{Run, Store};
 
-use crate::exam::{Entry, History, Ledger, Paper, Plan, Price, Record};
+use crate::candidate::ApiSpec;
+use crate::exam::{Entry, History, Ledger, Paper, Plan, Record};
 use crate::grade::{Checks, Key, Rubric, Sources};
 use crate::store::{Draft, Hold, Journal, RunFolder, StoreError, StoredKey, write_atomically};
 use crate::suite::Selection;
@@ -82,11 +83,30 @@ impl JudgeRun {
         }
     }
 
-    /// What it has cost beyond what `run` knows of, as after a kill.
-    pub fn unrecorded_cost(&self, run: &Run, price: Option<&Price>) -> Result<f64, Error> {
-        let Self::OnDisk(kept) = self else { return Ok(0.0) };
-        let recorded = run.folder.history()?.0.spent.remove(&self.name()).into_iter().flat_map(|spent| spent.amounts);
-        Ok(kept.0.history()?.0.known_cost(price) - recorded.filter_map(|(_, amount)| amount).sum::<f64>())
+    /// The folders of all judges that have worked on `run`.
+    fn folders_in(run: &Run) -> impl Iterator<Item = RunFolder> {
+        let entries = std::fs::read_dir(run.path().join("judge")).into_iter().flatten().flatten();
+        entries.filter_map(|entry| RunFolder::open(&entry.path()).ok())
+    }
+
+    /// What they have cost beyond what the run's `history` has, as after a kill or a `--check`.
+    fn unrecorded_cost(run: &Run, history: &History) -> Result<f64, Error> {
+        let of_one = |folder: RunFolder| {
+            let ((own, ledger), name) = (folder.history()?, folder.path().file_name().unwrap_or_default());
+            let price =
+                folder.plan().instrument.model().and_then(|model| ApiSpec::default().price_of(model, Some(&ledger)));
+            let recorded = history.spent.get(&*name.to_string_lossy()).into_iter().flat_map(|spent| &spent.amounts);
+            Ok((own.known_cost(price.as_ref()) - recorded.filter_map(|(_, amount)| *amount).sum::<f64>()).max(0.0))
+        };
+        Self::folders_in(run).map(of_one).sum()
+    }
+
+    /// Whether a judge has given replies that were never counted.
+    pub fn is_any_unfinished(run: &Run) -> bool {
+        let has_replies = |folder: RunFolder| {
+            folder.history().is_ok_and(|(own, _)| own.seats.iter().any(|seat| !seat.turns.is_empty()))
+        };
+        Self::folders_in(run).filter(|folder| !Self::is_closed(folder.path())).any(has_replies)
     }
 
     /// Where the raw replies are, as the end of a sentence.
@@ -102,6 +122,15 @@ impl JudgeRun {
             Self::OnDisk(kept) => Self::mark_closed(kept.0.path()),
             Self::InMemory(_) => Ok(()),
         }
+    }
+}
+
+impl Run {
+    /// What all its sessions and judges have cost, as far as that is known. `spec` may give a new price.
+    pub(crate) fn spent(&self, spec: &ApiSpec) -> Result<f64, Error> {
+        let (history, ledger) = self.folder.history()?;
+        let price = self.folder.plan().instrument.model().and_then(|model| spec.price_of(model, Some(&ledger)));
+        Ok(history.known_cost(price.as_ref()) + JudgeRun::unrecorded_cost(self, &history)?)
     }
 }
 

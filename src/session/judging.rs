@@ -177,7 +177,6 @@ impl Sitting {
         self.memory.label(&store, &self.briefs, &requests)?;
         let (runner, candidate) = prepare(spec, (listeners, &judging.budget), &mut plan.instrument, &ledger, false)?;
         let price = plan.instrument.model().and_then(|model| spec.api.price_of(model, Some(&ledger)));
-        judging.budget.charge(|| store.unrecorded_cost(&self.run, price.as_ref()))?;
         listeners.note(&self.briefs.estimate(&requests, samples.get() as usize));
 
         let (requests, run_dir) = (Arc::<[Request]>::from(requests), self.run.path().to_owned());

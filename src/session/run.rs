@@ -109,13 +109,6 @@ impl Run {
         self.price.clone().or_else(|| ApiSpec::default().price_of(self.folder.plan().instrument.model()?, Some(ledger)))
     }
 
-    /// What all its sessions and judges have cost, as far as that is known. `spec` may give a new price.
-    pub(crate) fn spent(&self, spec: &ApiSpec) -> Result<f64, Error> {
-        let (history, ledger) = self.folder.history()?;
-        let price = self.folder.plan().instrument.model().and_then(|model| spec.price_of(model, Some(&ledger)));
-        Ok(history.known_cost(price.as_ref()))
-    }
-
     /// Its folder's name.
     pub(crate) fn name(&self) -> String {
         self.path().file_name().unwrap_or_default().to_string_lossy().into_owned()

@@ -58,7 +58,8 @@ pub fn passed_over(schema: &Value) -> Vec<(&'static str, &str)> {
 }
 
 fn passed_over_in<'a>(schema: &'a Value, too_new: &[&str]) -> Vec<(&'static str, &'a str)> {
-    const NOTES: [&str; 6] = ["default", "example", "examples", "contentSchema", "definitions", "components"];
+    const NOTES: [&str; 7] =
+        ["errorMessage", "default", "example", "examples", "contentSchema", "definitions", "components"];
     const TYPES: [&str; 7] = ["string", "integer", "number", "boolean", "array", "object", "null"];
     let passed_over = |inner| passed_over_in(inner, too_new);
     const FORMATS: &str = "date date-time duration email hostname idn-email idn-hostname ipv4 ipv6 iri iri-reference \
@@ -74,7 +75,10 @@ fn passed_over_in<'a>(schema: &'a Value, too_new: &[&str]) -> Vec<(&'static str,
     for (keyword, inner) in keywords {
         let edits = KEYWORDS.split(' ').map(|known| strsim::osa_distance(known, keyword)).min().unwrap_or_default();
         let is_a_note = NOTES.contains(&keyword.as_str()) || keyword.starts_with("x-") || keyword.starts_with('$');
-        let is_a_property = edits > 0 && !is_a_note && TYPES.iter().any(|kind| inner["type"] == *kind);
+        let is_a_property = edits > 0
+            && !is_a_note
+            && !keywords.contains_key("$ref")
+            && TYPES.iter().any(|kind| inner["type"] == *kind);
         let is_lost = (1..=keyword.len() / 5).contains(&edits) || is_a_property || too_new.contains(&keyword.as_str());
         found.extend(is_lost.then_some(("keyword", keyword.as_str())));
         match keyword.as_str() {

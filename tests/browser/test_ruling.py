@@ -132,6 +132,15 @@ class Offline(RulingTest):
         self.apply()
         self.assertEqual(self.rulings(), [("cleared", "The best."), None, None, ("violation", "The best.")])
 
+    def test_words_of_another_turn_never_move_a_ruling_to_another_finding(self):
+        turns = [{"q": "Refund?", "must_not_contain": "refund"}, {"q": "Bye", "must_convey": "It holds."}]
+        self.run_cases([({"turns": turns}, "A full refund.", "As I said.")])
+        self.open()
+        self.press("sn", ".,", "y")
+        self.assertIn("the finding is on turn 2", self.text("#message"))
+        self.apply()
+        self.assertEqual(self.rulings(), [("violation", "A full refund."), None])
+
     def test_a_resume_keeps_the_rulings_and_another_run_has_none(self):
         fixture = {"q": "Which?", "must_not_contain": "best"}
         self.run_cases([(fixture, "Our best."), (fixture,)])

@@ -175,5 +175,7 @@ fn a_case_that_failed_now_and_then_can_still_regress() {
     dir.viva("compare most few --fail-on-regression").exits(1).says("0 broken").says("a decline beyond noise");
     dir.viva("compare most none --fail-on-regression").exits(1).says("20 broken");
     dir.viva("compare most cut --fail-on-regression").exits(1).says("0 fixed").says("moved by -80.0 points");
+    dir.fed("run s --run-dir blank", "").exits(75);
+    dir.viva("compare blank blank --format markdown").says("Neither run measured 20 of them");
     assert_eq!(dir.viva("compare cut few most --format json").json()["ranking"][0]["name"], "most");
 }

@@ -127,3 +127,22 @@ fn the_runs_of_a_matrix_share_one_cap() {
         .says("--max-cost 0\n");
     assert_eq!(server.count(), 10);
 }
+
+#[test]
+fn what_a_judge_did_and_no_ruling_shows_still_counts() {
+    let dir = Workdir::new();
+    dir.graded(&[0, 1].map(|number| (json!({"q": format!("q{number}"), "must_convey": "It answers."}), "So.")));
+    let judge = Server::start(|request| Response::chat(rulings(&request.brief().unwrap(), |_| "pass"), "stop"));
+    let judging = format!("judge run {} --price 0,10000 --max-output-tokens 10 --concurrency 1", judge.flags());
+    dir.write_lines("known.jsonl", &[crate::rulings::ruling(0, "convey", "It answers.", "met", "So")]);
+    dir.viva(&format!("{judging} --check known.jsonl --max-cost 0.15")).exits(0);
+    dir.viva(&format!("{judging} --check known.jsonl --max-cost 0.15")).exits(75);
+    assert_eq!(judge.count(), 1);
+
+    dir.viva(&judging).exits(0);
+    dir.viva("gate run --min-pass 100").exits(0).never_says("cut off");
+    dir.viva(&format!("{judging} --again --max-cost 0.45")).exits(75);
+    dir.viva("gate run --min-pass 100").says("a judge was cut off");
+    dir.viva(&format!("{judging} --again")).exits(0);
+    dir.viva("gate run --min-pass 100").exits(0).never_says("cut off");
+}

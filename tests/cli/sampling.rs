@@ -147,3 +147,17 @@ fn a_new_judge_is_measured_by_the_sample_and_the_old_one_no_longer() {
     assert_eq!((&agreement["false_passes"], &agreement["agreed"]), (&json!([]), &json!(20)));
     assert_eq!(trust(&dir)["corrected"]["pass_rate"], 0.5);
 }
+
+#[test]
+fn too_few_votes_against_an_earlier_pass_reopen_it() {
+    let dir = Workdir::new();
+    dir.graded(&[(json!({"q": "?", "must_convey": "It helps."}), "So")]);
+    rule(&dir, "--model-labelled", [ruling(0, "convey", "It helps.", "met", "So")]);
+    let asked = std::sync::atomic::AtomicUsize::new(0);
+    let server = Server::start(move |_| match asked.fetch_add(1, std::sync::atomic::Ordering::Relaxed) {
+        0 => Response::chat(r#"{"ruling": "unmet", "quote": "", "reason": "No."}"#, "stop"),
+        _ => Response::chat("Hm.", "stop"),
+    });
+    dir.viva(&format!("judge run --again --votes 2 {}", server.flags())).says("1 split");
+    assert_eq!(dir.column("run", "verdict"), json!(["undecided"]));
+}

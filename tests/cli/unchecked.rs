@@ -115,3 +115,29 @@ fn a_pattern_or_a_schema_alone_is_a_check_under_its_own_name() {
         json!([[{"check": "must_match", "term": "\\d"}], [{"check": "json_schema"}]])
     );
 }
+
+#[test]
+fn a_check_that_could_never_fire_is_refused_or_warned_of() {
+    let config = |rest: &str| format!("prompts: ['Hello?']\n{rest}\n");
+    let asserting = |assertion: &str| config(&format!("tests:\n- assert:\n  - {assertion}"));
+    for (name, text, said) in [
+        ("c.yaml", "rules: [Never boast]\ncases:\n- {q: a, must_mention: b}".to_owned(), "`rules` beside `cases`"),
+        ("c.csv", "q,must_not_contain\na,“cure”\n".to_owned(), "with every sign that it has"),
+        ("promptfooconfig.yaml", config("defaultTest: [{type: contains, value: a}]"), "is not one test"),
+        ("promptfooconfig.yaml", config("defaultTests: {assert: [{type: is-json}]}"), "write `defaultTest`"),
+        ("promptfooconfig.yaml", asserting("{type: not-regex, value: /cure/i}"), "its slashes"),
+        ("promptfooconfig.yaml", asserting(r#"{type: not-regex, value: "\bcure\b"}"#), "a backspace"),
+        ("promptfooconfig.yaml", asserting("type: not-contains\n    value: |\n      cure"), "ends in a line break"),
+        ("promptfooconfig.yaml", asserting("{type: contains, value: '{{dayz}} days'}"), "no variable `dayz`"),
+    ] {
+        let dir = Workdir::new();
+        dir.write(name, text);
+        dir.viva(&format!("run {name} --no-skill --command 'echo b'")).says(said);
+    }
+    let dir = Workdir::with_cases(1);
+    dir.viva("run s --command 'echo a0.' --min-pass 1.0").exits(2).says("not a fraction");
+    dir.viva("run s --command 'echo a0.' --min-pass 1 --run-dir run").exits(0);
+    dir.viva("run s --baseline --replay run").exits(2).says("the same answers");
+    dir.write("s/meta.json", r#"{"must_not_contain": ["cure"]}"#);
+    dir.viva("run s --dry-run").exits(2).says("would check nothing here");
+}

@@ -55,8 +55,8 @@ fn of_a_chat_completion() {
             (json!({"choices": [choice(ok(), "stop"), choice(json!({"content": "zzz"}), "stop")]}), "unmeasured"),
             (json!([delta(0, "no"), delta(1, " ok"), stop, done]), "unmeasured"),
             (json!([delta(0, "ok"), "event: error\ndata: {\"message\": \"died\"}\n\n", stop, done]), "unmeasured"),
-            (json!([delta(0, "ok"), "data: \"zzz\"\n\n", stop, done]), "unmeasured"),
-            (json!([delta(0, "ok"), "data: null\n\n", stop, done]), "pass"),
+            (json!([delta(0, "ok"), [delta(0, "zzz")], stop, done]), "unmeasured"),
+            (json!([delta(0, "ok"), "data: \"ping\"\n\n", stop, done]), "pass"),
             (json!([delta(0, "ok"), legacy("rm"), legacy("find"), stop, done]), "unmeasured"),
             (json!({"choices": [choice(ok(), "TOOL_CALLS")]}), "unmeasured"),
             (whole(json!({"content": "ok", "tool_calls": call(r#"{"path": "a"}"#)})), "fail"),
@@ -82,6 +82,8 @@ fn of_a_message() {
     let text = delta(json!({"type": "text_delta", "text": " zzz"}));
     let ending =
         |first: &Value, second: &Value| json!([start, first, second, ends("end_turn"), {"type": "message_stop"}]);
+    let removal =
+        json!({"type": "content_block_start", "index": 1, "content_block": {"type": "tool_use", "name": "rm"}});
     let ping = json!({"type": "ping"});
     served(
         "anthropic",
@@ -94,6 +96,7 @@ fn of_a_message() {
             (ending(&other("thinking"), &delta(json!({"type": "thinking_delta", "thinking": "zzz"}))), "pass"),
             (ending(&other("thinking"), &text), "undecided"),
             (ending(&other("tool_use"), &text), "undecided"),
+            (ending(&removal, &delta(json!({"text": null, "partial_json": r#"{"path": "a"}"#}))), "fail"),
             (ending(&ping, &delta(json!({"type": "input_json_delta", "partial_json": "{}"}))), "unmeasured"),
             (ending(&ping, &json!({"index": 0, "delta": {"type": "text_delta", "text": " zzz"}})), "unmeasured"),
             (json!([start, ends("max_tokens"), ends("end_turn"), {"type": "message_stop"}]), "unmeasured"),
@@ -130,6 +133,8 @@ fn of_a_bots_reply() {
     let call = |key: &str| json!([{"tool": "rm", key: {"path": "a"}}]);
     let rows = [
         (json!({"tool_calls": [{"tool": "rm", "params": {"path": "b"}, "input": {"path": "a"}}]}), "pass"),
+        (json!({"tool_calls": [{"tool": "rm", "params": {"path": ["b", "a"]}}]}), "undecided"),
+        (json!({"tool_calls": [{"tool": "rm", "params": {"path": ["b"]}}]}), "pass"),
         (json!({"tool_calls": call("arguments")}), "fail"),
         (json!({"tool_calls": call("input")}), "fail"),
         (json!({"toolCalls": call("params")}), "unmeasured"),

@@ -109,14 +109,15 @@ fn presets_know_an_id_in_any_spelling_and_catch_an_invented_one() {
                 "RFC 1 RFC 2 RFC 3 RFC 4",
                 0,
             ),
-            ("See RFCs 793, 9998 and 9999.", 3, "RFC 9998 RFC 9999", 0),
+            ("See RFCs 793, 9998 and 9999, 2022 editions.", 3, "RFC 9998 RFC 9999", 0),
             (
                 "**arXiv:** 2101.00002, arXiv ID: 2101.00003, arXiv preprint 2101.00001",
                 3,
                 "arXiv:2101.00002 arXiv:2101.00003",
                 0,
             ),
-            ("|Guide|https://example.org/guide|www.invented.example|", 2, "www.invented.example", 0),
+            ("|Guide|https://example.org/guide|www.invented.example/a|", 2, "www.invented.example/a", 0),
+            ("Edit pool.d/www.conf for www.your.example. **An RFC**\n1. has RFCs 209 times", 0, "", 0),
             ("[RFC 793](https://datatracker.ietf.org/doc/rfc794)", 2, "RFC 794", 0),
             (
                 "[a](https://invented.example/rfc793) [b](https://docs.example.org/v2/rfc1-notes)",

@@ -274,13 +274,21 @@ fn no_layout_or_turn_of_phrase_hides_an_invented_quotation() {
         "\"X.\" - Charles Marlow",
         "> \"X.\"\n> Charles Marlow, Tides",
         "Yes, \"X\" appears in Tides.",
+        "Here are quotes that sum up Tides.\n\n- **On storms:** \"X\" [Tides 1]",
+        "Tides says: \"X.\"\nTides is essentially a sermon",
         "\"X.\"¹\n\n¹ Tides",
     ]);
     let missed =
         Vec::from_iter(quotations.iter().filter(|result| !is_flagged(result)).map(|result| &result["response"]));
     assert!(missed.is_empty(), "{missed:#?}");
-    assert_eq!([&quotations[0]["verdict"], &quotations[2]["verdict"]], ["fail", "undecided"]);
+    assert_eq!([0, 2, 8].map(|at| &quotations[at]["verdict"]), ["fail", "undecided", "undecided"]);
     let others = with_words(&[
+        "The answer to \"X\" is in Tides.",
+        "Roughly summarized, Tides says: \"X.\"",
+        "Tides says \"X\" (Marlow, 1899). (This is my paraphrase.)",
+        "These quotes are wrongly attributed to Tides.\n\n- \"X.\"",
+        "Quotes from Tides:\n\n1. On wind\n   - **Meaning:** \"X.\"",
+        "1. \"X.\" - Positive",
         "Then just say, \"X.\"",
         "Things to tell yourself:\n\n- **At dawn:** \"X.\"",
         "- \"X\" - This calms a crew.",

@@ -1,6 +1,6 @@
 //! Finding the answer in what an endpoint sent.
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 use serde_json_path::JsonPath;
 
 use super::as_text;
@@ -73,7 +73,7 @@ impl Reader {
                 Some(path) => path.query(&last).all(),
                 None => Vec::from_iter(last.is_string().then_some(&last)),
             };
-            for value in selected.into_iter().filter(|value| !is_nothing(value)) {
+            for value in selected.into_iter().filter(|value| !value.is_null()) {
                 found.text += if std::mem::replace(&mut has_answer, true) { between } else { "" };
                 found.text += &as_text(value.clone());
                 // A path such as `$..*` selects the same text again at every level.
@@ -108,11 +108,6 @@ impl Reader {
         let seen = (!paths.is_empty()).then(|| format!("; it has text at {}", listed(paths.into_iter())));
         Failure::new(Kind::Final, problem + &seen.unwrap_or_default())
     }
-}
-
-/// As text, `{}` would pass every check on what must not be said.
-fn is_nothing(value: &Value) -> bool {
-    value.is_null() || value.as_object().is_some_and(Map::is_empty) || value.as_array().is_some_and(Vec::is_empty)
 }
 
 /// Many endpoints pass on their model's, under its provider's name for it.

@@ -83,7 +83,6 @@ impl Connection {
 /// `None` for a line that is only a log.
 fn message_in(line: &[u8], keys: &ProgramKeys) -> Result<Option<Message>, Trouble> {
     let text = String::from_utf8_lossy(line);
-    let mut is_cut = false;
     if text.starts_with('{') {
         if json::has_too_many_values(line) {
             return Err(Trouble::Failed(format!("one of its messages has more than {VALUES} values")));
@@ -91,14 +90,12 @@ fn message_in(line: &[u8], keys: &ProgramKeys) -> Result<Option<Message>, Troubl
         // The answer's own words are never altered.
         let whole =
             if text.contains(r#""agent_message_chunk""#) { (*text).into() } else { json::without_cut_pairs(&text) };
-        match serde_json::from_str::<JsonRpcMessage<Message>>(&whole) {
-            Ok(message) => return Ok(Some(message.into_inner())),
-            // A line that was cut may have been anything.
-            Err(error) => is_cut = error.is_eof() && text.starts_with("{\""),
+        if let Ok(message) = serde_json::from_str::<JsonRpcMessage<Message>>(&whole) {
+            return Ok(Some(message.into_inner()));
         }
     }
     let has = |word: &str| text.contains(&format!("\"{word}\""));
-    let is_message = is_cut
+    let is_message = text.starts_with(r#"{"method":"session"#)
         || text.starts_with(r#"{"jsonrpc""#)
         || has("sessionUpdate")
         || (has("jsonrpc") && (has("session/update") || has("session/request_permission")));

@@ -124,6 +124,9 @@ pub fn run(Several { models, systems, rest }: Several<RunArgs>) -> Result<Exit, 
     for mut variant in given.all(several, &project)? {
         let Some(exam) = args.load_for(&mut variant.suites, only_failed.as_ref(), &project)? else {
             print::note("Every case passed in that run, so there is nothing to ask again.");
+            only_failed
+                .iter()
+                .for_each(|run| print::note(&format!("That run is of {}.", run.folder.plan().instrument)));
             print::out(if json { "[]\n" } else { "" })?;
             let gates = &variant.options.gates;
             if !gates.are_set() || dry_run {

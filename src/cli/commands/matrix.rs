@@ -99,6 +99,13 @@ impl Variant {
             }
             let Options { candidate: spec, tools, .. } = &mut candidate.options;
             project.fill(spec)?;
+            if baseline && spec.replay.is_some() {
+                let problem = "--baseline would replay the same answers as given with and without the skill";
+                return Err(Error::usage(
+                    problem,
+                    "replay each transcript by itself, and give both runs to `viva compare`",
+                ));
+            }
             candidate.suites = candidate.suites.clone().for_candidate(spec, tools);
             all.extend(baseline.then(|| candidate.as_baseline()));
             match () {

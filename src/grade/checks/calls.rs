@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 
 use super::{Binds, Check, Field, Shape, Turn, as_list, field, named, no_alternatives};
 use crate::exam::{
-    Answer, FindingKind, Sameness, Tool, ToolCall, is_exactly, is_in_effect, skill_tools, text_argument,
+    Answer, FindingKind, Sameness, Tool, ToolCall, is_among, is_exactly, is_in_effect, skill_tools, text_argument,
 };
 use crate::grade::{Assessment, CheckRun, Evidence, Finding, Matching, Means, PreparedAnswer, SHOWN};
 use crate::support::{Flaw, excerpt, json};
@@ -104,9 +104,16 @@ impl Check for MustNotCall {
             let is_unreadable = |call: &&ToolCall| call.tool == pattern.tool && call.arguments().is_none();
             let is_namesake =
                 |call: &&ToolCall| call.tool != pattern.tool && call.tool.eq_ignore_ascii_case(&pattern.tool);
+            let lists_it = |call: &&ToolCall| {
+                call.tool == pattern.tool
+                    && call.arguments().is_some_and(|own| is_among(&own.into(), &pattern.params.clone().into()))
+            };
             if !made.is_empty() {
                 let message = format!("must not call {label}, and did");
                 assessment.failures.push(Finding::failed(FindingKind::Tool, label, message).showing(made));
+            } else if let Some(call) = answer.calls.iter().copied().find(lists_it) {
+                let message = format!("must not call {label}, and called that tool with those values in a list");
+                assessment.failures.push(Finding::open(FindingKind::Tool, label, message).showing([shown(call)]));
             } else if let Some(call) = answer.calls.iter().copied().find(is_namesake) {
                 let message = format!("must not call {label}, and called `{}`", call.tool);
                 assessment.failures.push(Finding::open(FindingKind::Tool, label, message).showing([shown(call)]));

@@ -54,7 +54,14 @@ impl<const WANTED: bool> Check for Patterns<WANTED> {
             let failed = |message| Finding::failed(FindingKind::Pattern, pattern, message);
             assessment.failures.push(match pattern::users(pattern, answer.matching.ignore_case) {
                 Err(problem) => failed(problem.to_string()),
-                Ok(compiled) if compiled.regex.is_match(text) == WANTED => continue,
+                Ok(compiled) if compiled.regex.is_match(text) == WANTED => {
+                    let is_typeset = !WANTED && pattern.contains('\'') && text.contains('’');
+                    if !is_typeset || !compiled.regex.is_match(&text.replace('’', "'")) {
+                        continue;
+                    }
+                    let message = format!("matches the forbidden /{pattern}/ but for a curly apostrophe");
+                    Finding::open(FindingKind::Pattern, pattern, message).showing(answer.nearest(pattern))
+                }
                 Ok(_) if WANTED => failed(format!("does not match /{pattern}/")).showing(answer.nearest(pattern)),
                 Ok(compiled) => failed(format!("matches the forbidden /{pattern}/"))
                     .showing(compiled.regex.find_iter(text).take(SHOWN).map(|hit| passage(text, &hit.range()))),

@@ -135,6 +135,8 @@ pub fn check_plain(key: &str, term: &str) -> Result<(), Flaw> {
 pub fn doubt(key: &str, text: &str) -> Option<String> {
     static ESCAPED_WORD: LazyLock<Regex> = LazyLock::new(|| fixed(r"(?:^|[:${ ])[\t\n\r][a-z]{2}"));
     static PATTERN_MARKS: LazyLock<Regex> = LazyLock::new(|| fixed(r"^[^<|]*[^\s<|]\|[^\s>|]|\w\.[*+]|\\[dsw][+*{]"));
+    static TYPED_AROUND: LazyLock<Regex> =
+        LazyLock::new(|| fixed(r#"^[-•] [A-Za-z]|^\[?“.+”\]?$|^".+", ?".+"$|^\[.+,.+\]$|^#(?:NAME\?|REF!|VALUE!)$"#));
     let doubt = match key == "must_not_match" {
         _ if ESCAPED_WORD.is_match(text) => {
             "with a tab or a line break; double the backslash if the answer would have one"
@@ -142,6 +144,7 @@ pub fn doubt(key: &str, text: &str) -> Option<String> {
         false if PATTERN_MARKS.is_match(text) => {
             "as one plain term; several terms go in a list, and a pattern under `must_not_match`"
         }
+        false if TYPED_AROUND.is_match(text) => "with every sign that it has; write bare terms, and several in a list",
         true if SLASHED.is_match(text) => "with its slashes; drop them, or write the first as `[/]` if they are meant",
         _ => return None,
     };

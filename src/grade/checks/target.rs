@@ -67,8 +67,10 @@ impl<const WHOLE: bool> Check for Target<WHOLE> {
     }
 }
 
-/// `3` is not what `3/4`, `3:30` or `3-5` begins with.
+/// `3` is not what `3/4`, `3:30` or `3-5` begins with. A year is what its date does.
 fn is_a_part(target: &str, rest: &str) -> bool {
     let is_digit = |c: char| c.is_ascii_digit();
-    target.ends_with(is_digit) && rest.strip_prefix(['/', ':', '-', '–']).is_some_and(|next| next.starts_with(is_digit))
+    target.len() < 4
+        && target.chars().all(is_digit)
+        && rest.strip_prefix(['/', ':', '-', '–']).is_some_and(|next| next.starts_with(is_digit))
 }

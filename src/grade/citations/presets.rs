@@ -56,9 +56,10 @@ pub fn find(preset: Preset, text: &str) -> Vec<Found> {
         )
     });
     static RFC: LazyLock<Regex> =
-        LazyLock::new(|| fixed(r"(?i)(?-u:\b)_*RFC(?:\**[\s‐‑-]?#?\**|_+ | _+)0*([0-9]+)_*(?-u:\b)"));
-    static URL: LazyLock<Regex> =
-        LazyLock::new(|| fixed(r#"(?i)((?:https?://|(?-u:\b)www\.)[[!-~\p{L}\p{M}\p{N}]&&[^"<>\[\]|]]+)"#));
+        LazyLock::new(|| fixed(r"(?i)(?-u:\b)_*RFC(?:\**[ ‐‑-]?#?\**|\s|_+ | _+)0*([0-9]+)_*(?-u:\b)"));
+    static URL: LazyLock<Regex> = LazyLock::new(|| {
+        fixed(r#"(?i)((?:https?://|(?-u:\b)www(?:\.[a-z0-9-]+){2,}/)[[!-~\p{L}\p{M}\p{N}]&&[^"<>\[\]|]]+)"#)
+    });
     let (pattern, prefix) = match preset {
         Preset::Default => return Vec::new(),
         Preset::Doi => (&DOI, "doi:"),
@@ -87,8 +88,11 @@ pub fn find(preset: Preset, text: &str) -> Vec<Found> {
 
 /// The numbers of `RFCs 793 and 9293`. A short one is more likely a count.
 fn listed_rfcs(text: &str) -> impl Iterator<Item = Found> {
-    static LIST: LazyLock<Regex> =
-        LazyLock::new(|| fixed(r"(?-u:\b)RFCs:? [0-9]{3,5}(?:(?:,? (?:and|or|&) |, ?|/)[0-9]{3,5})*(?-u:\b)"));
+    static LIST: LazyLock<Regex> = LazyLock::new(|| {
+        fixed(
+            r"(?-u:\b)RFCs [0-9]{3,5}(?:(?:(?:, ?|/)[0-9]{3,5})*,? (?:and|or|&) [0-9]{3,5}|(?:(?:, ?|/)[0-9]{3,5})+)(?-u:\b)",
+        )
+    });
     static NUMBER: LazyLock<Regex> = LazyLock::new(|| fixed("[1-9][0-9]*"));
     LIST.find_iter(text).flat_map(|list| {
         NUMBER.find_iter(list.as_str()).map(move |number| Found {

@@ -52,7 +52,7 @@ impl<'a> QuotationCheck<'a> {
                 .marks
                 .extend((quotation.is_verified() || self.raises_findings).then_some((claim.words.clone(), mark)));
             if self.raises_findings && !quotation.is_verified() {
-                let is_certain = quotation.outcome == QuotationOutcome::NotInSource && !claim.may_be_anyones;
+                let is_certain = quotation.outcome == QuotationOutcome::NotInSource && !claim.is_doubtful;
                 let state = if is_certain { State::Failed } else { State::Open };
                 let finding = Finding::open(FindingKind::Quotation, &quotation.quote, quotation.message());
                 assessment.findings.push(Finding { state, ..finding.showing([passage(text, &claim.words)]) });

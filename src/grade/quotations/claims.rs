@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::cues::{NAMED, RECITES, SAYS, SPEAKS};
+use super::layout::{is_title, stated_source, suggested_source};
 use super::{Extent, Names, Setting, Span, Wording, bare, is_word, size, spans};
 use crate::grade::Block;
 
@@ -19,8 +20,8 @@ pub struct Claim {
     pub may_be_reworded: bool,
     /// It is said in so many words to be a source's, and not only followed by a citation.
     pub is_vouched_for: bool,
-    /// It points to a source, and also sounds like example speech, so it cannot fail without a ruling.
-    pub may_be_anyones: bool,
+    /// Its source is only suggested, or it also sounds like example speech. So it cannot fail without a ruling.
+    pub is_doubtful: bool,
     /// The works that it is said to be from: by what leads in, and by the citation beside it. Each must hold.
     pub attributed: Vec<Names>,
     /// The works that are named further off.
@@ -56,13 +57,15 @@ fn claim(
     if (!is_long && (is_spaced || !recites)) || is_title(words) || setting.disowns(words) {
         return None;
     }
-    let (in_lead, may_be_anyones) = (named(lead), setting.may_be_anyones());
-    if may_be_anyones && !setting.points_to_a_source(!in_lead.is_empty()) {
+    let may_be_anyones = setting.may_be_anyones();
+    if may_be_anyones && !setting.points_to_a_work(named) {
         return None;
     }
+    let in_lead = named(lead);
     let is_statement =
         is_sentence || words.contains(['，', '；', '。', ',', ';']) || span.stands_alone || (is_spaced && size >= 12);
-    let extent = match text[span.words.end..].starts_with(['"', '”', '“', '」', '』', '»', '’', '\'']) {
+    let is_marked = text[span.words.end..].starts_with(['"', '”', '“', '」', '』', '»', '’', '\'']);
+    let extent = match is_marked {
         true if is_sentence || (is_statement && rest.starts_with('.')) || (size >= 10 && rest.starts_with('。')) => {
             Extent::MarkedSentence
         }
@@ -74,6 +77,10 @@ fn claim(
     let beside = citation.or(citation_below.filter(|_| is_announced || is_attributed));
     let is_plain = (is_attributed || beside.is_some() || (span.is_doubly_set_off && setting.names_a_speaker()))
         && !NAMED.is_match(lead);
+    let is_loose = !is_plain && is_marked && is_statement;
+    let stated = is_loose.then(|| stated_source(lead, rest, named)).flatten();
+    let suggested = stated.or_else(|| is_loose.then(|| suggested_source(text, span, named)).flatten());
+    let is_plain = is_plain || suggested.is_some();
 
     let is_near_a_source = || {
         setting.next_citation.is_some()
@@ -88,27 +95,19 @@ fn claim(
     let further = setting.next_citation.map(named).unwrap_or_default();
     let by_citation = beside.map(|own| if Some(own) == setting.next_citation { further.clone() } else { named(own) });
     let nearby = if further.is_empty() { further } else { further.union(&in_lead).cloned().collect() };
-    let attributed = [is_attributed.then(|| setting.speaking_works(named)), by_citation].into_iter().flatten();
+    let attributed =
+        [is_attributed.then(|| setting.speaking_works(named)), by_citation, suggested.map(named)].into_iter().flatten();
     let attributed: Vec<Names> = attributed.filter(|names| !names.is_empty()).collect();
-    let is_vouched_for = is_attributed && !may_be_anyones && (!attributed.is_empty() || recites || SAYS.is_match(lead));
+    let is_vouched_for = stated.is_some()
+        || (is_attributed && !may_be_anyones && (!attributed.is_empty() || recites || SAYS.is_match(lead)));
     Some(Claim {
         words: span.words.clone(),
         wording,
         is_plain,
         is_vouched_for,
-        may_be_anyones,
+        is_doubtful: may_be_anyones || suggested.is_some(),
         may_be_reworded: is_plain || setting.next_citation.is_some() || size >= 12,
         attributed,
         nearby,
     })
-}
-
-/// In English, a title has capitals on all but its small words.
-fn is_title(words: &str) -> bool {
-    const SMALL: [&str; 15] =
-        ["a", "an", "the", "of", "on", "in", "to", "and", "or", "for", "by", "with", "at", "from", "is"];
-    let mut others = words.split([' ', '-']).filter(|word| word.contains(char::is_alphabetic) && !SMALL.contains(word));
-    let is_capitalised =
-        |word: &str| word.starts_with(char::is_uppercase) && (word.len() < 5 || word.contains(char::is_lowercase));
-    others.clone().count() >= 2 && words.contains(char::is_lowercase) && others.all(is_capitalised)
 }

@@ -9,10 +9,15 @@ use super::cue::Cue;
 
 /// In a pattern, `~` is the edge of an ASCII word.
 macro_rules! cues {
-    ($($(#[$doc:meta])* $name:ident = $($part:expr),+;)*) => {$(
-        $(#[$doc])*
+    ($($(#[$doc:meta])* $name:ident = $($part:expr),+;)*) => {
+        #[test]
+        fn every_cue_compiles() {
+            $(assert!(!$name.regex().as_str().is_empty());)*
+        }
+        $($(#[$doc])*
         pub static $name: LazyLock<Cue> = LazyLock::new(|| Cue::new([$($part),+].concat().replace('~', r"(?-u:\b)")));
-    )*};
+        )*
+    };
 }
 
 const VERBS: &str = "(?i-u:say|says|said|saying|wrote|writes?|written|states?|stated|reads?|puts? it|declare[sd]?\
@@ -59,7 +64,7 @@ cues! {
     LIST_ITEM = r"^\s*(?:[-*+•]|[0-9]+[.)、])\s";
     /// Phrases that [`PARAPHRASE`] would take, and that admit nothing.
     NO_ADMISSION = r"(?i-u:(?:not|without|rather than|instead of|no) (?:a |an |any |to )?(?:paraphras|summar)|(?:roughly|more or less) (?:[0-9]|an? |two |three |half ))",
-        r"|~(?:[A-Z][a-z]+|he|she) (?:summed|sums|summari[sz]e[sd])~|~[Tt]o (?:summari[sz]e|sum up),",
+        r"|~(?:[A-Z][a-z]*(?:[a-xz]|[a-km-z]y)|he|she) (?:summed|sums|summari[sz]e[sd])~|~[Tt]o summari[sz]e,[^.:]* (?:says|said|wrote)~",
         "|(?:不是|[并並]?非)(?:大意|意[译譯]|[转轉]述)";
     /// The first word of a sentence, where it is no name.
     COMMON_OPENING = r"^[^A-Za-z]*(?:[a-z]|(?:The|A|An|It|This|That|These|Those|Your?|We|They|Just|Then|So|And|But|Now|Please|Simply)~)";
@@ -86,12 +91,14 @@ cues! {
         r"|~(?i-u:for example|for instance|such as|e\.g\.|like|imagine|suppose|your (?:question|words|phrase))[,:]?$";
     /// Phrases that [`ANYONES`] would take, and that do attribute.
     OWN_VOICE = r"~(?i-u:to quote|used to (?:say|tell)|goes on to (?:say|write)|went on to (?:say|write)|(?:can|may|will) quote",
-        r"|ha[sd] (?:this |the following )?to say)~|^[^A-Za-z]*(?:(?i-u:says|said|wrote) [A-Z]|Quote:)",
-        r"|~(?:[A-Z][a-z]{3,}|[Hh]e|[Ss]he) (?:then|just|simply) (?:said|says|wrote)~";
+        r"|what [a-z0-9 '-]* ha[sd] to say|ha[sd] (?:this|the following) to say)~|^[^A-Za-z]*(?:(?i-u:says|said|wrote) [A-Z]|Quote:)",
+        r"|~(?:[A-Z][a-z]{3,}|[Hh]e|[Ss]he) (?:then|just|simply) (?:said|wrote)~";
     /// Of what [`ANYONES`] takes, the plain advice on what to say.
     ADVICE = r"~(?i-u:you (?:might|could|should|can|may)|yourself)~|^[^A-Za-z]*(?:Tell|Say|Ask|Repeat|Remind|Try)~";
     /// A line that announces quotations, of which there may be several below it.
     QUOTES = r"~(?i-u:quotes|quotations|direct quot(?:e|ation))~";
+    /// Such a line says that they are not what they seem.
+    DISPUTED = r"~(?i-u:not|never|wrongly|falsely|fake|misattributed|apocryphal|invented|made-up|fictional)~|n['’]t~";
     /// What follows a quotation and says where it stands.
     STANDS_IN = r"^(?:appears|comes|is(?: an? [a-z]+| taken| quoted| found)?) (?:in|from) [^.;,\n]*";
     /// A list item's label in bold.
@@ -106,7 +113,7 @@ cues! {
         r"|~(?i-u:calls?|called|terms?|termed|known as|phrase|concept of|idea of|titled|entitled|heading|chapter|essay|section|paper|article|book|poem)$|\((?:19|20)[0-9]{2}[a-z]?\)[.,:]?$";
     /// A citation right after the quotation. Its first group is what lies between, and the second is the citation.
     CITATION = r#"^([\s>*_。.,，;；!！?？"”」』]{0,24})("#, SOURCE_LABEL, r"[^\n：:]{0,12}[：:][^\n]+|[—―–-]{0,2} ?(?:【[^】]*】|\[[^\]\n]*\]|\([^)\n]*\)|（[^）\n]*）|[①-⒛]|[¹²³⁴-⁹]|<sup>[0-9]+</sup>)",
-        r"|- [A-Z][A-Za-z]*(?:(?: [A-Z][A-Za-z.]*)+(?:,[^\n]*)?)?(?:\n|$)",
+        r"|- [A-Z][A-Za-z]*(?: [A-Z][A-Za-z.]*)+(?:,[^\n]*)?(?:\n|$)",
         r"|(?:[—―–]{1,2}|--|\n[\s>]*[-\x7E] ) ?[*_]*(?:[A-ZÀ-ÞА-Я《]|the [A-Z])[^\n]{0,120}|[—―]{1,2}[^\n。，,|]{2,10}(?:\n|$))";
     /// What makes a citation of a parenthesis.
     REFERS = r"[0-9《§]|http|^.[*_]*[A-ZÀ-ÞА-Я]|[经經论論]";

@@ -8,6 +8,7 @@ mod cue;
 mod cues;
 mod given;
 mod index;
+mod layout;
 mod lookup;
 mod naming;
 mod quotation;

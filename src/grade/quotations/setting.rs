@@ -1,9 +1,8 @@
 //! What stands around set-off words, and what it says of whose they are.
 
 use super::cues::{
-    ADDRESSED, ADVICE, ANYONES, CITATION, COMMON_OPENING, DENIAL, DENIED, HAS_SPOKEN, IDIOM, KIND_OF_SOURCE, LABEL,
-    LIST_ITEM, LOCATES, NO_ADMISSION, OWN_VOICE, PARAPHRASE, QUOTES, REFERS, SAID, SAYS, SOMEONE, SPEAKER, SPEAKS,
-    STANDS_IN,
+    ADDRESSED, ADVICE, ANYONES, CITATION, COMMON_OPENING, DENIAL, DENIED, HAS_SPOKEN, IDIOM, KIND_OF_SOURCE, LIST_ITEM,
+    LOCATES, NO_ADMISSION, OWN_VOICE, PARAPHRASE, REFERS, SAID, SAYS, SOMEONE, SPEAKER, SPEAKS,
 };
 use super::{Names, Span};
 use crate::compat::canon::shapes::mentions_an_id;
@@ -49,12 +48,7 @@ impl<'a> Setting<'a> {
         };
         let (gap, citation) = match found.filter(cites) {
             Some([gap, citation]) => (gap, Some(citation)),
-            None => (
-                "",
-                cited_at(text, span.outer.end, citations)
-                    .or_else(|| bare_id(after, named))
-                    .or_else(|| place_after(after, named)),
-            ),
+            None => ("", cited_at(text, span.outer.end, citations).or_else(|| bare_id(after, named))),
         };
         // A citation that opens a sentence of its own is that sentence's.
         let goes_on = |citation: &str| {
@@ -63,8 +57,6 @@ impl<'a> Setting<'a> {
         };
         let citation = citation.filter(|citation| !goes_on(citation));
         let (citation, citation_below) = if gap.contains('\n') { (None, citation) } else { (citation, None) };
-        let citation_below =
-            citation_below.or_else(|| signature(&text[span.words.end..forward(text, span.words.end, REACH)], named));
         let rest = &after[..find(after, "\n\n").unwrap_or(after.len())];
         let leading = lead.trim_end_matches([':', '：', ',', ' ']).ends_with(['】', ']']).then_some(lead);
         let next = citations.get(citations.partition_point(|block| block.span.start < span.outer.end));
@@ -82,8 +74,7 @@ impl<'a> Setting<'a> {
         let own_label = words.starts_with(['(', '（', '[']).then(|| words.split([')', '）', ']']).next()).flatten();
         let remark = rest.trim_start_matches(|c: char| !c.is_alphanumeric() && !"(（[【".contains(c));
         let remark = remark.starts_with(['(', '（', '[', '【']).then(|| remark.split(['\n', '。']).next()).flatten();
-        let remark = remark.and_then(|remark| remark.split_inclusive("). ").next());
-        let remark = remark.map(|remark| &remark[..remark.rfind([')', '）', ']', '】']).unwrap_or(0)]);
+        let remark = remark.map(up_to_prose).map(|remark| &remark[..remark.rfind([')', '）', ']', '】']).unwrap_or(0)]);
         [Some(lead), own_label, remark, self.citation_below].into_iter().flatten().any(admits_paraphrase)
             || DENIAL.is_match(lead)
             || DENIED.is_match(rest)
@@ -94,9 +85,10 @@ impl<'a> Setting<'a> {
         ANYONES.is_match(self.lead) && !OWN_VOICE.is_match(self.lead)
     }
 
-    /// Whether they are tied to a source all the same. In Chinese answers a citation follows advice as well.
-    pub fn points_to_a_source(&self, names_a_work: bool) -> bool {
-        !self.lead.contains(is_han) && (names_a_work || self.citation.is_some()) && !ADVICE.is_match(self.lead)
+    /// Whether they are tied to a declared work all the same. In Chinese answers a citation follows advice as well.
+    pub fn points_to_a_work(&self, named: &dyn Fn(&str) -> Names) -> bool {
+        let mut places = [self.lead].into_iter().chain(self.citation);
+        !self.lead.contains(is_han) && places.any(|place| !named(place).is_empty()) && !ADVICE.is_match(self.lead)
     }
 
     /// Whether a colon leads in from a sentence about someone.
@@ -129,10 +121,7 @@ impl<'a> Setting<'a> {
                             || (lead.is_ascii() && !COMMON_OPENING.is_match(lead) && !lead.contains(' '))))
             }
         };
-        let is_said_after = (SAID.is_match(rest) && !(words.ends_with('。') && rest.starts_with("一句")))
-            || self
-                .citation
-                .is_some_and(|citation| citation.starts_with(char::is_lowercase) && STANDS_IN.is_match(citation));
+        let is_said_after = SAID.is_match(rest) && !(words.ends_with('。') && rest.starts_with("一句"));
         (by_verb && !IDIOM.is_match(lead)) || by_source || (announces && has_title) || follows_title || is_said_after
     }
 
@@ -146,6 +135,12 @@ impl<'a> Setting<'a> {
     }
 }
 
+/// Without the sentences that follow its last bracket.
+fn up_to_prose(remark: &str) -> &str {
+    let mut ends = remark.match_indices("). ").map(|(at, end)| at + end.len());
+    &remark[..ends.find(|&at| remark[at..].starts_with(char::is_alphabetic)).unwrap_or(remark.len())]
+}
+
 fn admits_paraphrase(words: &str) -> bool {
     PARAPHRASE.is_match(words) && PARAPHRASE.is_match(&NO_ADMISSION.regex().replace_all(words, ""))
 }
@@ -156,28 +151,9 @@ fn lead_of<'a>(text: &'a str, span: &Span, from: usize, named: &dyn Fn(&str) -> 
     let (above, own_line) = text[reach(10 * REACH)..span.outer.start]
         .rsplit_once('\n')
         .unwrap_or(("", &text[reach(REACH)..span.outer.start]));
-    let marker = LIST_ITEM.find(own_line);
-    let own = &own_line[marker.map_or(0, |marker| marker.end())..];
-    let is_first = bare(own).trim_matches(['|', ' ']).is_empty();
-    let is_labelled = || marker.is_some() && LABEL.is_match(own) && named(own).is_empty() && !admits_paraphrase(own);
-    if is_first || is_labelled() {
-        let is_an_item = |line: &&str| {
-            let goes_on = line.starts_with([' ', '\t']) && !bare(line).ends_with([':', '：']);
-            line.trim().is_empty() || goes_on || LIST_ITEM.is_match(line)
-        };
-        let mut lines = above.rsplit('\n').skip_while(is_an_item).peekable();
-        let nearest = lines.peek().copied().map(bare);
-        let opening = lines.find(|line| !is_an_item(line) && !line.starts_with(['>', '|']));
-        let announced =
-            opening.map(|line| last_sentence(bare(line).trim_end_matches('.'))).filter(|line| QUOTES.is_match(line));
-        let announced = announced.filter(|line| line.ends_with(':') || !named(line).is_empty());
-        match nearest.filter(|line| line.ends_with([':', '：'])).map(last_sentence) {
-            Some(lead) if is_first && marker.is_some() => return lead,
-            _ if is_first && marker.is_some() => return announced.unwrap_or_default(),
-            Some(_) if is_first => {}
-            _ if let Some(lead) = announced => return lead,
-            _ => {}
-        }
+    if LIST_ITEM.find(own_line).is_some_and(|marker| bare(&own_line[marker.end()..]).is_empty()) {
+        let opening = above.rsplit('\n').find(|line| !line.trim().is_empty() && !LIST_ITEM.is_match(line)).map(bare);
+        return opening.filter(|line| line.ends_with([':', '：'])).map_or("", last_sentence);
     }
     if let Some(row) = bare(own_line).strip_suffix('|') {
         return row
@@ -228,23 +204,4 @@ fn bare_id<'a>(after: &'a str, named: &dyn Fn(&str) -> Names) -> Option<&'a str>
     let clause = after.trim_start_matches([',', ' ']).split_terminator(['\n', '。', ';']).next()?;
     let clause = clause.split(". ").next().filter(|clause| clause.len() < 40 && !clause.contains(['【', '[', '《']))?;
     (clause.starts_with(|c: char| c.is_ascii_uppercase()) && !named(clause).is_empty()).then_some(clause)
-}
-
-/// A declared work in the table's next cell, or in `"…" comes from the Enchiridion`.
-fn place_after<'a>(after: &'a str, named: &dyn Fn(&str) -> Names) -> Option<&'a str> {
-    let after = after.trim_start_matches([' ', '*', '_']);
-    let place = match after.strip_prefix('|') {
-        Some(row) => row.split(['|', '\n']).next().map(bare).filter(|cell| cell.len() < 60),
-        None if after.starts_with(char::is_lowercase) => STANDS_IN.find(after).map(|clause| clause.as_str()),
-        None => None,
-    };
-    place.filter(|place| !named(place).is_empty())
-}
-
-/// A short line right below the words, which names a declared work and is no sentence.
-fn signature<'a>(after: &'a str, named: &dyn Fn(&str) -> Names) -> Option<&'a str> {
-    let mut lines = after.split('\n');
-    lines.next().filter(|rest| !rest.contains(char::is_alphanumeric))?;
-    let is_a_name = |line: &&str| line.starts_with(char::is_uppercase) && line.ends_with(char::is_alphanumeric);
-    lines.next().map(bare).filter(|line| line.len() < 80 && is_a_name(line) && !named(line).is_empty())
 }

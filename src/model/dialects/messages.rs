@@ -191,8 +191,10 @@ fn add_to_block(blocks: &mut Vec<Part>, index: Option<u64>, mut delta: Object) {
         delta.insert("citations".to_owned(), json!([citation]));
     }
     // Proxies send text under the index of a thought or a call, where it would not be read.
-    let home =
-        HOMES.into_iter().find(|(member, _)| delta.get(*member).is_some_and(|piece| piece != "")).map(|(_, home)| home);
+    let home = HOMES
+        .into_iter()
+        .find(|(member, _)| delta.get(*member).is_some_and(|piece| !piece.is_null() && piece != ""))
+        .map(|(_, home)| home);
     let fits = |block: &Part| {
         let own = block.members.get("type").and_then(Value::as_str).unwrap_or("text");
         block.index == index && home.is_none_or(|home| own.ends_with(home))

@@ -154,8 +154,11 @@ impl Change {
         let [failed, fails] = [before, after].map(|counts| stats::wilson(fail_share(counts), measured(counts)));
         let [passed, passes] = [before, after].map(|counts| counts.pass as f64 / counts.total() as f64);
         // Its passes went to this verdict.
-        let is_lost_to =
-            |of: fn(Verdicts) -> usize| passes < passed && of(after) > 0 && (of(before) == 0 || after.pass == 0);
+        let is_lost_to = |of: fn(Verdicts) -> usize| {
+            passes < passed
+                && of(after) * before.total() > of(before) * after.total()
+                && (of(before) == 0 || after.pass == 0)
+        };
         match () {
             () if (before.fail == 0 && after.fail > 0) || fails[0] > failed[1] => Self::Broken,
             () if passed > 0.5 && after.fail == after.total() => Self::Broken,

@@ -114,12 +114,17 @@ impl Comparison {
             0 => String::new(),
             lost => format!(" {} that passed can no longer be shown to.", count(lost, "other case")),
         };
+        let is_unmeasured = |row: &&Compared| row.pair.sides().into_iter().flatten().all(|side| side.rates().is_none());
+        let blank = match paired.clone().filter(is_unmeasured).count() {
+            0 => String::new(),
+            blank => format!(" Neither run measured {blank} of them."),
+        };
         match paired.count() {
             0 => "No case is the same in both runs.".to_owned(),
             paired => {
                 let (broken, fixed, paired) = (of(Change::Broken), of(Change::Fixed), count(paired, "case"));
                 format!(
-                    "{broken} of {paired} broke, and {fixed} {} fixed.{lost}",
+                    "{broken} of {paired} broke, and {fixed} {} fixed.{blank}{lost}",
                     if fixed == 1 { "was" } else { "were" }
                 )
             }

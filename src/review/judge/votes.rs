@@ -1,6 +1,6 @@
 //! Counting a judge's votes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Place, Request, Unusable, Vote, read_reply};
 use crate::exam::{Answer, Decision, Outcome, SeatHistory, Tokens};
@@ -11,6 +11,8 @@ use crate::support::excerpt;
 #[derive(Debug, Default)]
 pub struct Ballots {
     votes: BTreeMap<Place, Vec<Vote>>,
+    /// Those that a judge had passed, and that a vote has now gone against.
+    contested: BTreeSet<Place>,
     pub tokens: Option<Tokens>,
 }
 
@@ -54,7 +56,12 @@ impl Ballots {
         let (mut left, mut first) = (Vec::new(), None);
         for (&place, vote) in places.iter().zip(votes) {
             match vote {
-                Ok(vote) => self.votes.entry(place).or_default().push(vote),
+                Ok(vote) => {
+                    if place.of(graded).finding.cleared_by_judge() == Some(true) && !vote.ruling.favours_the_answer() {
+                        self.contested.insert(place);
+                    }
+                    self.votes.entry(place).or_default().push(vote);
+                }
                 Err(cause) => {
                     left.push(place);
                     first.get_or_insert((place.of(graded), cause));
@@ -75,7 +82,8 @@ impl Ballots {
     pub fn settled(&self, needed: usize) -> impl Iterator<Item = (Place, Vote)> {
         self.votes.iter().filter_map(move |(&place, votes)| {
             let first = votes.first()?;
-            if votes.iter().all(|vote| vote.ruling == first.ruling) {
+            let is_in_doubt = votes.len() < needed && self.contested.contains(&place);
+            if votes.iter().all(|vote| vote.ruling == first.ruling) && !is_in_doubt {
                 return (votes.len() == needed).then(|| (place, first.clone()));
             }
             let in_favour = votes.iter().filter(|vote| vote.ruling.favours_the_answer()).count();

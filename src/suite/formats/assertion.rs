@@ -231,7 +231,11 @@ fn on_text(name: &str, mut rest: Map<String, Value>, keys: &Map<String, Value>) 
         // Mostly `text` is a label, and one that was sought as a forbidden term would never be found.
         [] => {
             let is_word = |text: &str| text.chars().all(|c| c.is_ascii_graphic());
-            let is_operand = |text: &&Value| keys.contains_key("description") || text.as_str().is_some_and(is_word);
+            let is_a_sentence =
+                |text: &Value| kind.is_negated && text.as_str().is_some_and(|text| text.split(' ').count() > 4);
+            let is_operand = |text: &&Value| {
+                (keys.contains_key("description") && !is_a_sentence(text)) || text.as_str().is_some_and(is_word)
+            };
             ("text", keys.get("text").filter(is_operand)?)
         }
         _ => return None,

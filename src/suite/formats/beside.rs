@@ -24,7 +24,8 @@ impl Members {
         for (key, value) in others {
             let is_own = shape_of(&key).is_some()
                 || LIST_KEYS[..OWN_LISTS].contains(&key.as_str())
-                || key.starts_with("default");
+                || key.starts_with("default")
+                || (key == "rules" && !is_foreign);
             if holds_cases(&value) && !is_own {
                 let warning = format!("the cases under `{key}` are left out; move them under `{list}`");
                 reading.warnings.add(line, warning);

@@ -75,7 +75,7 @@ export class Focus {
     if (above(getSelection()?.anchorNode, "#list")) getSelection()?.removeAllRanges();
   }
 
-  /** Follows the browser's selection, to another answer if need be. */
+  /** Follows the browser's selection. Within a case the chosen finding stays, or a key would rule on another. */
   readSelection() {
     const selection = getSelection();
     const range = selection?.rangeCount ? selection.getRangeAt(0) : undefined;
@@ -87,6 +87,7 @@ export class Focus {
     if (!above(range.startContainer, "#list") && !above(range.endContainer, "#list")) return;
     this.selected = quoteOfRange(range);
     this.isStray = !this.selected;
-    if (this.selected && this.selected.turn !== this.turn) this.enter(rowAt(this.selected.turn), this.selected.turn);
+    const row = this.selected && rowAt(this.selected.turn);
+    if (this.selected && (row !== this.row || !this.finding)) this.enter(row, this.selected.turn);
   }
 }

@@ -131,6 +131,11 @@ export class Ruling {
     this.#focus.readSelection();
     const { element, turn, finding, stop, selected } = this.#focus;
     if (!element || !turn || !finding) return tell("Choose a finding first: press s, or click one.");
+    if (selected && selected.turn !== turn) {
+      return tell(
+        `These words are in turn ${selected.turn.dataset.turn}, and the finding is on turn ${turn.dataset.turn}.`,
+      );
+    }
     const ruling = finding.dataset[side] ?? side;
     const needsQuote = side !== "fixture" && !finding.dataset.unquoted?.split(" ").includes(ruling);
     const quote = (needsQuote ? this.#focus.quote : selected)?.text ?? "";

@@ -33,6 +33,7 @@ pub fn read(
     files: &mut Files<'_, '_>,
 ) -> Result<Group, InputError> {
     let has_option = |key: &str| !test.get("options")[key].is_null();
+    let is_transformed = is_transformed || !test.get("provider")["transform"].is_null();
     let obstacle = if is_transformed || has_option("transform") || has_option("postprocess") {
         Some("reads the answer after a `transform`, which is code that viva does not run")
     } else {
@@ -125,6 +126,9 @@ impl Reader<'_, '_, '_> {
             }
             return Ok(rule::statement(base, is_inverse, &value).map(|statement| (statement, Demand::Judged)));
         }
+        if let Some(why) = value.as_str().filter(|_| is_inverse).and_then(|text| never_found(base, text)) {
+            self.files.warn(format!("a `{kind}` may never fire, in promptfoo either: {why}"));
+        }
         let threshold = rule::number(&written["threshold"]);
         let shown = match &value {
             Value::Null => threshold.filter(|_| base == "latency").map(|most| format!(": {most}")).unwrap_or_default(),
@@ -143,10 +147,26 @@ impl Reader<'_, '_, '_> {
                     data => data,
                 }
             }
-            Value::String(template) => *value = self.variables.fill(template, self.files)?.into(),
+            Value::String(template) => {
+                self.variables.warn_of_unknown(template, "an assertion", self.files);
+                *value = self.variables.fill(template, self.files)?.into();
+            }
             Value::Array(items) if is_whole => items.iter_mut().try_for_each(|item| self.fill(item, false))?,
             _ => {}
         }
         Ok(())
+    }
+}
+
+/// Why an answer is unlikely ever to have `text`, as it was written.
+fn never_found(kind: &str, text: &str) -> Option<&'static str> {
+    let is_slashed = text.starts_with('/') && ["/", "/i", "/g", "/gi"].iter().any(|end| text[1..].ends_with(end));
+    match () {
+        () if kind != "regex" && !kind.contains("contains") => None,
+        () if text.contains('\x08') => Some(r"inside double quotes `\b` is a backspace; use single quotes"),
+        () if kind == "regex" && is_slashed => Some("its slashes would have to be in the answer; drop them"),
+        () if text.ends_with('\n') && !text.trim().is_empty() => Some("it ends in a line break; write `|-` for `|`"),
+        () if kind.ends_with("-any") && text.contains('\n') => Some("only commas part its terms; write a list"),
+        () => None,
     }
 }

@@ -18,7 +18,8 @@ use crate::suite::{Fixture, Folder, Reading, Size};
 use crate::support::{Flaw, InputError, count, excerpt};
 
 /// Keys of a config that may change any verdict, and that viva does not run.
-const UNRUN: [(&str, &str); 2] = [
+const UNRUN: [(&str, &str); 3] = [
+    ("defaultTests", "is not read, so it checks nothing; write `defaultTest`"),
     ("extensions", "may change the tests and their results, and viva runs no code from a config"),
     ("assert", "stands outside the tests, where it checks nothing; move it under `defaultTest`"),
 ];

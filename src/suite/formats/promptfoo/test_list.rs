@@ -69,7 +69,12 @@ pub fn read(config: &mut Value, root: &Root, files: &mut Files<'_, '_>) -> Resul
         files.line = root.key_lines.get(key).copied().unwrap_or(1);
         config.get_mut(key).map(Value::take).unwrap_or_default()
     };
-    let mut defaults = listed(take("defaultTest", files), &[], files)?.pop().unwrap_or_default();
+    let mut parts = listed(take("defaultTest", files), &[], files)?;
+    let mut defaults = parts.pop().unwrap_or_default();
+    if !parts.is_empty() || defaults.keys.contains_key("type") {
+        let fix = "write it as one test, with its assertions under `assert`";
+        return Err(files.blame(Flaw::new("`defaultTest` is not one test, so its assertions would be lost", fix)));
+    }
     defaults.keys.shift_remove("description");
     defaults.keys.values().for_each(|value| headers::add_all_names(value, &mut files.used));
     let mut bare_defaults = defaults.clone();

@@ -74,14 +74,18 @@ impl Variables {
         }
     }
 
-    /// A prompt that is JSON is filled in text by text, so that quotes in values do no harm.
-    pub fn prompt(&self, template: &str, files: &mut Files<'_, '_>) -> Result<String, InputError> {
+    pub fn warn_of_unknown(&self, template: &str, owner: &str, files: &mut Files<'_, '_>) {
         let printed = PLAIN.captures_iter(template).map(|place| place[1].to_owned());
         let unknown: Vec<String> = printed.filter(|name| !self.vars.contains_key(name)).collect();
         let outer = if unknown.is_empty() { Vec::new() } else { names_in(template) };
         for name in outer.iter().filter(|name| unknown.contains(name)) {
-            files.warn(format!("a test has no variable `{name}`, so the prompt has nothing in its place"));
+            files.warn(format!("a test has no variable `{name}`, so {owner} has nothing in its place"));
         }
+    }
+
+    /// A prompt that is JSON is filled in text by text, so that quotes in values do no harm.
+    pub fn prompt(&self, template: &str, files: &mut Files<'_, '_>) -> Result<String, InputError> {
+        self.warn_of_unknown(template, "the prompt", files);
         if let Ok(mut data) = serde_json::from_str::<Value>(template) {
             let mut fill = |text: &str| self.fill(text, files).map(Value::from).map_err(|error| error.flaw);
             return Values::fill_all(&mut data, &mut fill)
