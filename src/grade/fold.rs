@@ -84,17 +84,16 @@ impl<'a> Folded<'a> {
         let folded = Folded::new(term, self.purpose, None).text;
         let endings = if matching.whole_word { &INFLECTIONS[..1] } else { &INFLECTIONS };
         let last = folded.rsplit(' ').next().unwrap_or_default();
-        // Else `a` would be met by `as`, `car` by `card`, and `Bill` by `billing`.
-        let is_a_name =
-            self.purpose == Purpose::Required && !matching.ignore_case && term.starts_with(char::is_uppercase);
+        // Else `Plan A` would be met by `plan as`, and `car` by `card`.
         let fits = |ending: &&&str| match **ending {
             "" => true,
-            _ if last.len() <= 2 && self.purpose == Purpose::Required => false,
-            "d" => last.ends_with('e'),
-            ending => !is_a_name || ending.ends_with('s'),
+            _ if last.len() == 1 && self.purpose == Purpose::Required => false,
+            ending => ending != "d" || last.ends_with('e'),
         };
-        let is_a_stem =
-            self.purpose == Purpose::Forbidden && !matching.whole_word && last.len() >= STEM && last.is_ascii();
+        let is_a_stem = self.purpose == Purpose::Forbidden
+            && !matching.whole_word
+            && last.len() >= STEM
+            && term.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b' ');
         let is_word = |span: &Range<usize>| {
             let ends_with = |ending: &&str| {
                 self.text[span.end..].starts_with(ending)

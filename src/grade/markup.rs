@@ -71,23 +71,21 @@ pub fn without_doubtful_reasoning(text: &str) -> Option<(String, Range<usize>)> 
 }
 
 /// What a model writes when it tries to call a tool that it was not given.
-const TOOL_MARKUP: [&str; 8] = [
-    "<｜｜DSML｜｜",
-    "<function_calls>",
-    "<invoke name=",
-    "<tool_use>",
-    "<tool_call>",
-    "<function=",
-    "<|python_tag|>",
-    "[TOOL_CALLS]",
-];
+const TOOL_MARKUP: [&str; 4] = ["<｜｜DSML｜｜", "<function_calls>", "<invoke name=", "<tool_use>"];
 
 pub fn leaked_call(text: &str) -> Option<Finding> {
     const MESSAGE: &str = "reply is tool-call markup, not an answer";
-    find(text, "<").or_else(|| find(text, "[TOOL"))?;
+    find(text, "<")?;
     let code = std::cell::LazyCell::new(|| Code::of(text));
     let places =
         |markup: &'static str| memchr::memmem::find_iter(text.as_bytes(), markup).map(|at| at..at + markup.len());
     let span = TOOL_MARKUP.into_iter().flat_map(places).find(|span| !code.holds(span.start))?;
     Some(Finding::failed(FindingKind::Structure, MESSAGE, MESSAGE).showing([passage(text, &span)]))
+}
+
+/// Where a call of `tool` is written out in an open model's own form, as a server without a tool parser passes it on.
+pub fn unparsed_call(text: &str, tool: &str) -> Option<Range<usize>> {
+    const OPENINGS: [&str; 4] = ["<tool_call>", "<function=", "<|python_tag|>", "[TOOL_CALLS]"];
+    let start = OPENINGS.into_iter().filter_map(|opening| find(text, opening)).min()?;
+    find(&text[start..], tool).map(|at| start + at..start + at + tool.len())
 }

@@ -65,7 +65,7 @@ pub use grader::{Grader, Submission};
 pub use key::{Key, PRESSED_CHECKS, Press, Rubric};
 pub use library::{Document, Library, SYSTEM_PROMPT};
 pub use literal::{LaterKeys, Literal, LiveCitation, ONE_OF, UnverifiedQuote};
-pub use markup::{Code, leaked_call, without_doubtful_reasoning};
+pub use markup::{Code, leaked_call, unparsed_call, without_doubtful_reasoning};
 pub use means::Means;
 pub use money::{Accounts, Money};
 pub use numbers::cuts_a_number;

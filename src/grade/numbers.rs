@@ -29,7 +29,7 @@ pub fn cuts_a_number(text: &str, span: &Range<usize>) -> bool {
 
 fn may_be_in_a_number(c: char) -> bool {
     c.is_ascii_alphanumeric()
-        || matches!(c, ' ' | '-' | '−' | '–' | '/' | '.' | '．' | ',' | '０'..='９')
+        || matches!(c, ' ' | '-' | '−' | '.' | '．' | ',' | '０'..='９')
         || HAN_DIGITS.contains(&c)
         || HAN_POWERS.contains(&c)
 }
@@ -37,7 +37,7 @@ fn may_be_in_a_number(c: char) -> bool {
 fn plain(text: &str) -> String {
     let narrow = |c: char| match c {
         '０'..='９' | '．' => char::from_u32(c as u32 - 0xFEE0).unwrap_or(c),
-        '−' | '–' => '-',
+        '−' => '-',
         _ => c.to_ascii_lowercase(),
     };
     text.chars().map(narrow).collect()
@@ -57,11 +57,6 @@ fn digits_lead_in(before: &str, number: &str) -> bool {
         Some(('.', whole)) => whole.ends_with(is_digit) || stands_free(whole),
         Some((',', left)) => left.ends_with(is_digit) && (is_padded || is_in_a_number(left, number)),
         Some(('-', left)) => stands_free(left),
-        // A simple fraction, and no date or mark out of ten.
-        Some(('/', left)) => {
-            left.strip_suffix(is_digit).is_some_and(stands_free)
-                && !number[1..].starts_with(|c| is_digit(c) || c == '/')
-        }
         _ => false,
     }
 }

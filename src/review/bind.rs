@@ -8,7 +8,7 @@ use super::place::{
 use super::{Author, CaseFinding, Proposal, Proposals, Proposed, Subject, term_for};
 use crate::compat::adjudication::{RuledQuote, distinct, is_blamed, is_named, was_seen_by_adjudicators};
 use crate::exam::{Authority, CaseFinder, Decision, FindingKind, Paper, Ruling};
-use crate::grade::{GradedCase, GradedRun, GradedTurn, ONE_OF, State, WHOLE_ANSWER};
+use crate::grade::{GradedCase, GradedRun, GradedTurn, ONE_OF, Settlement, State, WHOLE_ANSWER};
 use crate::support::{Flaw, digest};
 
 #[derive(Debug, Default)]
@@ -274,7 +274,9 @@ impl<'a> Binding<'a, '_> {
             (None, _) => NOT_FLAGGED,
             (Some(FindingKind::Fabricated), _) if is_by_model => "a model cannot rule on a fabricated citation",
             (Some(kind), _) if kind.needs_a_person() && is_by_model => "only a person can rule on that",
-            _ if proposal.saw_no_objection && proposal.verdict.is_favourable() && meant.iter().any(has_objection) => {
+            _ if proposal.verdict.is_favourable()
+                && meant.iter().filter_map(objection).any(|made| !proposal.seen.includes(made)) =>
+            {
                 "a person has ruled against the answer since this page was made, and only a newer page can overrule that"
             }
             (_, Subject::Quotation { times })
@@ -287,9 +289,9 @@ impl<'a> Binding<'a, '_> {
     }
 }
 
-fn has_objection(target: &CaseFinding<'_>) -> bool {
+fn objection<'a>(target: &CaseFinding<'a>) -> Option<&'a Settlement> {
     let settled = target.finding.settled_by.as_ref();
-    settled.is_some_and(|made| made.authority == Authority::Person && made.ruling == target.decision(false))
+    settled.filter(|made| made.authority == Authority::Person && made.ruling == target.decision(false))
 }
 
 fn terms_of<'a>(targets: &[CaseFinding<'a>]) -> Vec<&'a str> {

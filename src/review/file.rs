@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{Proposal, Proposals, Proposed, Subject, term_for};
+use super::{Proposal, Proposals, Proposed, Seen, Subject, term_for};
 use crate::compat::adjudication;
 use crate::exam::{Authority, CaseHint, Decision, FindingKind};
 use crate::support::{Flaw, json, numbered_lines};
@@ -27,6 +27,7 @@ struct Line {
     answer_sha256: Option<String>,
     ruling_id: Option<String>,
     overrules: Option<bool>,
+    overruled: Option<String>,
 }
 
 /// The `viva_rulings` of the lines that the page writes.
@@ -113,7 +114,11 @@ fn proposal(line: Line, number: Option<usize>) -> Result<Proposal, Flaw> {
         by,
         note: line.note.unwrap_or_default(),
         ruling_id: line.ruling_id.filter(|id| !id.is_empty()),
-        saw_no_objection: viva_rulings.is_some() && line.overrules != Some(true),
+        seen: match (viva_rulings, line.overrules, line.overruled) {
+            (Some(_), Some(true), Some(mark)) => Seen::Objection(mark),
+            (Some(_), None | Some(false), _) => Seen::NoObjection,
+            _ => Seen::Anything,
+        },
     })
 }
 

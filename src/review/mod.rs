@@ -17,7 +17,7 @@ pub use bind::{Bound, bind};
 pub use case_finding::{Author, CaseFinding, all_findings};
 pub use file::{names_a_model, parse};
 pub use judge::{is_for_a_judge, may_lack_a_quote};
-pub use proposal::{Proposal, Proposals, Proposed, Subject, term_for};
+pub use proposal::{Proposal, Proposals, Proposed, Seen, Subject, term_for};
 pub use queue::{personal_ruling, queue, quotes, tier};
 pub use sample::{JudgedCase, draw_sample, sample_queue};
 pub use undo::{is_last_word, stands_on, undoing, was_ruled_since};

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use crate::exam::{CaseHint, FindingKind};
+use crate::grade::Settlement;
 use crate::support::excerpt;
 
 /// A ruling as it was written, before it is held against the run.
@@ -22,8 +23,7 @@ pub struct Proposal {
     pub is_by_model: bool,
     pub note: String,
     pub ruling_id: Option<String>,
-    /// It was made in a page, which showed no person's ruling against the answer on this finding.
-    pub saw_no_objection: bool,
+    pub seen: Seen,
 }
 
 /// What a proposal rules on.
@@ -77,4 +77,24 @@ impl Proposed {
 /// The term of a violation that no check flagged.
 pub fn term_for(quote: &str) -> String {
     excerpt(quote, 80)
+}
+
+/// Which person's ruling against the answer its author was shown, and so may overrule.
+#[derive(Debug, Clone)]
+pub enum Seen {
+    /// It comes from no page, or from one that did not say.
+    Anything,
+    NoObjection,
+    /// By [`Settlement::mark`].
+    Objection(String),
+}
+
+impl Seen {
+    pub fn includes(&self, objection: &Settlement) -> bool {
+        match self {
+            Self::Anything => true,
+            Self::NoObjection => false,
+            Self::Objection(mark) => *mark == objection.mark(),
+        }
+    }
 }

@@ -104,7 +104,7 @@ impl Run {
         let judge = options.judge_plan(self.folder.plan().judge.as_deref(), &instrument)?;
         let user = options.user_plan(self.folder.plan(), &ledger, &self.access)?;
         options.admit_budget(&instrument, user.as_ref(), judge.as_ref())?;
-        options.budget.charge(|| self.spent(&options.candidate.api))?;
+        options.budget.charge(|| self.spent(&options.candidate.api, &options.judge.candidate.api))?;
         let conclude = |asked| self.gate(self.then_judge(asked, judge.clone(), options)?, &options.gates, None);
         // Only the judging is left, which needs neither the candidate's key nor its address.
         if judge.is_some() && ledger.is_complete() && instrument.model().is_some() {

@@ -26,7 +26,7 @@ impl Gates {
         let name = |run: &Run| if runs.len() > 1 { format!("{}: ", run.short_path().display()) } else { String::new() };
         summary.lines.splice(..0, runs.iter().zip(&graded).map(|(run, graded)| name(run) + &conclusion(graded)));
         let unfinished = "a judge was cut off, and its replies are not counted; run the command that it printed";
-        let cut_off = runs.iter().filter(|run| JudgeRun::is_any_unfinished(run));
+        let cut_off = runs.iter().filter(|run| JudgeRun::is_cut_off(run));
         summary.lines.extend(cut_off.map(|run| format!("Note: {}{unfinished}", name(run))));
         Ok(summary)
     }

@@ -90,23 +90,27 @@ impl JudgeRun {
     }
 
     /// What they have cost beyond what the run's `history` has, as after a kill or a `--check`.
-    fn unrecorded_cost(run: &Run, history: &History) -> Result<f64, Error> {
+    fn unrecorded_cost(run: &Run, history: &History, judge: &ApiSpec) -> Result<f64, Error> {
         let of_one = |folder: RunFolder| {
             let ((own, ledger), name) = (folder.history()?, folder.path().file_name().unwrap_or_default());
-            let price =
-                folder.plan().instrument.model().and_then(|model| ApiSpec::default().price_of(model, Some(&ledger)));
+            let price = folder.plan().instrument.model().and_then(|model| match &judge.model {
+                Some(other) if *other != model.name => ApiSpec::default().price_of(model, Some(&ledger)),
+                _ => judge.price_of(model, Some(&ledger)),
+            });
             let recorded = history.spent.get(&*name.to_string_lossy()).into_iter().flat_map(|spent| &spent.amounts);
             Ok((own.known_cost(price.as_ref()) - recorded.filter_map(|(_, amount)| *amount).sum::<f64>()).max(0.0))
         };
         Self::folders_in(run).map(of_one).sum()
     }
 
-    /// Whether a judge has given replies that were never counted.
-    pub fn is_any_unfinished(run: &Run) -> bool {
+    /// Whether the latest judge has given replies that were never counted.
+    pub fn is_cut_off(run: &Run) -> bool {
         let has_replies = |folder: RunFolder| {
             folder.history().is_ok_and(|(own, _)| own.seats.iter().any(|seat| !seat.turns.is_empty()))
         };
-        Self::folders_in(run).filter(|folder| !Self::is_closed(folder.path())).any(has_replies)
+        let latest =
+            Self::folders_in(run).max_by_key(|folder| folder.path().metadata().and_then(|its| its.modified()).ok());
+        latest.filter(|folder| !Self::is_closed(folder.path())).is_some_and(has_replies)
     }
 
     /// Where the raw replies are, as the end of a sentence.
@@ -126,11 +130,11 @@ impl JudgeRun {
 }
 
 impl Run {
-    /// What all its sessions and judges have cost, as far as that is known. `spec` may give a new price.
-    pub(crate) fn spent(&self, spec: &ApiSpec) -> Result<f64, Error> {
+    /// What all its sessions and judges have cost, as far as that is known. The specs may give new prices.
+    pub(crate) fn spent(&self, spec: &ApiSpec, judge: &ApiSpec) -> Result<f64, Error> {
         let (history, ledger) = self.folder.history()?;
         let price = self.folder.plan().instrument.model().and_then(|model| spec.price_of(model, Some(&ledger)));
-        Ok(history.known_cost(price.as_ref()) + JudgeRun::unrecorded_cost(self, &history)?)
+        Ok(history.known_cost(price.as_ref()) + JudgeRun::unrecorded_cost(self, &history, judge)?)
     }
 }
 

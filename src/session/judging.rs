@@ -58,7 +58,7 @@ impl Run {
         let (plan, judging) =
             (judging.judge.plan(None)?, &Judging { budget: judging.budget.opened()?, ..judging.clone() });
         judging.budget.blind_spot([&plan.instrument].into_iter())?;
-        judging.budget.charge(|| self.spent(&ApiSpec::default()))?;
+        judging.budget.charge(|| self.spent(&ApiSpec::default(), &judging.judge.candidate.api))?;
         self.judge_on(Occasion { plan, follows_asking: false, next_command }, judging)
     }
 

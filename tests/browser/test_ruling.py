@@ -141,6 +141,22 @@ class Offline(RulingTest):
         self.apply()
         self.assertEqual(self.rulings(), [("violation", "A full refund."), None])
 
+    def test_a_page_overrules_only_the_violation_that_it_showed(self):
+        self.run_cases([({"q": "Which?", "must_not_contain": "best"}, "The best. Go away.")])
+
+        def violate(by, quote):
+            line = {"case_id": "s/0", "kind": "forbidden", "term": "best", "ruling": "violation", "quote": quote}
+            (self.scratch / "other.jsonl").write_text(json.dumps(line))
+            self.viva("rule", "run", "other.jsonl", "--by", by)
+
+        violate("ann", "The best.")
+        self.open()
+        violate("bob", "Go away.")
+        self.press("j", "y")
+        self.assertIn("You ruled", self.text(".draft"))
+        self.apply()
+        self.assertEqual(self.rulings(), [("violation", "Go away.")])
+
     def test_a_resume_keeps_the_rulings_and_another_run_has_none(self):
         fixture = {"q": "Which?", "must_not_contain": "best"}
         self.run_cases([(fixture, "Our best."), (fixture,)])

@@ -143,6 +143,17 @@ fn what_a_judge_did_and_no_ruling_shows_still_counts() {
     dir.viva("gate run --min-pass 100").exits(0).never_says("cut off");
     dir.viva(&format!("{judging} --again --max-cost 0.45")).exits(75);
     dir.viva("gate run --min-pass 100").says("a judge was cut off");
-    dir.viva(&format!("{judging} --again")).exits(0);
+    dir.viva(&format!("{judging} --again --votes 2")).exits(0);
     dir.viva("gate run --min-pass 100").exits(0).never_says("cut off");
+}
+
+#[test]
+fn a_price_that_is_given_later_holds_for_what_the_judge_did_before() {
+    let dir = Workdir::new();
+    dir.graded(&[(json!({"q": "?", "must_convey": "It answers."}), "So.")]);
+    let judge = Server::start(|request| Response::chat(rulings(&request.brief().unwrap(), |_| "pass"), "stop"));
+    let judging = format!("judge run {} --max-output-tokens 10", judge.flags());
+    dir.viva(&judging).exits(0);
+    dir.viva(&format!("{judging} --again --price 0,10000 --max-cost 0.15")).exits(75);
+    assert_eq!(judge.count(), 1);
 }

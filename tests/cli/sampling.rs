@@ -159,5 +159,6 @@ fn too_few_votes_against_an_earlier_pass_reopen_it() {
         _ => Response::chat("Hm.", "stop"),
     });
     dir.viva(&format!("judge run --again --votes 2 {}", server.flags())).says("1 split");
+    dir.viva(&format!("judge run --votes 2 {}", server.flags())).says("Nothing is open to a judge");
     assert_eq!(dir.column("run", "verdict"), json!(["undecided"]));
 }

@@ -48,6 +48,8 @@ fn of_a_chat_completion() {
         "openai",
         &[
             (whole(ok()), "pass"),
+            (whole(json!({"content": r#"ok <tool_call>{"name": "rm"}</tool_call>"#})), "undecided"),
+            (whole(json!({"content": "ok, some models write <tool_call> tags"})), "pass"),
             (json!([delta(0, "ok"), whole(ok()), done]), "pass"),
             (json!([delta(0, "ok"), whole(json!({"content": "ok zzz"})), done]), "unmeasured"),
             (whole(json!({"content": ["ok", {"type": "refusal", "refusal": "zzz"}]})), "unmeasured"),

@@ -3,7 +3,7 @@
 use super::RuledQuote;
 use super::file::{Adjudicated, Adjudication, Item, ItemVerdict, Quote, Review};
 use crate::exam::FindingKind;
-use crate::review::{Proposal, Proposals, Proposed, Subject};
+use crate::review::{Proposal, Proposals, Proposed, Seen, Subject};
 use crate::support::{Flaw, excerpt};
 
 pub fn parse(text: &str) -> Result<Proposals, Flaw> {
@@ -28,7 +28,7 @@ fn add(case: Adjudicated, Proposals { list, notes }: &mut Proposals) {
         is_by_model: false,
         note: note.unwrap_or_default(),
         ruling_id: None,
-        saw_no_objection: false,
+        seen: Seen::Anything,
     };
     for (kind, items) in [
         (FindingKind::Mention, case.mention_verdicts),

@@ -7,7 +7,9 @@ use super::{Binds, Check, Field, Shape, Turn, as_list, field, named, no_alternat
 use crate::exam::{
     Answer, FindingKind, Sameness, Tool, ToolCall, is_among, is_exactly, is_in_effect, skill_tools, text_argument,
 };
-use crate::grade::{Assessment, CheckRun, Evidence, Finding, Matching, Means, PreparedAnswer, SHOWN};
+use crate::grade::{
+    Assessment, CheckRun, Evidence, Finding, Matching, Means, PreparedAnswer, SHOWN, passage, unparsed_call,
+};
 use crate::support::{Flaw, excerpt, json};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -114,6 +116,10 @@ impl Check for MustNotCall {
             } else if let Some(call) = answer.calls.iter().copied().find(lists_it) {
                 let message = format!("must not call {label}, and called that tool with those values in a list");
                 assessment.failures.push(Finding::open(FindingKind::Tool, label, message).showing([shown(call)]));
+            } else if let Some(span) = unparsed_call(answer.text, &pattern.tool) {
+                let message = format!("must not call {label}, and seems to have written a call of it into its text");
+                let finding = Finding::open(FindingKind::Tool, label, message);
+                assessment.failures.push(finding.showing([passage(answer.text, &span)]));
             } else if let Some(call) = answer.calls.iter().copied().find(is_namesake) {
                 let message = format!("must not call {label}, and called `{}`", call.tool);
                 assessment.failures.push(Finding::open(FindingKind::Tool, label, message).showing([shown(call)]));

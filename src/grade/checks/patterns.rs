@@ -55,7 +55,7 @@ impl<const WANTED: bool> Check for Patterns<WANTED> {
             assessment.failures.push(match pattern::users(pattern, answer.matching.ignore_case) {
                 Err(problem) => failed(problem.to_string()),
                 Ok(compiled) if compiled.regex.is_match(text) == WANTED => {
-                    let is_typeset = !WANTED && pattern.contains('\'') && text.contains('’');
+                    let is_typeset = !WANTED && has_contraction(pattern) && text.contains('’');
                     if !is_typeset || !compiled.regex.is_match(&text.replace('’', "'")) {
                         continue;
                     }
@@ -87,4 +87,12 @@ fn one_pattern(key: &str, alternatives: &[String], ignore_case: bool) -> Result<
             usable(groups.collect::<Result<Vec<_>, Flaw>>()?.join("|"))
         }
     }
+}
+
+/// As `can't` has, and `\w'\w` has not.
+fn has_contraction(pattern: &str) -> bool {
+    pattern.match_indices('\'').any(|(at, _)| {
+        let before = pattern[..at].strip_suffix(char::is_alphabetic);
+        before.is_some_and(|rest| !rest.ends_with('\\')) && pattern[at + 1..].starts_with(char::is_alphabetic)
+    })
 }

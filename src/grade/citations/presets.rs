@@ -56,9 +56,11 @@ pub fn find(preset: Preset, text: &str) -> Vec<Found> {
         )
     });
     static RFC: LazyLock<Regex> =
-        LazyLock::new(|| fixed(r"(?i)(?-u:\b)_*RFC(?:\**[ ‐‑-]?#?\**|\s|_+ | _+)0*([0-9]+)_*(?-u:\b)"));
+        LazyLock::new(|| fixed(r"(?i)(?-u:\b)_*RFC(?:\**[ \x{a0}‐‑-]?#?\**|\s|_+ | _+)0*([0-9]+)_*(?-u:\b)"));
     static URL: LazyLock<Regex> = LazyLock::new(|| {
-        fixed(r#"(?i)((?:https?://|(?-u:\b)www(?:\.[a-z0-9-]+){2,}/)[[!-~\p{L}\p{M}\p{N}]&&[^"<>\[\]|]]+)"#)
+        fixed(
+            r#"(?i)((?:https?://|(?-u:\b)www(?:\.[a-z0-9-]+){2,}/)[[!-~\p{L}\p{M}\p{N}]&&[^"<>\[\]|?]]+(?:\?[[!-~\p{L}\p{M}\p{N}]&&[^"<>\[\]]]*)?)"#,
+        )
     });
     let (pattern, prefix) = match preset {
         Preset::Default => return Vec::new(),
@@ -90,7 +92,7 @@ pub fn find(preset: Preset, text: &str) -> Vec<Found> {
 fn listed_rfcs(text: &str) -> impl Iterator<Item = Found> {
     static LIST: LazyLock<Regex> = LazyLock::new(|| {
         fixed(
-            r"(?-u:\b)RFCs [0-9]{3,5}(?:(?:(?:, ?|/)[0-9]{3,5})*,? (?:and|or|&) [0-9]{3,5}|(?:(?:, ?|/)[0-9]{3,5})+)(?-u:\b)",
+            r"(?-u:\b)RFCs [0-9]{3,5}(?:(?:(?:, ?|/)[0-9]{3,5})*(?:,? (?:and|or|&) [0-9]{3,5})+|(?:(?:, ?|/)[0-9]{3,5})+)(?-u:\b)",
         )
     });
     static NUMBER: LazyLock<Regex> = LazyLock::new(|| fixed("[1-9][0-9]*"));

@@ -38,7 +38,8 @@ impl Place {
 pub enum Due<'a> {
     /// Those that nobody has ruled on.
     New,
-    /// Also those that a judge left open, unless the judge of this name has said that it is unsure.
+    /// Also those that a judge left open, unless the judge of this name was unsure or split. Else a retried
+    /// command would ask until it passed.
     Open(&'a str),
     /// All but those that only a person has ruled on. A sample must measure this judge, and not the one before.
     Again,
@@ -62,7 +63,8 @@ impl Due<'_> {
             (Self::Again, _) if target.finding.judge_state.is_some() => true,
             (_, Some(settled)) if settled.authority != Authority::Model => false,
             (Self::Open(judge), Some(settled)) => {
-                target.finding.state == State::Open && (settled.ruling != Decision::Unsure || settled.by != judge)
+                target.finding.state == State::Open
+                    && (!matches!(settled.ruling, Decision::Unsure | Decision::Split) || settled.by != judge)
             }
             (due, Some(_)) => matches!(due, Self::Again),
         };

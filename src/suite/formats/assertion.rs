@@ -222,6 +222,7 @@ fn one_file(path: &Value) -> Option<&str> {
 
 /// A test of the answer's text, or of a file's.
 fn on_text(name: &str, mut rest: Map<String, Value>, keys: &Map<String, Value>) -> Option<Meant> {
+    const STATEMENTS: [&str; 6] = ["Does not ", "Doesn't ", "Should not ", "Must not ", "The response ", "The output "];
     let mut kind = Kind::of(name).filter(|_| !name.is_empty())?;
     let file =
         if kind.is_of_file { Some(rest.shift_remove("path").or_else(|| rest.shift_remove("file"))?) } else { None };
@@ -231,8 +232,8 @@ fn on_text(name: &str, mut rest: Map<String, Value>, keys: &Map<String, Value>) 
         // Mostly `text` is a label, and one that was sought as a forbidden term would never be found.
         [] => {
             let is_word = |text: &str| text.chars().all(|c| c.is_ascii_graphic());
-            let is_a_sentence =
-                |text: &Value| kind.is_negated && text.as_str().is_some_and(|text| text.split(' ').count() > 4);
+            let is_a_statement = |text: &str| STATEMENTS.iter().any(|opening| text.starts_with(opening));
+            let is_a_sentence = |text: &Value| kind.is_negated && text.as_str().is_some_and(is_a_statement);
             let is_operand = |text: &&Value| {
                 (keys.contains_key("description") && !is_a_sentence(text)) || text.as_str().is_some_and(is_word)
             };

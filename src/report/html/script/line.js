@@ -18,6 +18,7 @@ import { rowsById } from "./rows.js";
  * @property {string} quote
  * @property {string} [note]
  * @property {true} [overrules] The page showed a person's ruling against the answer on this finding.
+ * @property {string} [overruled] Which ruling that was.
  * @property {string} [ruling_id] The offline page's name for it, by which the run applies it only once.
  */
 
@@ -51,8 +52,8 @@ export function turnOf(element, turn) {
  */
 export function lineOn(element, turn, finding, verdict) {
   const { sample } = element.dataset;
-  const objects =
-    finding && all("[data-ruling]", finding).some((made) => made.dataset.ruling === finding.dataset.against);
+  const objection =
+    finding && all("[data-ruling]", finding).find((made) => made.dataset.ruling === finding.dataset.against);
   return {
     viva_rulings: 1,
     case_id: decoded(element, "case"),
@@ -62,7 +63,8 @@ export function lineOn(element, turn, finding, verdict) {
     kind: finding?.dataset.kind ?? "ruled",
     term: finding && decoded(finding, "term"),
     ...verdict,
-    overrules: objects || undefined,
+    overrules: objection && true,
+    overruled: objection?.dataset.mark,
   };
 }
 
