@@ -4,7 +4,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::exam::{Authority, Decision, FindingKind};
-use crate::support::{digest, json};
 
 /// Something that a check raised, and where it now stands.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -76,11 +75,6 @@ impl Settlement {
     pub(crate) fn by_second_look(ruling: Decision, quote: &str, why: &str) -> Self {
         let (authority, by) = (Authority::SecondLook, "second look".to_owned());
         Self { authority, by, ruling, quote: quote.to_owned(), note: why.to_owned() }
-    }
-
-    /// Tells it from another person's ruling to the same effect.
-    pub(crate) fn mark(&self) -> String {
-        hex::encode(digest::short::<4>(&json::compact(&(&self.by, &self.quote))))
     }
 
     /// A judge ruled for the answer on what it does not have, so no words of the answer bear that out.

@@ -27,7 +27,7 @@ struct Line {
     answer_sha256: Option<String>,
     ruling_id: Option<String>,
     overrules: Option<bool>,
-    overruled: Option<String>,
+    overruled: Option<Vec<String>>,
 }
 
 /// The `viva_rulings` of the lines that the page writes.
@@ -115,8 +115,8 @@ fn proposal(line: Line, number: Option<usize>) -> Result<Proposal, Flaw> {
         note: line.note.unwrap_or_default(),
         ruling_id: line.ruling_id.filter(|id| !id.is_empty()),
         seen: match (viva_rulings, line.overrules, line.overruled) {
-            (Some(_), Some(true), Some(mark)) => Seen::Objection(mark),
-            (Some(_), None | Some(false), _) => Seen::NoObjection,
+            (Some(_), Some(true), Some(quotes)) => Seen::Objections(quotes),
+            (Some(_), None | Some(false), _) => Seen::Objections(Vec::new()),
             _ => Seen::Anything,
         },
     })

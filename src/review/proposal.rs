@@ -79,22 +79,20 @@ pub fn term_for(quote: &str) -> String {
     excerpt(quote, 80)
 }
 
-/// Which person's ruling against the answer its author was shown, and so may overrule.
+/// Which people's rulings against the answer its author was shown, and so may overrule.
 #[derive(Debug, Clone)]
 pub enum Seen {
     /// It comes from no page, or from one that did not say.
     Anything,
-    NoObjection,
-    /// By [`Settlement::mark`].
-    Objection(String),
+    /// By their quotes.
+    Objections(Vec<String>),
 }
 
 impl Seen {
     pub fn includes(&self, objection: &Settlement) -> bool {
         match self {
             Self::Anything => true,
-            Self::NoObjection => false,
-            Self::Objection(mark) => *mark == objection.mark(),
+            Self::Objections(quotes) => quotes.contains(&objection.quote),
         }
     }
 }

@@ -124,7 +124,9 @@ export class Draft {
 
   /** @param {Line} line */
   async add(line) {
-    this.#save([...this.#shelf.read(), asNew(line)]);
+    const lines = this.#shelf.read();
+    const own = lines.filter((other) => subjectOf(other) === subjectOf(line)).map(({ quote }) => quote);
+    this.#save([...lines, asNew({ ...line, overruled: line.overruled?.concat(own) })]);
     return { row: rowOfLine(line), subject: line };
   }
 

@@ -18,7 +18,7 @@ import { rowsById } from "./rows.js";
  * @property {string} quote
  * @property {string} [note]
  * @property {true} [overrules] The page showed a person's ruling against the answer on this finding.
- * @property {string} [overruled] Which ruling that was.
+ * @property {string[]} [overruled] Its quote, and those of the page's own rulings since.
  * @property {string} [ruling_id] The offline page's name for it, by which the run applies it only once.
  */
 
@@ -64,7 +64,7 @@ export function lineOn(element, turn, finding, verdict) {
     term: finding && decoded(finding, "term"),
     ...verdict,
     overrules: objection && true,
-    overruled: objection?.dataset.mark,
+    overruled: objection && [decoded(objection, "quote")],
   };
 }
 
