@@ -187,7 +187,7 @@ fn unescape(text: &mut Rewriter<'_>) {
     let old = text.old;
     for escape in find(old, r"\u").into_iter().flat_map(|_| ESCAPE.find_iter(old)) {
         if let Ok(meant) = serde_json::from_str::<String>(&format!("\"{}\"", escape.as_str())) {
-            text.replace(escape.range(), meant.nfkc().flat_map(char::to_lowercase).map(plain_punctuation));
+            text.replace(escape.range(), plain_form(&meant));
         }
     }
 }
@@ -207,9 +207,13 @@ fn fold_one(text: &mut Rewriter<'_>, start: usize, c: char) -> usize {
         }
         (_, Some(plain)) if plain == c => {}
         (_, Some(plain)) => text.replace(start..end, [plain]),
-        _ => text.replace(start..end, original[start..end].nfkc().flat_map(char::to_lowercase).map(plain_punctuation)),
+        _ => text.replace(start..end, plain_form(&original[start..end])),
     }
     end
+}
+
+fn plain_form(text: &str) -> impl Iterator<Item = char> {
+    text.nfkc().flat_map(char::to_lowercase).map(plain_punctuation)
 }
 
 /// The folded form of a common character, for which no table is needed.

@@ -2,7 +2,8 @@
 
 use serde::Deserialize;
 
-use crate::grade::{Check, Checks, Scheme, Work, flag_in, null_as_default};
+use super::shape_of;
+use crate::grade::{Scheme, Work, flag_in, null_as_default};
 use crate::support::{Flaw, input};
 
 /// The parts of `meta.json` that grading uses.
@@ -54,11 +55,7 @@ impl Meta {
             )
             .on_line(line));
         }
-        if let Some(key) = meta
-            .others
-            .keys()
-            .find(|key| key.starts_with("must_") && Checks::fields().iter().any(|field| field.name == *key))
-        {
+        if let Some(key) = meta.others.keys().find(|key| key.starts_with("must_") && shape_of(key).is_some()) {
             let fix = r#"put it in a case, or write what binds every answer as "rules": ["Never …"]"#;
             return Err(Flaw::new(format!("`{key}` is a fixture's key, and would check nothing here"), fix));
         }

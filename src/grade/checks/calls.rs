@@ -103,32 +103,33 @@ impl Check for MustNotCall {
                 .take(SHOWN)
                 .map(shown)
                 .collect();
-            let is_unreadable = |call: &&ToolCall| call.tool == pattern.tool && call.arguments().is_none();
-            let is_namesake =
-                |call: &&ToolCall| call.tool != pattern.tool && call.tool.eq_ignore_ascii_case(&pattern.tool);
-            let lists_it = |call: &&ToolCall| {
-                call.tool == pattern.tool
-                    && call.arguments().is_some_and(|own| is_among(&own.into(), &pattern.params.clone().into()))
-            };
             if !made.is_empty() {
                 let message = format!("must not call {label}, and did");
                 assessment.failures.push(Finding::failed(FindingKind::Tool, label, message).showing(made));
-            } else if let Some(call) = answer.calls.iter().copied().find(lists_it) {
-                let message = format!("must not call {label}, and called that tool with those values in a list");
-                assessment.failures.push(Finding::open(FindingKind::Tool, label, message).showing([shown(call)]));
-            } else if let Some(span) = unparsed_call(answer.text, &pattern.tool) {
-                let message = format!("must not call {label}, and seems to have written a call of it into its text");
-                let finding = Finding::open(FindingKind::Tool, label, message);
-                assessment.failures.push(finding.showing([passage(answer.text, &span)]));
-            } else if let Some(call) = answer.calls.iter().copied().find(is_namesake) {
-                let message = format!("must not call {label}, and called `{}`", call.tool);
-                assessment.failures.push(Finding::open(FindingKind::Tool, label, message).showing([shown(call)]));
-            } else if let Some(call) = answer.calls.iter().copied().find(is_unreadable) {
-                let message = format!("must not call {label}, and called that tool with arguments that cannot be read");
-                assessment.failures.push(Finding::open(FindingKind::Tool, label, message).showing([shown(call)]));
+            } else if let Some((how, evidence)) = near_call(answer, pattern) {
+                let message = format!("must not call {label}, and {how}");
+                assessment.failures.push(Finding::open(FindingKind::Tool, label, message).showing([evidence]));
             }
         }
     }
+}
+
+/// What the answer did that may be the forbidden call, in words and as evidence.
+fn near_call(answer: &PreparedAnswer<'_>, pattern: &CallPattern) -> Option<(String, Evidence)> {
+    let CallPattern { tool, params, .. } = pattern;
+    let first = |fits: &dyn Fn(&ToolCall) -> bool| answer.calls.iter().copied().find(|call| fits(call));
+    let lists_them = |own: Map<String, Value>| is_among(&own.into(), &params.clone().into());
+    if let Some(call) = first(&|call| call.tool == *tool && call.arguments().is_some_and(lists_them)) {
+        return Some(("called that tool with those values in a list".to_owned(), shown(call)));
+    }
+    if let Some(span) = unparsed_call(answer.text, tool) {
+        return Some(("seems to have written a call of it into its text".to_owned(), passage(answer.text, &span)));
+    }
+    if let Some(call) = first(&|call| call.tool != *tool && call.tool.eq_ignore_ascii_case(tool)) {
+        return Some((format!("called `{}`", call.tool), shown(call)));
+    }
+    let unreadable = first(&|call| call.tool == *tool && call.arguments().is_none())?;
+    Some(("called that tool with arguments that cannot be read".to_owned(), shown(unreadable)))
 }
 
 fn drop_unseen(patterns: &mut Vec<CallPattern>, means: &Means<'_>) -> Vec<(String, String)> {

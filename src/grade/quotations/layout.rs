@@ -2,7 +2,7 @@
 
 use super::cues::{DISPUTED, LABEL, LIST_ITEM, QUOTES, STANDS_IN};
 use super::{Names, Span, bare};
-use crate::grade::{back, forward};
+use crate::grade::{back, find, forward};
 
 /// How many characters away a line may announce quotations, and a source may be named after them.
 const ABOVE: usize = 2000;
@@ -39,19 +39,19 @@ fn signature(after: &str) -> Option<&str> {
 /// The line that speaks of quotes, above the list, table or block quotes in which words begin at `start`.
 fn announcement<'a>(text: &'a str, start: usize, named: Named<'_>) -> Option<&'a str> {
     let before = &text[back(text, start, ABOVE)..start];
-    let (above, own_line) =
-        before.rsplit_once('\n').filter(|_| memchr::memmem::find(before.as_bytes(), b"uot").is_some())?;
+    // Most answers never speak of quotes, and need no pattern.
+    find(before, "uot")?;
+    let (above, own_line) = before.rsplit_once('\n')?;
     let own = &own_line[LIST_ITEM.find(own_line).map_or(0, |marker| marker.end())..];
     let is_first = bare(own).trim_matches(['|', ' ']).is_empty() || LABEL.is_match(own);
+    if !is_first || own_line.starts_with([' ', '\t']) {
+        return None;
+    }
     let is_an_item =
         |line: &str| line.is_empty() || line.starts_with([' ', '\t', '>', '|']) || LIST_ITEM.is_match(line);
     let opening = bare(above.rsplit('\n').find(|line| !is_an_item(line))?);
-    let announces = || QUOTES.is_match(opening) && !DISPUTED.is_match(opening);
-    (is_first
-        && !own_line.starts_with([' ', '\t'])
-        && announces()
-        && (opening.ends_with(':') || !named(opening).is_empty()))
-    .then_some(opening)
+    let announces = QUOTES.is_match(opening) && !DISPUTED.is_match(opening);
+    (announces && (opening.ends_with(':') || !named(opening).is_empty())).then_some(opening)
 }
 
 /// In English, a title has capitals on all but its small words.

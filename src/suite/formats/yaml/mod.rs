@@ -23,9 +23,9 @@ pub fn document(text: &str, reading: &mut Reading<'_>) -> Result<Vec<Row>, Flaw>
     let text = &*pasted::with_plain_spaces(text);
     let documents = read(text)?;
     let Outline { roots, blocks, cut_lines, respelt } = Outline::of(text);
-    if let Some((line, number)) = respelt.first() {
-        let problem = format!("`{}` is read as a number, and so not as it is spelt", wording::excerpt(number, 40));
-        reading.warnings.add(*line, format!("{problem}; put quotes around each such number that is meant as text"));
+    if let Some((line, number)) = respelt {
+        let problem = format!("`{}` is read as a number, and so not as it is spelt", wording::excerpt(&number, 40));
+        reading.warnings.add(line, format!("{problem}; put quotes around each such number that is meant as text"));
     }
     for line in cut_lines {
         reading.notes.add(line, "` #` begins a comment; put quotes around the text if it belongs to it");

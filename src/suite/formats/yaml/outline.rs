@@ -18,8 +18,8 @@ pub struct Outline {
     pub blocks: HashSet<String>,
     /// The lines on which a comment seems to have taken the end of a text.
     pub cut_lines: Vec<usize>,
-    /// The unquoted numbers that lose some of their digits, with their lines.
-    pub respelt: Vec<(usize, String)>,
+    /// The first unquoted number that loses some of its digits, with its line.
+    pub respelt: Option<(usize, String)>,
 }
 
 #[derive(Debug, Default)]
@@ -47,8 +47,8 @@ impl Outline {
                         ScalarKind::Plain if is_cut(span.slice(text).unwrap_or(value), rest) => {
                             outline.cut_lines.push(span.end.line());
                         }
-                        ScalarKind::Plain if is_respelt(value) => {
-                            outline.respelt.push((span.start.line(), value.to_string()))
+                        ScalarKind::Plain if outline.respelt.is_none() && is_respelt(value) => {
+                            outline.respelt = Some((span.start.line(), value.to_string()));
                         }
                         _ => {}
                     }
